@@ -1,0 +1,61 @@
+// The vocabulary of the C++ interface. Every number here is part of the ABI and equals its C counterpart.
+#pragma once
+
+#include <complex>
+#include <cstdint>
+
+namespace batcheig {
+
+using Index = std::int64_t;
+
+/// How one problem ended.
+enum class Status : std::int32_t {
+  ok = 0,
+  not_finite = 1,             ///< NaN or Inf in the named triangle, or an eigenvalue that the type cannot hold.
+  not_positive_definite = 2,  ///< B has no Cholesky factor.
+  no_convergence = 3,
+  output_too_small = 4,
+  out_of_memory = 5,
+  device_failure = 6,
+  cancelled = 7,
+};
+
+/// The steps of a solve, in order.
+enum class Stage : std::int32_t {
+  none = 0,
+  load = 1,   ///< Reading, checking and scaling A and B.
+  potrf = 2,  ///< B = L L^H.
+  hegst = 3,  ///< C = L^-1 A L^-H.
+  hetrd = 4,  ///< C = Q T Q^H with T real and tridiagonal.
+  stedc = 5,  ///< T = S W S^T.
+  unmtr = 6,  ///< Y = Q S.
+  trsm = 7,   ///< Z = L^-H Y.
+  store = 8,  ///< Undoing the scaling and writing the results.
+};
+inline constexpr int stage_count = 9;
+
+enum class Backend : std::int32_t { automatic = 0, cpu = 1, cuda = 2 };
+
+/// Where the CUDA backend solves the tridiagonal problems.
+enum class Tridiagonal : std::int32_t { automatic = 0, host = 1, device = 2 };
+
+enum class Triangle : std::int32_t { lower = 0, upper = 1 };
+
+enum class Layout : std::int32_t { column_major = 0, row_major = 1 };
+
+namespace detail {
+template <class T>
+struct RealOf {
+  using type = T;
+};
+template <class R>
+struct RealOf<std::complex<R>> {
+  using type = R;
+};
+}  // namespace detail
+
+/// The type of the eigenvalues of a matrix of T.
+template <class T>
+using Real = typename detail::RealOf<T>::type;
+
+}  // namespace batcheig

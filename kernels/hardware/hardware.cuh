@@ -1,0 +1,167 @@
+// Everything that kernels ask of the GPU. The tests put a header of the same name first on the include path, which
+// runs the same kernels on the host.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <string>
+
+#include "kernels/queue.hpp"
+
+#define BATCHEIG_DEVICE __device__ __forceinline__
+#define BATCHEIG_KERNEL(max_threads, min_blocks) __global__ __launch_bounds__(max_threads, min_blocks)
+#define BATCHEIG_PRAGMA(text) _Pragma(#text)
+#define BATCHEIG_UNROLL BATCHEIG_PRAGMA(unroll)
+#define BATCHEIG_UNROLL_BY(factor) BATCHEIG_PRAGMA(unroll factor)
+
+namespace batcheig::kernels::hw {
+
+inline constexpr unsigned all_lanes = ~0U;
+
+BATCHEIG_DEVICE int thread() { return static_cast<int>(threadIdx.x); }
+BATCHEIG_DEVICE int threads() { return static_cast<int>(blockDim.x); }
+BATCHEIG_DEVICE int block_x() { return static_cast<int>(blockIdx.x); }
+BATCHEIG_DEVICE int block_y() { return static_cast<int>(blockIdx.y); }
+BATCHEIG_DEVICE int blocks_x() { return static_cast<int>(gridDim.x); }
+
+/// The block's LaunchShape::shared_bytes, uninitialised.
+template <class T>
+BATCHEIG_DEVICE T* shared_memory() {
+  extern __shared__ __align__(16) std::byte dynamic_shared[];
+  return reinterpret_cast<T*>(dynamic_shared);
+}
+
+// Every thread of the block, or lane of the warp, must take part in these.
+BATCHEIG_DEVICE void sync_block() { __syncthreads(); }
+BATCHEIG_DEVICE bool any_in_block(bool holds) { return __syncthreads_or(holds) != 0; }
+BATCHEIG_DEVICE void sync_warp() { __syncwarp(); }
+BATCHEIG_DEVICE bool any_in_warp(bool holds) { return __any_sync(all_lanes, holds) != 0; }
+BATCHEIG_DEVICE int max_in_warp(int value) { return __reduce_max_sync(all_lanes, value); }
+
+template <class Word>
+BATCHEIG_DEVICE Word shuffle(Word value, int source_lane) {
+  return __shfl_sync(all_lanes, value, source_lane);
+}
+
+template <class Word>
+BATCHEIG_DEVICE Word shuffle_xor(Word value, int lane_mask) {
+  return __shfl_xor_sync(all_lanes, value, lane_mask);
+}
+
+/// C (16 x 8) += A (16 x 4) B (4 x 8) on the FP64 tensor cores. With g = lane / 4 and t = lane % 4, a lane holds
+/// A(g, t), A(g + 8, t), B(t, g) and C(g, 2t), C(g, 2t + 1), C(g + 8, 2t), C(g + 8, 2t + 1).
+BATCHEIG_DEVICE void mma_16x8x4(double& c0, double& c1, double& c2, double& c3, double a0, double a1, double b) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
+               : "+d"(c0), "+d"(c1), "+d"(c2), "+d"(c3)
+               : "d"(a0), "d"(a1), "d"(b));
+#else
+  asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
+               : "+d"(c0), "+d"(c1)
+               : "d"(a0), "d"(b));
+  asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
+               : "+d"(c2), "+d"(c3)
+               : "d"(a1), "d"(b));
+#endif
+}
+
+/// Starts a copy of 4, 8 or 16 bytes from global to shared memory. Unless `wanted`, it reads nothing and writes zero.
+template <class T>
+BATCHEIG_DEVICE void copy_async(T* to_shared, const T* from_global, bool wanted) {
+  const auto to = static_cast<unsigned>(__cvta_generic_to_shared(to_shared));
+  const int bytes = wanted ? sizeof(T) : 0;
+  if constexpr (sizeof(T) == 16) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"(from_global), "r"(bytes) : "memory");
+  } else {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(to), "l"(from_global), "n"(sizeof(T)), "r"(bytes)
+                 : "memory");
+  }
+}
+
+/// Returns once this thread's copies have landed.
+BATCHEIG_DEVICE void await_copies() { asm volatile("cp.async.wait_all;" ::: "memory"); }
+
+/// Reads 16 aligned bytes of global memory that this block will not read again soon, past the L1 cache.
+template <class Pack>
+BATCHEIG_DEVICE Pack load_streaming(const Pack* from) {
+  static_assert(sizeof(Pack) == sizeof(int4));
+  const int4 bits = __ldcg(reinterpret_cast<const int4*>(from));
+  Pack pack;
+  memcpy(&pack, &bits, sizeof(Pack));
+  return pack;
+}
+
+BATCHEIG_DEVICE void atomic_max(int* target, int value) { atomicMax(target, value); }
+
+/// Adds one to the counter, then waits until it reaches `target`. Writes made before the other blocks arrived are
+/// visible afterwards. Needs a cooperative launch.
+BATCHEIG_DEVICE void arrive_and_wait(unsigned* counter, unsigned target) {
+  asm volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(counter) : "memory");
+  unsigned seen = 0;
+  do {
+    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(seen) : "l"(counter) : "memory");
+  } while (seen < target);
+}
+
+/// 1 / x and 1 / sqrt(x) to 20 bits, for normal arguments and results.
+BATCHEIG_DEVICE double rough_reciprocal(double x) {
+  double result = 0;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(result) : "d"(x));
+  return result;
+}
+BATCHEIG_DEVICE float rough_reciprocal(float x) {
+  float result = 0;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x));
+  return result;
+}
+BATCHEIG_DEVICE double rough_inverse_root(double x) {
+  double result = 0;
+  asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(result) : "d"(x));
+  return result;
+}
+BATCHEIG_DEVICE float rough_inverse_root(float x) {
+  float result = 0;
+  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x));
+  return result;
+}
+
+inline void check_launch(cudaError_t error) {
+  if (error != cudaSuccess) throw LaunchError(std::string("kernel launch: ") + cudaGetErrorString(error));
+}
+
+// Always the device's whole allowance, so that threads launching different sizes cannot lower each other's limit.
+template <class... Parameters>
+void allow_shared_memory(void (*kernel)(Parameters...), const LaunchShape& shape, const Queue& queue) {
+  constexpr std::size_t allowed_by_default = 48 << 10;
+  if (shape.shared_bytes <= allowed_by_default) return;
+  check_launch(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                    static_cast<int>(queue.limits.shared_bytes_per_block)));
+}
+
+/// How many blocks of this shape the device runs at once.
+template <class... Parameters>
+int resident_blocks(void (*kernel)(Parameters...), const LaunchShape& shape, const Queue& queue) {
+  allow_shared_memory(kernel, shape, queue);
+  int per_multiprocessor = 0;
+  check_launch(
+      cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_multiprocessor, kernel, shape.threads, shape.shared_bytes));
+  return per_multiprocessor * queue.limits.multiprocessors;
+}
+
+template <class... Parameters, class... Arguments>
+void launch(void (*kernel)(Parameters...), const LaunchShape& shape, const Queue& queue, Arguments... arguments) {
+  allow_shared_memory(kernel, shape, queue);
+  cudaLaunchAttribute cooperative{};
+  cooperative.id = cudaLaunchAttributeCooperative;
+  cooperative.val.cooperative = 1;
+  const cudaLaunchConfig_t config{.gridDim = dim3(shape.blocks_x, shape.blocks_y),
+                                  .blockDim = dim3(shape.threads),
+                                  .dynamicSmemBytes = shape.shared_bytes,
+                                  .stream = static_cast<cudaStream_t>(queue.stream),
+                                  .attrs = &cooperative,
+                                  .numAttrs = shape.cooperative ? 1U : 0U};
+  check_launch(cudaLaunchKernelEx(&config, kernel, arguments...));
+}
+
+}  // namespace batcheig::kernels::hw

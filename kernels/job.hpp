@@ -1,0 +1,80 @@
+// One row of the table of problems that every kernel takes.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "batcheig/types.hpp"
+#include "kernels/complex.hpp"
+#include "kernels/queue.hpp"
+
+namespace batcheig::kernels {
+
+// The caller's arrays are typed by their real parts, since std::complex promises no more alignment than that.
+
+/// Entry (i, j), i >= j, is number (transposed ? j + i * ld : i + j * ld), conjugated if `conjugated`.
+template <class T>
+struct InputTriangle {
+  const Real<T>* data = nullptr;
+  std::int64_t ld = 0;
+  bool transposed = false;
+  bool conjugated = false;
+};
+
+/// Entry (i, j) is number (transposed ? j + i * ld : i + j * ld).
+template <class T>
+struct OutputMatrix {
+  Real<T>* data = nullptr;
+  std::int64_t ld = 0;
+  bool transposed = false;
+};
+
+struct Verdict {
+  Status status = Status::ok;
+  Stage stage = Stage::none;
+  std::int32_t minor = 0;
+};
+
+/// The exponent of zero: below that of any scaled entry, yet safe to add to.
+inline constexpr int no_exponent = -(1 << 20);
+
+/// Asks for pairs [first, first + count), with n >= count >= 1. Every pointer is to device memory.
+template <class T>
+struct Job {
+  InputTriangle<T> a;
+  InputTriangle<T> b;  ///< B = I if its data is null.
+  OutputMatrix<T> vectors;
+  Real<T>* values = nullptr;
+
+  std::byte* workspace = nullptr;  ///< workspace_bytes() of them, aligned to workspace_alignment, in any state.
+  Real<T>* tridiagonal = nullptr;  ///< From hetrd to stedc: n diagonal entries, then n - 1 below it and a zero.
+  Real<T>* eigenpairs = nullptr;   ///< From stedc on: `count` values, then their n x count vectors, by columns.
+
+  std::int32_t n = 0;
+  std::int32_t first = 0;
+  std::int32_t count = 0;
+
+  // The kernels' own state, which starts as given here.
+  std::int32_t a_exponent = no_exponent;  ///< A was divided by two to this power.
+  Verdict verdict;                        ///< Once it is not ok, the stages pass the job by and its outputs become NaN.
+};
+
+inline constexpr std::size_t workspace_alignment = 256;
+
+/// The y dimension of a grid counts the jobs.
+inline constexpr std::size_t max_group_size = 65535;
+
+/// Jobs that advance together, largest n first.
+template <class T>
+struct Group {
+  std::span<const Job<T>> jobs;  ///< The host's copy of the table, for sizing the launches.
+  Job<T>* table = nullptr;       ///< The device's copy.
+  Verdict* verdicts = nullptr;   ///< One for each job, written by the last stage; may be mapped host memory.
+  Queue queue;
+
+  [[nodiscard]] int size() const { return static_cast<int>(jobs.size()); }
+  [[nodiscard]] int largest_n() const { return jobs.front().n; }
+};
+
+}  // namespace batcheig::kernels

@@ -1,0 +1,33 @@
+// Where kernels are launched, as host code sees it.
+#pragma once
+
+#include <cstddef>
+#include <stdexcept>
+
+namespace batcheig::kernels {
+
+struct DeviceLimits {
+  int multiprocessors = 0;
+  std::size_t shared_bytes_per_block = 0;  ///< With the opt-in to more than 48 KB.
+};
+
+/// A stream of the current device.
+struct Queue {
+  void* stream = nullptr;
+  DeviceLimits limits;
+};
+
+struct LaunchShape {
+  int blocks_x = 1;
+  int blocks_y = 1;
+  int threads = 32;  ///< A multiple of the warp size.
+  std::size_t shared_bytes = 0;
+  bool cooperative = false;  ///< All blocks run at once, so that they may wait for each other.
+};
+
+class LaunchError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace batcheig::kernels
