@@ -1,0 +1,25 @@
+# Enables CUDA C++20 with a static runtime, for the GPUs of this machine or else for Hopper.
+
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                  OUTPUT_VARIABLE capabilities RESULT_VARIABLE query_failed ERROR_QUIET)
+  string(REGEX MATCHALL "[0-9]+\\.[0-9]" architectures "${capabilities}")
+  if(query_failed OR NOT architectures)
+    set(architectures 90)
+  endif()
+  string(REPLACE "." "" architectures "${architectures}")
+  list(REMOVE_DUPLICATES architectures)
+  set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "The GPU architectures to compile for")
+endif()
+
+set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+enable_language(CUDA)
+find_package(CUDAToolkit 12 REQUIRED)
+
+# CMake learned nvcc's flag for C++20 only in 3.25.2.
+if(NOT CMAKE_CUDA20_STANDARD_COMPILE_OPTION)
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+endif()
+set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_CUDA_STANDARD_REQUIRED ON)

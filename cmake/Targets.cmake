@@ -1,0 +1,20 @@
+# What the parts of the library share, and how they are linked into one.
+
+# The include paths of the project's own code: "batcheig/...", "core/..." and "kernels/...".
+add_library(batcheig_internal INTERFACE)
+target_include_directories(batcheig_internal INTERFACE
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR})
+
+# A shared library with the public interface, in which the target after CUDA_BACKEND implements cuda/devices.hpp.
+function(batcheig_add_shared_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" CUDA_BACKEND "")
+  set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+  add_library(${name} SHARED)
+  target_link_libraries(${name} PRIVATE batcheig_api ${arg_CUDA_BACKEND})
+  target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_compile_features(${name} INTERFACE cxx_std_17)
+  # nodelete: the default solver's threads outlive a dlclose.
+  target_link_options(${name} PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
+  set_target_properties(${name} PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${exports})
+endfunction()

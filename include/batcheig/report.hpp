@@ -1,0 +1,57 @@
+// What became of a batch.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "batcheig/export.h"
+#include "batcheig/types.hpp"
+
+namespace batcheig {
+
+/// What became of one problem.
+struct ProblemReport {
+  Status status = Status::ok;
+  Stage stage = Stage::none;  ///< Where it failed.
+  std::int32_t minor = 0;     ///< If not_positive_definite, the order of B's first leading minor that is not positive.
+  Backend backend = Backend::cpu;
+  std::int32_t device = -1;  ///< The CUDA ordinal of the GPU that solved it, or -1.
+};
+
+class BATCHEIG_EXPORT Report {
+ public:
+  struct Contents;
+
+  /// The report of an empty batch.
+  Report() noexcept;
+  explicit Report(std::shared_ptr<const Contents> contents) noexcept;
+
+  /// Whether every problem has Status::ok.
+  [[nodiscard]] bool ok() const noexcept { return failures() == 0; }
+  [[nodiscard]] std::size_t failures() const noexcept;
+
+  [[nodiscard]] std::size_t size() const noexcept;
+
+  /// Throws std::out_of_range unless problem < size().
+  [[nodiscard]] const ProblemReport& operator[](std::size_t problem) const;
+
+  /// The time in one stage, summed over workers that may have overlapped. Zero without Options::time_stages.
+  [[nodiscard]] double seconds(Stage stage) const noexcept;
+
+  /// The most workspace that the call used on any one device, in bytes.
+  [[nodiscard]] std::size_t peak_workspace() const noexcept;
+
+ private:
+  [[nodiscard]] const Contents& contents() const noexcept;
+
+  std::shared_ptr<const Contents> contents_;
+};
+
+/// The name of an enumerator as a string literal; `automatic` is "auto", and a value out of range "unknown".
+BATCHEIG_EXPORT const char* to_string(Status status) noexcept;
+BATCHEIG_EXPORT const char* to_string(Stage stage) noexcept;
+BATCHEIG_EXPORT const char* to_string(Backend backend) noexcept;
+BATCHEIG_EXPORT const char* to_string(Tridiagonal tridiagonal) noexcept;
+
+}  // namespace batcheig
