@@ -43,8 +43,6 @@ class BATCHEIG_EXPORT Report {
   [[nodiscard]] std::size_t peak_workspace() const noexcept;
 
  private:
-  [[nodiscard]] const Contents& contents() const noexcept;
-
   std::shared_ptr<const Contents> contents_;
 };
 

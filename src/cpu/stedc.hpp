@@ -17,8 +17,8 @@ struct TridiagonalProblem {
   int count = 0;
 };
 
-/// Solves the problems on OpenMP threads, starting them in order, so the largest should come first. Several threads
-/// may call at once: they share the process's cores. R is float or double. Throws std::bad_alloc only.
+/// Solves the problems on OpenMP threads. They must be sorted by n, largest first. Several threads may call at once:
+/// they share the process's cores. R is float or double. Throws std::bad_alloc only.
 template <class R>
 void stedc(std::span<const TridiagonalProblem<R>> problems);
 

@@ -1,0 +1,33 @@
+#include "batcheig/report.hpp"
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+#include "api/report_contents.hpp"
+
+namespace batcheig {
+
+Report::Report() noexcept = default;
+
+Report::Report(std::shared_ptr<const Contents> contents) noexcept : contents_(std::move(contents)) {}
+
+std::size_t Report::failures() const noexcept { return contents_ ? contents_->failures : 0; }
+
+std::size_t Report::size() const noexcept { return contents_ ? contents_->problems.size() : 0; }
+
+const ProblemReport& Report::operator[](std::size_t problem) const {
+  if (problem >= size()) {
+    throw std::out_of_range("no problem " + std::to_string(problem) + " in a report of " + std::to_string(size()));
+  }
+  return contents_->problems[problem];
+}
+
+double Report::seconds(Stage stage) const noexcept {
+  const auto index = static_cast<std::size_t>(stage);
+  return contents_ && index < stage_count ? contents_->statistics.stage_seconds[index] : 0;
+}
+
+std::size_t Report::peak_workspace() const noexcept { return contents_ ? contents_->statistics.workspace_bytes : 0; }
+
+}  // namespace batcheig

@@ -1,0 +1,18 @@
+// What a Report holds. Callers never see its layout, so it can grow.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "batcheig/report.hpp"
+#include "core/device.hpp"
+
+namespace batcheig {
+
+struct Report::Contents {
+  std::vector<ProblemReport> problems;
+  std::size_t failures = 0;
+  core::GroupStatistics statistics;
+};
+
+}  // namespace batcheig

@@ -1,0 +1,10 @@
+// The CUDA backend of a build without CUDA: it finds no GPU, so every array is the host's.
+#include "cuda/devices.hpp"
+
+namespace batcheig::cuda {
+
+std::vector<std::unique_ptr<core::Device>> make_devices(const Options& /*options*/) { return {}; }
+
+void locate(std::span<core::Task> /*tasks*/, core::ScalarType /*scalar*/) {}
+
+}  // namespace batcheig::cuda

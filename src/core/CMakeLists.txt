@@ -1,0 +1,2 @@
+add_library(batcheig_core STATIC check.cpp failure.cpp)
+target_link_libraries(batcheig_core PUBLIC batcheig_internal)

@@ -1,0 +1,36 @@
+// Between the four scalar types and their run-time tags.
+#pragma once
+
+#include <complex>
+#include <type_traits>
+
+#include "batcheig/types.hpp"
+#include "core/task.hpp"
+
+namespace batcheig::core {
+
+template <class T>
+inline constexpr bool is_complex = !std::is_same_v<T, Real<T>>;
+
+template <class T>
+inline constexpr ScalarType scalar_type_of = std::is_same_v<Real<T>, float>
+                                                 ? (is_complex<T> ? ScalarType::complex64 : ScalarType::float32)
+                                                 : (is_complex<T> ? ScalarType::complex128 : ScalarType::float64);
+
+/// Calls `function` with a zero of the type that `scalar` names.
+template <class Function>
+auto with_scalar_type(ScalarType scalar, Function&& function) {
+  switch (scalar) {
+    case ScalarType::float32:
+      return function(float{});
+    case ScalarType::float64:
+      return function(double{});
+    case ScalarType::complex64:
+      return function(std::complex<float>{});
+    case ScalarType::complex128:
+      break;
+  }
+  return function(std::complex<double>{});
+}
+
+}  // namespace batcheig::core

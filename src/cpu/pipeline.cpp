@@ -1,0 +1,69 @@
+#include "cpu/pipeline.hpp"
+
+#include <array>
+#include <atomic>
+#include <chrono>
+
+#include "core/failure.hpp"
+#include "core/scalar.hpp"
+#include "cpu/spread.hpp"
+#include "cpu/stages.hpp"
+
+namespace batcheig::cpu {
+namespace {
+
+template <class T>
+struct Step {
+  Stage stage;
+  Status (Stages<T>::*run)();
+};
+
+template <class T>
+constexpr std::array<Step<T>, stage_count - 1> pipeline{{
+    {Stage::load, &Stages<T>::load},
+    {Stage::potrf, &Stages<T>::potrf},
+    {Stage::hegst, &Stages<T>::hegst},
+    {Stage::hetrd, &Stages<T>::hetrd},
+    {Stage::stedc, &Stages<T>::stedc},
+    {Stage::unmtr, &Stages<T>::unmtr},
+    {Stage::trsm, &Stages<T>::trsm},
+    {Stage::store, &Stages<T>::store},
+}};
+
+/// Adds to the total of a stage the time that `function` takes.
+template <class Function>
+Status timed(double& total_seconds, Function function) {
+  const auto start = std::chrono::steady_clock::now();
+  const Status status = function();
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  std::atomic_ref(total_seconds).fetch_add(elapsed.count(), std::memory_order_relaxed);
+  return status;
+}
+
+template <class T>
+core::GroupStatistics solve_tasks(std::span<core::Task> group, const core::Settings& settings, Arena& arena) {
+  core::GroupStatistics statistics;
+  const auto solve = [&](core::Task& task, const Workspace<T>& workspace) {
+    Stages<T> stages(task, workspace);
+    for (const Step<T>& step : pipeline<T>) {
+      const auto run = [&] { return (stages.*step.run)(); };
+      double& seconds = statistics.stage_seconds[static_cast<std::size_t>(step.stage)];
+      const Status status = settings.time_stages ? timed(seconds, run) : run();
+      if (status != Status::ok) {
+        core::fail(task, settings.scalar, {status, step.stage, stages.failed_minor()});
+        return;
+      }
+    }
+  };
+  const auto refuse = [&](core::Task& task) { core::fail(task, settings.scalar, {Status::out_of_memory}); };
+  statistics.workspace_bytes = spread_over_cores<Workspace<T>>(group, arena, solve, refuse);
+  return statistics;
+}
+
+}  // namespace
+
+core::GroupStatistics solve_group(std::span<core::Task> group, const core::Settings& settings, Arena& arena) {
+  return core::with_scalar_type(settings.scalar, [&]<class T>(T) { return solve_tasks<T>(group, settings, arena); });
+}
+
+}  // namespace batcheig::cpu

@@ -1,0 +1,13 @@
+// Catches GPU pointers that were given to the CPU backend, without starting CUDA.
+#pragma once
+
+#include <span>
+
+#include "core/task.hpp"
+
+namespace batcheig::cpu {
+
+/// Throws InvalidProblem if an array starts in memory that the host cannot read. Pinned and managed memory pass.
+void check_reachable(std::span<const core::Task> tasks);
+
+}  // namespace batcheig::cpu
