@@ -1,0 +1,22 @@
+"""Batches of Hermitian eigenproblems A x = lambda B x, on a GPU or the CPU.
+
+result = batcheig.solve_batch(hamiltonians, overlaps, subset_by_index=(0, bands - 1))
+result.values[k], result.vectors[k]
+"""
+
+from ._library import BackendUnavailableError, gpu_count, version
+from ._result import Backend, BatchError, Result, Stage, Status
+from ._solver import Solver, solve_batch
+
+__version__ = version()
+__all__ = [
+    "Backend",
+    "BackendUnavailableError",
+    "BatchError",
+    "Result",
+    "Solver",
+    "Stage",
+    "Status",
+    "gpu_count",
+    "solve_batch",
+]

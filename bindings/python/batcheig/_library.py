@@ -1,0 +1,99 @@
+"""Loads the shared library, declares the functions of batcheig.h, and turns their error codes into exceptions."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import sys
+from ctypes import c_char_p, c_int32, c_int64, c_void_p
+from pathlib import Path
+from typing import Any
+
+
+class BackendUnavailableError(RuntimeError):
+    """The CUDA backend was asked for, but there is no GPU or the library was built without CUDA."""
+
+
+_SUCCESS, PROBLEM_FAILED = 0, 1
+_EXCEPTIONS = {2: ValueError, 3: BackendUnavailableError, 4: MemoryError}
+
+_WHOLE_BATCH = (c_void_p, c_int64)
+_MATRIX_ARRAYS = (c_void_p,) * 4
+_FALLIBLE_FUNCTIONS = {
+    "batcheig_get_gpu_count": (c_void_p,),
+    "batcheig_options_create": (c_void_p,),
+    "batcheig_options_set_backend": (c_void_p, c_int32),
+    "batcheig_options_set_tridiagonal": (c_void_p, c_int32),
+    "batcheig_options_set_workspace_limit": (c_void_p, c_int64),
+    "batcheig_solver_create": (c_void_p, c_void_p),
+    "batcheig_solver_get_backend": (c_void_p, c_void_p),
+    "batcheig_batch_create": (c_int32, c_void_p),
+    "batcheig_batch_reset": _WHOLE_BATCH,
+    "batcheig_batch_set_triangle": (c_void_p, c_int64, c_int32),
+    "batcheig_batch_set_each_a": (*_WHOLE_BATCH, *_MATRIX_ARRAYS),
+    "batcheig_batch_set_each_b": (*_WHOLE_BATCH, *_MATRIX_ARRAYS),
+    "batcheig_batch_set_each_range": (*_WHOLE_BATCH, c_void_p, c_void_p),
+    "batcheig_batch_set_each_values": (*_WHOLE_BATCH, c_void_p),
+    "batcheig_batch_set_each_vectors": (*_WHOLE_BATCH, *_MATRIX_ARRAYS),
+    "batcheig_solve": (c_void_p, c_void_p),
+    "batcheig_batch_get_statuses": (*_WHOLE_BATCH, c_void_p),
+    "batcheig_batch_get_stages": (*_WHOLE_BATCH, c_void_p),
+    "batcheig_batch_get_minors": (*_WHOLE_BATCH, c_void_p),
+    "batcheig_batch_get_backends": (*_WHOLE_BATCH, c_void_p),
+    "batcheig_batch_get_devices": (*_WHOLE_BATCH, c_void_p),
+}
+
+
+def _locate() -> str:
+    if override := os.environ.get("BATCHEIG_LIBRARY"):
+        return override
+    # An editable install spreads the package over two folders.
+    for folder in sys.modules[__name__.rpartition(".")[0]].__path__:
+        if (bundled := Path(folder, "libbatcheig.so")).exists():
+            return str(bundled)
+    raise ImportError(
+        "this copy of batcheig has no libbatcheig.so: install it with pip, "
+        "or set BATCHEIG_LIBRARY to the path of a built library"
+    )
+
+
+def _raise_on_error(code: Any, *_: Any) -> Any:
+    """A failed problem is no exception yet: the caller first collects the rest of the batch."""
+    if code in (_SUCCESS, PROBLEM_FAILED):
+        return code
+    raise _EXCEPTIONS.get(code, RuntimeError)(lib.batcheig_last_error().decode(errors="replace"))
+
+
+def _declare(library: ctypes.CDLL) -> None:
+    for name, argtypes in _FALLIBLE_FUNCTIONS.items():
+        function = getattr(library, name)
+        function.argtypes, function.restype, function.errcheck = argtypes, c_int32, _raise_on_error
+    for function in library.batcheig_options_destroy, library.batcheig_solver_destroy, library.batcheig_batch_destroy:
+        function.argtypes, function.restype = (c_void_p,), None
+    for function in library.batcheig_version, library.batcheig_last_error:
+        function.argtypes, function.restype = (), c_char_p
+
+
+def _load() -> ctypes.CDLL:
+    path = _locate()
+    try:
+        library = ctypes.CDLL(path)
+        _declare(library)
+    except (OSError, AttributeError) as error:
+        raise ImportError(f"cannot use {path} as the batcheig library: {error}") from error
+    return library
+
+
+lib = _load()
+
+
+def version() -> str:
+    """The version of the library that was loaded."""
+    return str(lib.batcheig_version().decode())
+
+
+def gpu_count() -> int:
+    """The GPUs that the CUDA backend can use: zero without a driver, or in a build without CUDA."""
+    count = c_int32()
+    lib.batcheig_get_gpu_count(ctypes.byref(count))
+    return count.value

@@ -1,0 +1,214 @@
+/* The C interface of batcheig: many independent problems A x = lambda B x, A Hermitian and B positive definite.
+ *
+ *   batcheig_batch* batch = NULL;
+ *   batcheig_batch_create(BATCHEIG_COMPLEX128, &batch);
+ *   batcheig_batch_set_strided(batch, nk, n, m, BATCHEIG_UPPER, h, ld, ld * ld, s, ld, ld * ld,
+ *                              energies, bands, psi, ld, ld * bands);
+ *   if (batcheig_solve(NULL, batch) != BATCHEIG_SUCCESS) fprintf(stderr, "%s\n", batcheig_last_error());
+ *   batcheig_batch_destroy(batch);
+ *
+ * Sizes, leading dimensions and strides count elements, and indices start at zero. Matrices and eigenvalues may be in
+ * host or device memory; every other array is on the host. Codes are 32-bit integers whose numbers never change.
+ */
+#ifndef BATCHEIG_BATCHEIG_H
+#define BATCHEIG_BATCHEIG_H
+
+/* NOLINTBEGIN(modernize-*, readability-identifier-naming): this is C. */
+#include <stdint.h>
+
+#include "batcheig/export.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Codes ---- */
+
+/** How a call ended. After anything but BATCHEIG_SUCCESS, batcheig_last_error() says why. */
+typedef int32_t batcheig_error;
+enum {
+  BATCHEIG_SUCCESS = 0,
+  BATCHEIG_ERROR_PROBLEM_FAILED = 1,      /**< The batch ran, and at least one problem's status is not ok. */
+  BATCHEIG_ERROR_INVALID_ARGUMENT = 2,    /**< A misuse. No work was done. */
+  BATCHEIG_ERROR_BACKEND_UNAVAILABLE = 3, /**< CUDA was asked for, without a GPU or in a build without it. */
+  BATCHEIG_ERROR_OUT_OF_MEMORY = 4,       /**< No host memory for the call's own bookkeeping. */
+  BATCHEIG_ERROR_INTERNAL = 5
+};
+
+/** How one problem ended. */
+typedef int32_t batcheig_status;
+enum {
+  BATCHEIG_STATUS_OK = 0,
+  BATCHEIG_STATUS_NOT_FINITE = 1,
+  BATCHEIG_STATUS_NOT_POSITIVE_DEFINITE = 2,
+  BATCHEIG_STATUS_NO_CONVERGENCE = 3,
+  BATCHEIG_STATUS_OUTPUT_TOO_SMALL = 4,
+  BATCHEIG_STATUS_OUT_OF_MEMORY = 5,
+  BATCHEIG_STATUS_DEVICE_FAILURE = 6,
+  BATCHEIG_STATUS_CANCELLED = 7
+};
+
+/** The steps of a solve, in order. */
+typedef int32_t batcheig_stage;
+enum {
+  BATCHEIG_STAGE_NONE = 0,
+  BATCHEIG_STAGE_LOAD = 1,
+  BATCHEIG_STAGE_POTRF = 2,
+  BATCHEIG_STAGE_HEGST = 3,
+  BATCHEIG_STAGE_HETRD = 4,
+  BATCHEIG_STAGE_STEDC = 5,
+  BATCHEIG_STAGE_UNMTR = 6,
+  BATCHEIG_STAGE_TRSM = 7,
+  BATCHEIG_STAGE_STORE = 8
+};
+
+/** The type of A, B and the eigenvectors. Eigenvalues are real, in the same precision. */
+typedef int32_t batcheig_scalar;
+enum { BATCHEIG_FLOAT32 = 0, BATCHEIG_FLOAT64 = 1, BATCHEIG_COMPLEX64 = 2, BATCHEIG_COMPLEX128 = 3 };
+
+typedef int32_t batcheig_backend;
+enum { BATCHEIG_BACKEND_AUTO = 0, BATCHEIG_BACKEND_CPU = 1, BATCHEIG_BACKEND_CUDA = 2 };
+
+/** Where the CUDA backend solves the tridiagonal problems. */
+typedef int32_t batcheig_tridiagonal;
+enum { BATCHEIG_TRIDIAGONAL_AUTO = 0, BATCHEIG_TRIDIAGONAL_HOST = 1, BATCHEIG_TRIDIAGONAL_DEVICE = 2 };
+
+typedef int32_t batcheig_triangle;
+enum { BATCHEIG_LOWER = 0, BATCHEIG_UPPER = 1 };
+
+typedef int32_t batcheig_layout;
+enum { BATCHEIG_COLUMN_MAJOR = 0, BATCHEIG_ROW_MAJOR = 1 };
+
+/* ---- The library ---- */
+
+/** "major.minor.patch". */
+BATCHEIG_EXPORT const char* batcheig_version(void);
+
+/** The GPUs that the CUDA backend can use: zero without a driver, or in a build without CUDA. */
+BATCHEIG_EXPORT batcheig_error batcheig_get_gpu_count(int32_t* count);
+
+/** Why this thread's latest failed call failed, or "". The text lasts until the thread's next failed call. */
+BATCHEIG_EXPORT const char* batcheig_last_error(void);
+
+/** Names such as "not_finite" and "potrf", or "unknown". */
+BATCHEIG_EXPORT const char* batcheig_status_name(batcheig_status status);
+BATCHEIG_EXPORT const char* batcheig_stage_name(batcheig_stage stage);
+BATCHEIG_EXPORT const char* batcheig_backend_name(batcheig_backend backend);
+
+/* ---- Solvers. A create function that fails sets its handle to NULL, and every destroy function accepts NULL. ---- */
+
+/** Settings for a new solver, which copies them. */
+typedef struct batcheig_options batcheig_options;
+
+BATCHEIG_EXPORT batcheig_error batcheig_options_create(batcheig_options** options);
+BATCHEIG_EXPORT void batcheig_options_destroy(batcheig_options* options);
+
+/** The default, AUTO, takes the environment's BATCHEIG_BACKEND, and then CUDA if there is a GPU. */
+BATCHEIG_EXPORT batcheig_error batcheig_options_set_backend(batcheig_options* options, batcheig_backend backend);
+BATCHEIG_EXPORT batcheig_error batcheig_options_set_tridiagonal(batcheig_options* options,
+                                                                batcheig_tridiagonal tridiagonal);
+
+/** Workspace on each device; a batch that needs more goes through in pieces. The default, 0, leaves it open. */
+BATCHEIG_EXPORT batcheig_error batcheig_options_set_workspace_limit(batcheig_options* options, int64_t bytes);
+
+/** Owns the workers, streams and workspace that calls reuse. Any number of threads may use one solver at once. */
+typedef struct batcheig_solver batcheig_solver;
+
+/** NULL options mean the defaults. */
+BATCHEIG_EXPORT batcheig_error batcheig_solver_create(const batcheig_options* options, batcheig_solver** solver);
+BATCHEIG_EXPORT void batcheig_solver_destroy(batcheig_solver* solver);
+
+/** Where the solver runs: CPU or CUDA. A NULL solver is the process's default one. */
+BATCHEIG_EXPORT batcheig_error batcheig_solver_get_backend(const batcheig_solver* solver, batcheig_backend* backend);
+
+/* ---- Batches ---- */
+
+/** Says where the data of some problems lies, and keeps their outcomes. It never owns or copies a matrix. It can be
+ *  changed and solved any number of times, by one thread at a time. */
+typedef struct batcheig_batch batcheig_batch;
+
+/** Makes a batch of no problems. */
+BATCHEIG_EXPORT batcheig_error batcheig_batch_create(batcheig_scalar scalar, batcheig_batch** batch);
+BATCHEIG_EXPORT void batcheig_batch_destroy(batcheig_batch* batch);
+
+/** Replaces the problems by `count` column-major ones at fixed strides, such as Fortran's h(:,:,k). Problem k has
+ *  order n[k], its A starts at a + k * a_stride, and it asks for the lowest m[k] pairs.
+ *
+ *  A zero in n or m skips that problem: its data is neither read nor written, and its status is ok. A NULL m asks for
+ *  all pairs. A NULL b with b_ld = 0 means B = I. Inputs may have a stride of 0; outputs must not overlap. */
+BATCHEIG_EXPORT batcheig_error batcheig_batch_set_strided(batcheig_batch* batch, int64_t count, const int64_t* n,
+                                                          const int64_t* m, batcheig_triangle triangle, const void* a,
+                                                          int64_t a_ld, int64_t a_stride, const void* b, int64_t b_ld,
+                                                          int64_t b_stride, void* values, int64_t values_stride,
+                                                          void* vectors, int64_t vectors_ld, int64_t vectors_stride);
+
+/** Replaces the problems by `count` blank ones, for the setters below: n = 0, B = I, lower triangle, all pairs. */
+BATCHEIG_EXPORT batcheig_error batcheig_batch_reset(batcheig_batch* batch, int64_t count);
+
+/** In place of a problem's index, makes a setter of an input apply to the whole batch. */
+enum { BATCHEIG_EVERY_PROBLEM = -1 };
+
+/** A and B are n x n. They are never written, and problems may share them. B = I is (NULL, 0, 0). */
+BATCHEIG_EXPORT batcheig_error batcheig_batch_set_a(batcheig_batch* batch, int64_t problem, const void* data, int64_t n,
+                                                    int64_t ld, batcheig_layout layout);
+BATCHEIG_EXPORT batcheig_error batcheig_batch_set_b(batcheig_batch* batch, int64_t problem, const void* data, int64_t n,
+                                                    int64_t ld, batcheig_layout layout);
+
+/** The triangle of A and B that is read. The imaginary part of the diagonal is ignored. */
+BATCHEIG_EXPORT batcheig_error batcheig_batch_set_triangle(batcheig_batch* batch, int64_t problem,
+                                                           batcheig_triangle triangle);
+
+/** Asks for the m = last - first pairs [first, last), in ascending order. */
+BATCHEIG_EXPORT batcheig_error batcheig_batch_set_range(batcheig_batch* batch, int64_t problem, int64_t first,
+                                                        int64_t last);
+
+/** Room for m eigenvalues, and for an n x m matrix with a B-orthonormal eigenvector in each column. */
+BATCHEIG_EXPORT batcheig_error batcheig_batch_set_values(batcheig_batch* batch, int64_t problem, void* data);
+BATCHEIG_EXPORT batcheig_error batcheig_batch_set_vectors(batcheig_batch* batch, int64_t problem, void* data, int64_t n,
+                                                          int64_t ld, batcheig_layout layout);
+
+/** The same setters with an array for each argument, for languages in which a call is dear. Here and below, `count` is
+ *  the length of the arrays, and must be the number of problems. */
+BATCHEIG_EXPORT batcheig_error batcheig_batch_set_each_a(batcheig_batch* batch, int64_t count, const void* const* data,
+                                                         const int64_t* n, const int64_t* ld,
+                                                         const batcheig_layout* layout);
+BATCHEIG_EXPORT batcheig_error batcheig_batch_set_each_b(batcheig_batch* batch, int64_t count, const void* const* data,
+                                                         const int64_t* n, const int64_t* ld,
+                                                         const batcheig_layout* layout);
+BATCHEIG_EXPORT batcheig_error batcheig_batch_set_each_range(batcheig_batch* batch, int64_t count, const int64_t* first,
+                                                             const int64_t* last);
+BATCHEIG_EXPORT batcheig_error batcheig_batch_set_each_values(batcheig_batch* batch, int64_t count, void* const* data);
+BATCHEIG_EXPORT batcheig_error batcheig_batch_set_each_vectors(batcheig_batch* batch, int64_t count, void* const* data,
+                                                               const int64_t* n, const int64_t* ld,
+                                                               const batcheig_layout* layout);
+
+/* ---- Solving ---- */
+
+/** Checks every problem, solves them, and returns once all outputs are written. A NULL solver is the process's default
+ *  one. Work that produces inputs on a device must have finished before the call.
+ *
+ *  A problem with bad numbers fails alone, with NaN outputs, and the call returns BATCHEIG_ERROR_PROBLEM_FAILED. */
+BATCHEIG_EXPORT batcheig_error batcheig_solve(batcheig_solver* solver, batcheig_batch* batch);
+
+/** The outcome of each problem in the batch's latest solve. */
+BATCHEIG_EXPORT batcheig_error batcheig_batch_get_statuses(const batcheig_batch* batch, int64_t count,
+                                                           batcheig_status* statuses);
+
+/** Where each problem failed, or BATCHEIG_STAGE_NONE. */
+BATCHEIG_EXPORT batcheig_error batcheig_batch_get_stages(const batcheig_batch* batch, int64_t count,
+                                                         batcheig_stage* stages);
+
+/** The order of the first leading minor of each B that is not positive, or 0. */
+BATCHEIG_EXPORT batcheig_error batcheig_batch_get_minors(const batcheig_batch* batch, int64_t count, int32_t* minors);
+
+/** Where each problem ran: its backend, and the CUDA ordinal of its GPU or -1. */
+BATCHEIG_EXPORT batcheig_error batcheig_batch_get_backends(const batcheig_batch* batch, int64_t count,
+                                                           batcheig_backend* backends);
+BATCHEIG_EXPORT batcheig_error batcheig_batch_get_devices(const batcheig_batch* batch, int64_t count, int32_t* devices);
+
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND(modernize-*, readability-identifier-naming) */
+
+#endif

@@ -1,0 +1,164 @@
+// The C interface: making a batch, and describing its problems field by field. batcheig_solve checks the fields.
+#include "api/c_batch.hpp"
+
+#include <initializer_list>
+#include <span>
+
+#include "api/c_guard.hpp"
+
+namespace batcheig::c {
+namespace {
+
+template <class T>
+void assign(T*& pointer, auto* data) {
+  pointer = static_cast<T*>(data);
+}
+
+template <class T>
+void assign(MatrixView<T>& view, auto* data, Index n, Index ld, batcheig_layout layout) {
+  view = {.data = static_cast<T*>(data), .n = n, .ld = ld, .layout = static_cast<Layout>(layout)};
+}
+
+template <class T>
+std::span<Problem<T>> just_one(std::vector<Problem<T>>& problems, Index index) {
+  if (index < 0 || index >= std::ssize(problems)) {
+    throw std::invalid_argument("problem is " + std::to_string(index) + ", but the batch has " +
+                                std::to_string(problems.size()) + " problems");
+  }
+  return {&problems[static_cast<std::size_t>(index)], 1};
+}
+
+/// Calls set(problem) for the problem at `index`, or for every one.
+batcheig_error set_input(batcheig_batch* batch, Index index, const auto& set) {
+  return guard([&] {
+    std::visit(
+        [&](auto& problems) {
+          for (auto& problem : index == BATCHEIG_EVERY_PROBLEM ? std::span(problems) : just_one(problems, index)) {
+            set(problem);
+          }
+        },
+        required(batch, "batch").problems);
+  });
+}
+
+/// Problems cannot share an output, so this takes no BATCHEIG_EVERY_PROBLEM.
+batcheig_error set_output(batcheig_batch* batch, Index index, const auto& set) {
+  return guard([&] {
+    std::visit([&](auto& problems) { set(just_one(problems, index).front()); }, required(batch, "batch").problems);
+  });
+}
+
+struct NamedArray {
+  const void* data;
+  const char* name;
+};
+
+/// Calls set(problem, index) for every problem, once the arrays that it reads are known to be there.
+batcheig_error set_each(batcheig_batch* batch, Index count, std::initializer_list<NamedArray> arrays, const auto& set) {
+  return guard([&] {
+    std::visit(
+        [&](auto& problems) {
+          require_count(count, problems.size());
+          for (const auto& array : arrays) require_array(static_cast<const char*>(array.data), count, array.name);
+          for (std::size_t k = 0; k < problems.size(); ++k) set(problems[k], k);
+        },
+        required(batch, "batch").problems);
+  });
+}
+
+decltype(batcheig_batch::problems) no_problems(batcheig_scalar scalar) {
+  switch (scalar) {
+    case BATCHEIG_FLOAT32:
+      return batcheig_batch::Problems<float>{};
+    case BATCHEIG_FLOAT64:
+      return batcheig_batch::Problems<double>{};
+    case BATCHEIG_COMPLEX64:
+      return batcheig_batch::Problems<std::complex<float>>{};
+    case BATCHEIG_COMPLEX128:
+      return batcheig_batch::Problems<std::complex<double>>{};
+    default:
+      throw std::invalid_argument("scalar is " + std::to_string(scalar) + ", but must be from 0 to 3");
+  }
+}
+
+}  // namespace
+}  // namespace batcheig::c
+
+using batcheig::c::assign;
+using batcheig::c::guard;
+using batcheig::c::required;
+using batcheig::c::set_each;
+using batcheig::c::set_input;
+using batcheig::c::set_output;
+
+batcheig_error batcheig_batch_create(batcheig_scalar scalar, batcheig_batch** batch) {
+  return guard([&] {
+    required(batch, "batch") = nullptr;
+    *batch = new batcheig_batch{.problems = batcheig::c::no_problems(scalar), .report = {}};
+  });
+}
+
+void batcheig_batch_destroy(batcheig_batch* batch) { delete batch; }
+
+batcheig_error batcheig_batch_reset(batcheig_batch* batch, int64_t count) {
+  return guard([&] {
+    batcheig::c::require_not_negative(count, "count");
+    required(batch, "batch").report.reset();
+    std::visit([&](auto& problems) { problems.assign(static_cast<std::size_t>(count), {}); }, batch->problems);
+  });
+}
+
+batcheig_error batcheig_batch_set_a(batcheig_batch* batch, int64_t problem, const void* data, int64_t n, int64_t ld,
+                                    batcheig_layout layout) {
+  return set_input(batch, problem, [&](auto& p) { assign(p.a, data, n, ld, layout); });
+}
+
+batcheig_error batcheig_batch_set_b(batcheig_batch* batch, int64_t problem, const void* data, int64_t n, int64_t ld,
+                                    batcheig_layout layout) {
+  return set_input(batch, problem, [&](auto& p) { assign(p.b, data, n, ld, layout); });
+}
+
+batcheig_error batcheig_batch_set_triangle(batcheig_batch* batch, int64_t problem, batcheig_triangle triangle) {
+  return set_input(batch, problem, [&](auto& p) { p.triangle = static_cast<batcheig::Triangle>(triangle); });
+}
+
+batcheig_error batcheig_batch_set_range(batcheig_batch* batch, int64_t problem, int64_t first, int64_t last) {
+  return set_input(batch, problem, [&](auto& p) { p.select = batcheig::index_range(first, last); });
+}
+
+batcheig_error batcheig_batch_set_values(batcheig_batch* batch, int64_t problem, void* data) {
+  return set_output(batch, problem, [&](auto& p) { assign(p.values, data); });
+}
+
+batcheig_error batcheig_batch_set_vectors(batcheig_batch* batch, int64_t problem, void* data, int64_t n, int64_t ld,
+                                          batcheig_layout layout) {
+  return set_output(batch, problem, [&](auto& p) { assign(p.vectors, data, n, ld, layout); });
+}
+
+batcheig_error batcheig_batch_set_each_a(batcheig_batch* batch, int64_t count, const void* const* data,
+                                         const int64_t* n, const int64_t* ld, const batcheig_layout* layout) {
+  return set_each(batch, count, {{data, "data"}, {n, "n"}, {ld, "ld"}, {layout, "layout"}},
+                  [&](auto& p, std::size_t k) { assign(p.a, data[k], n[k], ld[k], layout[k]); });
+}
+
+batcheig_error batcheig_batch_set_each_b(batcheig_batch* batch, int64_t count, const void* const* data,
+                                         const int64_t* n, const int64_t* ld, const batcheig_layout* layout) {
+  return set_each(batch, count, {{data, "data"}, {n, "n"}, {ld, "ld"}, {layout, "layout"}},
+                  [&](auto& p, std::size_t k) { assign(p.b, data[k], n[k], ld[k], layout[k]); });
+}
+
+batcheig_error batcheig_batch_set_each_range(batcheig_batch* batch, int64_t count, const int64_t* first,
+                                             const int64_t* last) {
+  return set_each(batch, count, {{first, "first"}, {last, "last"}},
+                  [&](auto& p, std::size_t k) { p.select = batcheig::index_range(first[k], last[k]); });
+}
+
+batcheig_error batcheig_batch_set_each_values(batcheig_batch* batch, int64_t count, void* const* data) {
+  return set_each(batch, count, {{data, "data"}}, [&](auto& p, std::size_t k) { assign(p.values, data[k]); });
+}
+
+batcheig_error batcheig_batch_set_each_vectors(batcheig_batch* batch, int64_t count, void* const* data,
+                                               const int64_t* n, const int64_t* ld, const batcheig_layout* layout) {
+  return set_each(batch, count, {{data, "data"}, {n, "n"}, {ld, "ld"}, {layout, "layout"}},
+                  [&](auto& p, std::size_t k) { assign(p.vectors, data[k], n[k], ld[k], layout[k]); });
+}

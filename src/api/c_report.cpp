@@ -1,0 +1,51 @@
+// The C interface: what became of each problem, and the names of the codes.
+#include "api/c_batch.hpp"
+#include "api/c_guard.hpp"
+
+using batcheig::ProblemReport;
+
+namespace {
+
+/// Copies one field of every problem's report.
+template <class Field>
+batcheig_error get_each(const batcheig_batch* batch, Field ProblemReport::*field, int64_t count, int32_t* out,
+                        const char* name) {
+  namespace c = batcheig::c;
+  return c::guard([&] {
+    const auto& report = c::required(batch, "batch").report;
+    if (!report) throw std::invalid_argument("the batch has not been solved");
+    c::require_count(count, report->size());
+    c::require_array(out, count, name);
+    for (std::size_t k = 0; k < report->size(); ++k) out[k] = static_cast<int32_t>((*report)[k].*field);
+  });
+}
+
+}  // namespace
+
+batcheig_error batcheig_batch_get_statuses(const batcheig_batch* batch, int64_t count, batcheig_status* statuses) {
+  return get_each(batch, &ProblemReport::status, count, statuses, "statuses");
+}
+
+batcheig_error batcheig_batch_get_stages(const batcheig_batch* batch, int64_t count, batcheig_stage* stages) {
+  return get_each(batch, &ProblemReport::stage, count, stages, "stages");
+}
+
+batcheig_error batcheig_batch_get_minors(const batcheig_batch* batch, int64_t count, int32_t* minors) {
+  return get_each(batch, &ProblemReport::minor, count, minors, "minors");
+}
+
+batcheig_error batcheig_batch_get_backends(const batcheig_batch* batch, int64_t count, batcheig_backend* backends) {
+  return get_each(batch, &ProblemReport::backend, count, backends, "backends");
+}
+
+batcheig_error batcheig_batch_get_devices(const batcheig_batch* batch, int64_t count, int32_t* devices) {
+  return get_each(batch, &ProblemReport::device, count, devices, "devices");
+}
+
+const char* batcheig_status_name(batcheig_status status) { return to_string(static_cast<batcheig::Status>(status)); }
+
+const char* batcheig_stage_name(batcheig_stage stage) { return to_string(static_cast<batcheig::Stage>(stage)); }
+
+const char* batcheig_backend_name(batcheig_backend backend) {
+  return to_string(static_cast<batcheig::Backend>(backend));
+}
