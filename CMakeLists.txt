@@ -37,6 +37,11 @@ else()
 endif()
 add_library(batcheig::batcheig ALIAS batcheig)
 
+if(BATCHEIG_BUILD_PROGRAMS)
+  add_subdirectory(bench)
+  add_subdirectory(examples/silicon_bands)
+endif()
+
 if(BATCHEIG_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,0 +1,50 @@
+// The problems of one row, and room for their solutions.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "array.hpp"
+#include "scalar.hpp"
+#include "shape.hpp"
+
+namespace bench {
+
+/// One problem's sizes, and where it starts in the arrays of its batch. Every matrix has n as its leading dimension.
+struct Slot {
+  int index = 0;
+  int n = 0;
+  int m = 0;  ///< The number of pairs wanted.
+  std::size_t matrix = 0;
+  std::size_t values = 0;
+  std::size_t vectors = 0;
+
+  [[nodiscard]] std::size_t matrix_size() const { return static_cast<std::size_t>(n) * n; }
+  [[nodiscard]] std::size_t vectors_size() const { return static_cast<std::size_t>(n) * m; }
+};
+
+/// B is the identity plus a random Hermitian matrix of about this norm.
+inline constexpr double b_spread = 0.8;
+inline constexpr double b_condition = (1 + b_spread) / (1 - b_spread);
+
+/// In host memory, with both triangles filled.
+template <class T>
+struct Batch {
+  std::vector<Slot> slots;
+  Array<T> a;
+  Array<T> b;
+};
+
+template <class T>
+struct Solution {
+  Array<Real<T>> values;
+  Array<T> vectors;
+};
+
+/// The entries of A are uniform in (-1, 1). The same shape always gives the same matrices.
+template <class T>
+Batch<T> make_batch(const Shape& shape);
+
+std::vector<Slot> largest_first(std::vector<Slot> slots);
+
+}  // namespace bench

@@ -1,0 +1,219 @@
+#include <algorithm>
+#include <cstdio>
+#include <exception>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cuda/libraries.hpp"
+#include "cuda/padded_stack.hpp"
+#include "peer.hpp"
+#include "threads.hpp"
+#include "timing.hpp"
+
+namespace bench::cuda {
+namespace {
+
+constexpr cublasFillMode_t lower = CUBLAS_FILL_MODE_LOWER;
+constexpr cusolverEigMode_t with_vectors = CUSOLVER_EIG_MODE_VECTOR;
+
+/// What one host thread needs to drive the libraries.
+struct Lane {
+  Owned<cudaStream_t> stream = make_owned(
+      +[](cudaStream_t* made) { return cudaStreamCreateWithFlags(made, cudaStreamNonBlocking); }, cudaStreamDestroy,
+      "cudaStreamCreateWithFlags");
+  Owned<cublasHandle_t> blas = make_owned(cublasCreate, cublasDestroy, "cublasCreate");
+  Owned<cusolverDnHandle_t> solver = make_owned(cusolverDnCreate, cusolverDnDestroy, "cusolverDnCreate");
+  Owned<cusolverDnParams_t> params =
+      make_owned(cusolverDnCreateParams, cusolverDnDestroyParams, "cusolverDnCreateParams");
+
+  Lane() {
+    check(cublasSetStream(blas.get(), stream.get()), "cublasSetStream");
+    check(cusolverDnSetStream(solver.get(), stream.get()), "cusolverDnSetStream");
+  }
+};
+
+/// Handles are slow to make, so all rows share them. They are never destroyed, as CUDA may shut down first.
+std::span<const Lane> shared_lanes(std::size_t count) {
+  static auto& lanes = *new std::vector<Lane>;
+  if (lanes.size() < count) lanes.resize(count);
+  return {lanes.data(), count};
+}
+
+template <class T>
+int hegvdx_workspace(const Lane& lane, PaddedStack<T>& problem) {
+  const auto query = for_scalar<T>(cusolverDnSsygvdx_bufferSize, cusolverDnDsygvdx_bufferSize,
+                                   cusolverDnChegvdx_bufferSize, cusolverDnZhegvdx_bufferSize);
+  const int n = problem.n();
+  int found = 0;
+  int size = 0;
+  check(query(lane.solver.get(), CUSOLVER_EIG_TYPE_1, with_vectors, CUSOLVER_EIG_RANGE_I, lower, n, problem.a(), n,
+              problem.b(), n, 0, 0, 1, problem.m(), &found, problem.values(), &size),
+        "hegvdx_bufferSize");
+  return size;
+}
+
+template <class T>
+void hegvdx(const Lane& lane, PaddedStack<T>& problem, Array<T>& workspace) {
+  const auto solve = for_scalar<T>(cusolverDnSsygvdx, cusolverDnDsygvdx, cusolverDnChegvdx, cusolverDnZhegvdx);
+  const int n = problem.n();
+  int found = 0;
+  problem.begin(lane.stream.get());
+  check(solve(lane.solver.get(), CUSOLVER_EIG_TYPE_1, with_vectors, CUSOLVER_EIG_RANGE_I, lower, n, problem.a(), n,
+              problem.b(), n, 0, 0, 1, problem.m(), &found, problem.values(), native(workspace.data()),
+              static_cast<int>(workspace.size()), problem.info()),
+        "hegvdx");
+  problem.finish(lane.stream.get());
+}
+
+/// potrfBatched, two trsmBatched, XsyevBatched and trsmBatched over one part of a batch.
+template <class T>
+class Chain {
+ public:
+  Chain(const Lane& lane, PaddedStack<T> stack)
+      : lane_(&lane), stack_(std::move(stack)), each_a_(addresses(stack_.a())), each_b_(addresses(stack_.b())) {
+    std::size_t device_bytes = 0;
+    std::size_t host_bytes = 0;
+    check(cusolverDnXsyevBatched_bufferSize(lane.solver.get(), lane.params.get(), with_vectors, lower, stack_.n(),
+                                            data_type<T>, stack_.a(), stack_.n(), data_type<Real<T>>, stack_.values(),
+                                            data_type<T>, &device_bytes, &host_bytes, stack_.count()),
+          "XsyevBatched_bufferSize");
+    device_workspace_ = {device_bytes, Memory::device};
+    host_workspace_ = {host_bytes, Memory::host};
+  }
+
+  PaddedStack<T>& stack() { return stack_; }
+
+  void solve() {
+    stack_.begin(lane_->stream.get());
+    potrf();
+    trsm(CUBLAS_SIDE_LEFT, CUBLAS_OP_N, stack_.n());
+    trsm(CUBLAS_SIDE_RIGHT, adjoint<T>, stack_.n());
+    syev();
+    trsm(CUBLAS_SIDE_LEFT, adjoint<T>, stack_.m());
+    stack_.finish(lane_->stream.get());
+  }
+
+ private:
+  Array<Native<T>*> addresses(Native<T>* first) const {
+    Array<Native<T>*> table(stack_.count(), Memory::host);
+    for (std::size_t k = 0; k < table.size(); ++k) table.data()[k] = first + k * stack_.stride();
+    return table.copy_in(Memory::device);
+  }
+
+  void potrf() {
+    const auto factor = for_scalar<T>(cusolverDnSpotrfBatched, cusolverDnDpotrfBatched, cusolverDnCpotrfBatched,
+                                      cusolverDnZpotrfBatched);
+    check(factor(lane_->solver.get(), lower, stack_.n(), each_b_.data(), stack_.n(), stack_.info(), stack_.count()),
+          "potrfBatched");
+  }
+
+  void trsm(cublasSideMode_t side, cublasOperation_t operation, int columns) {
+    const auto divide = for_scalar<T>(cublasStrsmBatched, cublasDtrsmBatched, cublasCtrsmBatched, cublasZtrsmBatched);
+    const Native<T> one = native_constant<T>(1);
+    check(divide(lane_->blas.get(), side, lower, operation, CUBLAS_DIAG_NON_UNIT, stack_.n(), columns, &one,
+                 each_b_.data(), stack_.n(), each_a_.data(), stack_.n(), stack_.count()),
+          "trsmBatched");
+  }
+
+  void syev() {
+    check(cusolverDnXsyevBatched(lane_->solver.get(), lane_->params.get(), with_vectors, lower, stack_.n(),
+                                 data_type<T>, stack_.a(), stack_.n(), data_type<Real<T>>, stack_.values(),
+                                 data_type<T>, device_workspace_.data(), device_workspace_.bytes(),
+                                 host_workspace_.data(), host_workspace_.bytes(), stack_.info(), stack_.count()),
+          "XsyevBatched");
+  }
+
+  const Lane* lane_;
+  PaddedStack<T> stack_;
+  Array<Native<T>*> each_a_;
+  Array<Native<T>*> each_b_;
+  Array<std::byte> device_workspace_{0, Memory::host};
+  Array<std::byte> host_workspace_{0, Memory::host};
+};
+
+/// Times the variants on one batch.
+template <class T>
+struct Contest {
+  const Batch<T>& batch;
+  Memory memory;
+  std::optional<int> repeat;
+  std::vector<Slot> sorted = largest_first(batch.slots);
+
+  /// A loop over a long batch takes seconds, so an even sample is timed and scaled.
+  void time_hegvdx(int threads, Variant& variant) const {
+    const std::span<const Lane> lanes = shared_lanes(threads);
+    const std::size_t sample_size = std::min<std::size_t>(sorted.size(), threads == 1 ? 16 : 64);
+    std::vector<PaddedStack<T>> sample;
+    int workspace_size = 0;
+    for (std::size_t i = 0; i < sample_size; ++i) {
+      sample.emplace_back(batch, std::span(sorted).subspan(i * sorted.size() / sample_size, 1), memory);
+      workspace_size = std::max(workspace_size, hegvdx_workspace(lanes.front(), sample.back()));
+    }
+    std::vector<Array<T>> workspaces;
+    while (workspaces.size() < lanes.size()) workspaces.emplace_back(workspace_size, Memory::device);
+
+    const auto restore = [&] {
+      for (PaddedStack<T>& problem : sample) problem.restore();
+    };
+    const auto solve = [&] {
+      parallel_for(static_cast<int>(sample_size), threads,
+                   [&](int i, int thread) { hegvdx(lanes[thread], sample[i], workspaces[thread]); });
+    };
+    variant.ms =
+        median_ms(repeat, restore, solve) * static_cast<double>(sorted.size()) / static_cast<double>(sample_size);
+    for (PaddedStack<T>& problem : sample) problem.report_values(variant);
+  }
+
+  /// Cuts the batch by size, so that each part needs less padding.
+  void time_chain(int parts, Variant& variant) const {
+    const std::span<const Lane> lanes = shared_lanes(parts);
+    std::vector<Chain<T>> chains;
+    for (std::size_t part = 0; part < lanes.size(); ++part) {
+      const std::size_t first = part * sorted.size() / parts;
+      const std::size_t end = (part + 1) * sorted.size() / parts;
+      chains.emplace_back(lanes[part], PaddedStack<T>(batch, std::span(sorted).subspan(first, end - first), memory));
+    }
+
+    const auto restore = [&] {
+      for (Chain<T>& chain : chains) chain.stack().restore();
+    };
+    const auto solve = [&] { parallel_for(parts, parts, [&](int part, int /*thread*/) { chains[part].solve(); }); };
+    variant.ms = median_ms(repeat, restore, solve);
+    for (Chain<T>& chain : chains) chain.stack().report_values(variant);
+  }
+};
+
+}  // namespace
+
+template <class T>
+std::vector<Variant> time_cusolver(const Batch<T>& batch, Memory memory, std::optional<int> repeat) {
+  const Contest<T> contest{.batch = batch, .memory = memory, .repeat = repeat};
+  const int count = static_cast<int>(batch.slots.size());
+  std::vector<Variant> variants;
+
+  const auto enter = [&](const std::string& method, auto time, std::initializer_list<int> widths) {
+    for (const int wanted_width : widths) {
+      const int width = std::min(wanted_width, count);
+      Variant variant{.name = method + "/" + std::to_string(width), .ms = 0, .values = {}};
+      variant.values.resize(count);
+      try {
+        (contest.*time)(width, variant);
+        variants.push_back(std::move(variant));
+      } catch (const std::exception& error) {
+        // The chain's workspace can be a hundred times its input, and its batch size has a limit.
+        std::fprintf(stderr, "batcheig-bench: the peer goes without %s/%d: %s\n", method.c_str(), width, error.what());
+      }
+      if (width == count) break;
+    }
+  };
+  enter("hegvdx", &Contest<T>::time_hegvdx, {1, 4, 16});
+  enter("chain", &Contest<T>::time_chain, {1, 2, 4});
+  if (variants.empty()) throw std::runtime_error("no variant of the peer could run");
+  return variants;
+}
+
+#define INSTANTIATE(T) template std::vector<Variant> time_cusolver(const Batch<T>&, Memory, std::optional<int>);
+BENCH_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace bench::cuda

@@ -1,0 +1,87 @@
+#include "options.hpp"
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace bench {
+namespace {
+
+template <class Value>
+using Choice = std::pair<std::string, Value>;
+
+template <class Value>
+Value choose(const std::string& flag, const std::string& word, const Choice<Value>& one, const Choice<Value>& other) {
+  if (word == one.first) return one.second;
+  if (word == other.first) return other.second;
+  throw std::invalid_argument(flag + " must be " + one.first + " or " + other.first + ", not '" + word + "'");
+}
+
+}  // namespace
+
+Options parse_options(int argc, char** argv) {
+  using batcheig::Backend;
+  using batcheig::Tridiagonal;
+
+  Options options;
+  for (int next = 1; next < argc;) {
+    const std::string word = argv[next++];
+    const auto value = [&]() -> std::string {
+      if (next == argc) throw std::invalid_argument(word + " needs a value");
+      return argv[next++];
+    };
+
+    if (word == "--backend") {
+      options.solver.backend = choose<Backend>(word, value(), {"cpu", Backend::cpu}, {"cuda", Backend::cuda});
+    } else if (word == "--tridiagonal") {
+      options.solver.tridiagonal =
+          choose<Tridiagonal>(word, value(), {"host", Tridiagonal::host}, {"device", Tridiagonal::device});
+    } else if (word == "--memory") {
+      options.memory = choose<Memory>(word, value(), {"host", Memory::host}, {"device", Memory::device});
+    } else if (word == "--repeat") {
+      options.repeat = parse_positive(value(), word);
+    } else if (word == "--no-peer") {
+      options.peer = false;
+    } else if (word == "--stages") {
+      options.stages = true;
+    } else if (word == "--tsv") {
+      options.tsv = true;
+    } else if (word == "--help" || word == "-h") {
+      options.help = true;
+    } else if (word.starts_with('-')) {
+      throw std::invalid_argument("unknown option " + word);
+    } else {
+      for (Shape& shape : parse_shapes(word)) options.shapes.push_back(std::move(shape));
+    }
+  }
+  if (options.shapes.empty()) options.shapes = default_shapes();
+  return options;
+}
+
+const char* usage() {
+  return R"(Usage: batcheig-bench [OPTION]... [SHAPE]...
+
+Times Solver::solve_batch, warm, beside the best of cuSOLVER, and checks every solution that it timed.
+The cpu backend, which is the default without a GPU, is timed beside the best of LAPACK.
+
+A SHAPE is TYPE:NMIN-NMAX:COUNT:DIVISOR, such as z:64-128:8:2. It stands for COUNT problems of TYPE s, d, c or z,
+problem k of size n = NMAX - 37 k mod (NMAX - NMIN + 1), each solved for its lowest max(1, n / DIVISOR) pairs.
+The words throughput, davidson and latency stand for a class of shapes each. The default is all three.
+
+  --backend cpu|cuda         where batcheig runs
+  --tridiagonal host|device  where the cuda backend solves the tridiagonal problems
+  --memory host|device       where inputs and outputs are: pageable host memory, or the GPU's (cuda's default)
+  --repeat N                 take the median of N calls, instead of 3 to 101 as fit in 50 ms
+  --no-peer                  time and check batcheig alone
+  --stages                   add ms by stage, summed over streams or cores, and peak workspace over the bytes of A
+  --tsv                      print tab-separated rows, and send everything else to standard error
+  --help                     print this text
+
+Columns: ratio is peer_ms / ours_ms. peer is the variant that won, with its number of threads, streams or processes.
+residual and orthogonality are the worst of the batch, in the units of the accuracy gates, which are 5 and 30.
+
+The exit status is 1 if a problem fails or misses a gate, and 2 for a bad command line.
+)";
+}
+
+}  // namespace bench

@@ -1,0 +1,29 @@
+// The command line.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "array.hpp"
+#include "batcheig/solver.hpp"
+#include "shape.hpp"
+
+namespace bench {
+
+struct Options {
+  std::vector<Shape> shapes;
+  batcheig::Options solver;
+  std::optional<Memory> memory;  ///< If empty, that of the backend.
+  std::optional<int> repeat;
+  bool peer = true;
+  bool stages = false;
+  bool tsv = false;
+  bool help = false;
+};
+
+/// Throws std::invalid_argument.
+Options parse_options(int argc, char** argv);
+
+const char* usage();
+
+}  // namespace bench

@@ -1,0 +1,32 @@
+// What batcheig is compared with: the best that a user gets from the vendor's library.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "batch.hpp"
+
+namespace bench {
+
+/// One way of calling the vendor's library. The fastest is the peer.
+struct Variant {
+  std::string name;
+  double ms = 0;
+  std::vector<std::vector<double>> values;  ///< By problem; empty for those that a sample left out.
+};
+
+/// hegvd and hegvx, each in one single-threaded process a core. They are spared the copies that would preserve their
+/// inputs, and their allocations.
+template <class T>
+std::vector<Variant> time_lapack(const Batch<T>& batch, std::optional<int> repeat);
+
+namespace cuda {
+
+/// hegvdx from 1, 4 and 16 host threads, and the chain of batched routines on 1, 2 and 4 streams. They are spared
+/// their padding, their allocations and the copies that would preserve their inputs.
+template <class T>
+std::vector<Variant> time_cusolver(const Batch<T>& batch, Memory memory, std::optional<int> repeat);
+
+}  // namespace cuda
+}  // namespace bench
