@@ -37,6 +37,10 @@ else()
 endif()
 add_library(batcheig::batcheig ALIAS batcheig)
 
+if(SKBUILD)
+  add_subdirectory(bindings/python)
+endif()
+
 if(BATCHEIG_BUILD_PROGRAMS)
   add_subdirectory(bench)
   add_subdirectory(examples/silicon_bands)
