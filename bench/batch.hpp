@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "array.hpp"
+#include "batcheig/problem.hpp"
 #include "scalar.hpp"
 #include "shape.hpp"
 
@@ -27,7 +28,7 @@ struct Slot {
 inline constexpr double b_spread = 0.8;
 inline constexpr double b_condition = (1 + b_spread) / (1 - b_spread);
 
-/// In host memory, with both triangles filled.
+/// Both triangles are filled.
 template <class T>
 struct Batch {
   std::vector<Slot> slots;
@@ -37,13 +38,31 @@ struct Batch {
 
 template <class T>
 struct Solution {
+  Solution(const std::vector<Slot>& slots, Memory memory)
+      : values(slots.back().values + slots.back().m, memory),
+        vectors(slots.back().vectors + slots.back().vectors_size(), memory) {}
+
   Array<Real<T>> values;
   Array<T> vectors;
 };
 
-/// The entries of A are uniform in (-1, 1). The same shape always gives the same matrices.
+/// In host memory. The entries of A are uniform in (-1, 1). The same shape always gives the same matrices.
 template <class T>
 Batch<T> make_batch(const Shape& shape);
+
+template <class T>
+std::vector<batcheig::Problem<T>> describe_problems(const Batch<T>& batch, Solution<T>& solution) {
+  std::vector<batcheig::Problem<T>> problems;
+  problems.reserve(batch.slots.size());
+  for (const Slot& slot : batch.slots) {
+    problems.push_back({.a = {batch.a.data() + slot.matrix, slot.n, slot.n},
+                        .b = {batch.b.data() + slot.matrix, slot.n, slot.n},
+                        .select = batcheig::lowest(slot.m),
+                        .values = solution.values.data() + slot.values,
+                        .vectors = {solution.vectors.data() + slot.vectors, slot.n, slot.n}});
+  }
+  return problems;
+}
 
 std::vector<Slot> largest_first(std::vector<Slot> slots);
 

@@ -11,20 +11,6 @@
 namespace bench {
 namespace {
 
-template <class T>
-std::vector<batcheig::Problem<T>> describe_problems(const Batch<T>& batch, Solution<T>& solution) {
-  std::vector<batcheig::Problem<T>> problems;
-  problems.reserve(batch.slots.size());
-  for (const Slot& slot : batch.slots) {
-    problems.push_back({.a = {batch.a.data() + slot.matrix, slot.n, slot.n},
-                        .b = {batch.b.data() + slot.matrix, slot.n, slot.n},
-                        .select = batcheig::lowest(slot.m),
-                        .values = solution.values.data() + slot.values,
-                        .vectors = {solution.vectors.data() + slot.vectors, slot.n, slot.n}});
-  }
-  return problems;
-}
-
 std::string describe_failures(const batcheig::Report& report) {
   std::size_t first = 0;
   while (report[first].status == batcheig::Status::ok) ++first;
@@ -110,9 +96,7 @@ template <class T>
 Solution<T> Benchmark::time_ours(const Batch<T>& batch, Row& row) {
   std::optional<Batch<T>> uploaded;
   if (memory_ == Memory::device) uploaded = {batch.slots, batch.a.copy_in(memory_), batch.b.copy_in(memory_)};
-  const Slot& last = batch.slots.back();
-  Solution<T> outputs{.values = {last.values + last.m, memory_},
-                      .vectors = {last.vectors + last.vectors_size(), memory_}};
+  Solution<T> outputs(batch.slots, memory_);
   const std::vector<batcheig::Problem<T>> problems = describe_problems(uploaded ? *uploaded : batch, outputs);
 
   if (profiling_solver_) row.profile = profile(*profiling_solver_, problems, batch.a.bytes());
@@ -127,7 +111,11 @@ Solution<T> Benchmark::time_ours(const Batch<T>& batch, Row& row) {
     if (!report.ok()) failed = report;
   });
   if (!failed.ok()) row.misses.push_back(describe_failures(failed));
-  return {.values = outputs.values.copy_in(Memory::host), .vectors = outputs.vectors.copy_in(Memory::host)};
+
+  Solution<T> solution(batch.slots, Memory::host);
+  solution.values.assign(outputs.values);
+  solution.vectors.assign(outputs.vectors);
+  return solution;
 }
 
 template <class T>
