@@ -19,7 +19,7 @@ struct Options {
 std::vector<std::unique_ptr<core::Device>> make_devices(const Options& options = {});
 
 /// Fills in the Location of every array. Managed memory counts as device memory, pinned memory as the host's.
-/// Throws std::invalid_argument, naming the problem and the field, if one task has arrays on two GPUs.
+/// Throws InvalidProblem if a task has arrays on two GPUs, or one that runs past the end of its device allocation.
 void locate(std::span<core::Task> tasks, core::ScalarType scalar);
 
 }  // namespace batcheig::cuda

@@ -1,0 +1,85 @@
+#include "cuda/arena_pool.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "cuda/grouping.hpp"
+
+namespace batcheig::cuda {
+namespace {
+
+/// Davidson bases grow from call to call, and cudaMalloc costs more than a small batch.
+constexpr std::size_t most_headroom = 16 << 20;
+
+std::size_t most_of_the_free_memory(int ordinal) {
+  try {
+    const runtime::DeviceGuard guard(ordinal);
+    return runtime::free_memory() / 5 * 4;
+  } catch (const std::exception&) {
+    // A worker will meet the same failure, and has tasks to report it with.
+    return std::numeric_limits<std::size_t>::max();
+  }
+}
+
+}  // namespace
+
+ArenaPool::~ArenaPool() {
+  if (arenas_.empty()) return;
+  const runtime::DeviceGuard guard(ordinal_, std::nothrow);
+  arenas_.clear();
+}
+
+std::size_t ArenaPool::budget() {
+  std::call_once(budget_chosen_, [this] {
+    if (budget_ == 0) budget_ = most_of_the_free_memory(ordinal_);
+  });
+  return budget_;
+}
+
+std::size_t ArenaPool::worker_share() { return budget() / workers_per_device; }
+
+ArenaPool::Arena& ArenaPool::acquire(std::size_t bytes) {
+  if (bytes > budget()) throw std::bad_alloc();
+  std::unique_lock lock(mutex_);
+  for (;; released_.wait(lock)) {
+    Arena* arena = smallest_idle(bytes);
+    if (arena == nullptr) {
+      arenas_.remove_if([](const Arena& outgrown) { return !outgrown.leased; });
+      const std::size_t roomy = std::min(bytes + std::min(bytes, most_headroom), worker_share());
+      if (roomy > bytes) arena = try_to_add(roomy);
+      if (arena == nullptr) arena = try_to_add(bytes);
+    }
+    if (arena != nullptr) {
+      arena->leased = true;
+      return *arena;
+    }
+    if (arenas_.empty()) throw std::bad_alloc();
+  }
+}
+
+void ArenaPool::release(Arena& arena) {
+  const std::lock_guard lock(mutex_);
+  arena.leased = false;
+  released_.notify_all();
+}
+
+ArenaPool::Arena* ArenaPool::smallest_idle(std::size_t bytes) {
+  Arena* best = nullptr;
+  for (Arena& arena : arenas_) {
+    if (!arena.leased && arena.bytes >= bytes && (best == nullptr || arena.bytes < best->bytes)) best = &arena;
+  }
+  return best;
+}
+
+ArenaPool::Arena* ArenaPool::try_to_add(std::size_t bytes) {
+  std::size_t left = budget_;
+  for (const Arena& arena : arenas_) left -= arena.bytes;
+  if (bytes > left) return nullptr;
+  try {
+    return &arenas_.emplace_back(Arena{.memory = runtime::allocate_device(bytes), .bytes = bytes});
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  }
+}
+
+}  // namespace batcheig::cuda

@@ -1,0 +1,131 @@
+// Everything that the backend asks of CUDA. The tests link another implementation, which runs on the host.
+//
+// A lack of memory throws std::bad_alloc, and any other failure runtime::Error. Destructors ignore failures, since at
+// process exit CUDA may be gone before them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <new>
+#include <stdexcept>
+#include <vector>
+
+#include "core/task.hpp"
+#include "kernels/queue.hpp"
+
+namespace batcheig::cuda::runtime {
+
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct Gpu {
+  core::Location ordinal = 0;
+  kernels::DeviceLimits limits;
+};
+
+/// Those of compute capability 8.0 or more; none without a driver.
+std::vector<Gpu> usable_gpus();
+
+/// A range of addresses that CUDA has handed out.
+struct Allocation {
+  std::uintptr_t start = 0;
+  std::size_t size = 0;
+  core::Location location = core::on_host;
+
+  [[nodiscard]] bool contains(const void* address) const {
+    return reinterpret_cast<std::uintptr_t>(address) - start < size;
+  }
+};
+
+/// An empty range on the host, if CUDA does not know the address.
+Allocation allocation_at(const void* address) noexcept;
+
+/// Makes a device current for a scope, and then puts back the caller's context, or its lack of one.
+class DeviceGuard {
+ public:
+  explicit DeviceGuard(int ordinal);
+  DeviceGuard(int ordinal, std::nothrow_t /*for_destructors*/) noexcept;
+  DeviceGuard(const DeviceGuard&) = delete;
+  DeviceGuard& operator=(const DeviceGuard&) = delete;
+  ~DeviceGuard();
+
+ private:
+  void* previous_ = nullptr;
+};
+
+/// Names a scope on a profiler's timeline.
+class ProfilerRange {
+ public:
+  explicit ProfilerRange(const char* name);
+  ProfilerRange(const ProfilerRange&) = delete;
+  ProfilerRange& operator=(const ProfilerRange&) = delete;
+  ~ProfilerRange();
+};
+
+// The rest works on the current device.
+
+std::size_t free_memory();
+
+struct FreeDeviceMemory {
+  void operator()(std::byte* memory) const noexcept;
+};
+struct FreePinnedMemory {
+  void operator()(std::byte* memory) const noexcept;
+};
+using DeviceMemory = std::unique_ptr<std::byte, FreeDeviceMemory>;
+using PinnedMemory = std::unique_ptr<std::byte, FreePinnedMemory>;
+
+/// Aligned to 256 bytes.
+DeviceMemory allocate_device(std::size_t bytes);
+
+/// Host memory that copies at full speed, and that kernels can reach at the same address.
+PinnedMemory allocate_pinned(std::size_t bytes);
+
+/// A blocking stream: it waits for work that the caller left on the legacy default stream.
+class Stream {
+ public:
+  Stream();
+
+  [[nodiscard]] void* handle() const { return handle_.get(); }
+
+  // These only enqueue their work.
+  void upload(void* to_device, const void* from_pinned, std::size_t bytes);
+  void download(void* to_pinned, const void* from_device, std::size_t bytes);
+  void fill_lines(void* on_device, std::byte value, std::size_t line_bytes, std::size_t pitch, std::size_t lines);
+
+  void synchronize();
+
+  /// Waits for whatever a failure has left in flight.
+  void drain() noexcept;
+
+ private:
+  struct Destroy {
+    void operator()(void* stream) const noexcept;
+  };
+  std::unique_ptr<void, Destroy> handle_;
+};
+
+/// A point in a stream.
+class Event {
+ public:
+  enum class Timing : bool { off, on };
+
+  explicit Event(Timing timing = Timing::off);
+
+  void record(Stream& stream);
+  void synchronize();
+
+  /// Both events must have Timing::on, and must have been reached.
+  [[nodiscard]] double seconds_since(const Event& earlier) const;
+
+ private:
+  struct Destroy {
+    void operator()(void* event) const noexcept;
+  };
+  std::unique_ptr<void, Destroy> handle_;
+};
+
+}  // namespace batcheig::cuda::runtime
