@@ -29,6 +29,8 @@ void parallel_for(int count, int threads, const std::function<void(int index, in
   if (failure) std::rethrow_exception(failure);
 }
 
+void dismiss_idle_threads() { omp_pause_resource_all(omp_pause_soft); }
+
 SerialBlas::SerialBlas() {
   if (openblas_set_num_threads == nullptr) return;
   previous_threads_ = openblas_get_num_threads();

@@ -11,6 +11,9 @@ int core_count();
 /// Calls body(index, thread) for every index below `count`, in order as threads come free. Passes on an exception.
 void parallel_for(int count, int threads, const std::function<void(int index, int thread)>& body);
 
+/// Ends the threads of parallel_for. They would spin for some milliseconds, on cores that the next timing needs.
+void dismiss_idle_threads();
+
 /// Keeps OpenBLAS on the calling thread for a scope.
 class SerialBlas {
  public:

@@ -8,6 +8,8 @@
 #include <optional>
 #include <vector>
 
+#include "threads.hpp"
+
 namespace bench {
 
 /// The median wall time of `call` after one warm-up, with `prepare` untimed before each. Unless `repeat` fixes the
@@ -19,6 +21,7 @@ inline double median_ms(std::optional<int> repeat, const std::function<void()>& 
   const auto least_calls = static_cast<std::size_t>(repeat.value_or(3));
   const auto most_calls = static_cast<std::size_t>(repeat.value_or(101));
 
+  dismiss_idle_threads();
   prepare();
   call();
 
