@@ -30,7 +30,7 @@ struct Window {
 
 // The constness of the host array tells the direction.
 void transfer(const std::byte* input, std::byte* pinned, std::size_t bytes) { std::memcpy(pinned, input, bytes); }
-void transfer(std::byte* output, const std::byte* pinned, std::size_t bytes) { std::memcpy(output, pinned, bytes); }
+void transfer(std::byte* output, std::byte* pinned, std::size_t bytes) { std::memcpy(output, pinned, bytes); }
 
 /// Between the host arrays and `pinned`, which stands for the window.
 template <class Byte>

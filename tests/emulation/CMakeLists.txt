@@ -1,4 +1,5 @@
-# The GPU, emulated on the host, so that the kernels' own source runs where there is none.
+# The GPU, emulated on the host, so that the kernels' own source and the CUDA backend run where there is none.
+# Nothing here needs the CUDA toolkit.
 
 find_package(Boost REQUIRED COMPONENTS context)
 
@@ -7,9 +8,33 @@ add_library(batcheig_emulator STATIC configuration.cpp grid.cpp guarded_memory.c
 target_include_directories(batcheig_emulator BEFORE PUBLIC include)
 target_link_libraries(batcheig_emulator PUBLIC batcheig_internal PRIVATE Boost::context)
 
+# A pattern, since a build without CUDA never reads kernels/CMakeLists.txt.
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.cu ${PROJECT_SOURCE_DIR}/kernels/*.cpp)
+set_source_files_properties(${kernel_sources} PROPERTIES LANGUAGE CXX)
+add_library(batcheig_kernels_emulated STATIC ${kernel_sources})
+target_link_libraries(batcheig_kernels_emulated PRIVATE batcheig_emulator)
+# -O3 takes much longer over the kernels' templates, and the time goes to switching fibers anyway.
+target_compile_options(batcheig_kernels_emulated PRIVATE $<$<CONFIG:Release>:-O2> -fno-strict-aliasing)
+
+add_library(batcheig_cuda_emulated STATIC memory_map.cpp runtime.cpp)
+target_link_libraries(batcheig_cuda_emulated
+  PUBLIC batcheig_emulator PRIVATE batcheig_cuda_portable batcheig_kernels_emulated)
+
+# The whole library, with emulation/controls.h besides. Python loads it through BATCHEIG_LIBRARY.
+batcheig_add_shared_library(batcheig_emulated CUDA_BACKEND batcheig_cuda_emulated)
+
+function(add_test_in_both_orders name)
+  foreach(order forward reverse)
+    add_test(NAME ${name}.${order} COMMAND ${ARGN})
+    set_tests_properties(${name}.${order} PROPERTIES ENVIRONMENT BATCHEIG_EMULATION_ORDER=${order} LABELS emulated)
+  endforeach()
+endfunction()
+
 add_executable(emulator_test emulator_test.cpp)
 target_link_libraries(emulator_test PRIVATE batcheig_emulator GTest::gtest_main Threads::Threads)
-foreach(order forward reverse)
-  add_test(NAME emulator.${order} COMMAND emulator_test)
-  set_tests_properties(emulator.${order} PROPERTIES ENVIRONMENT BATCHEIG_EMULATION_ORDER=${order})
-endforeach()
+add_test_in_both_orders(emulator emulator_test)
+
+add_executable(cuda_backend_test arena_pool_test.cpp backend_test.cpp grouping_test.cpp staging_test.cpp)
+target_link_libraries(cuda_backend_test PRIVATE batcheig_api batcheig_cuda_emulated GTest::gtest_main)
+add_test(NAME cuda_backend COMMAND cuda_backend_test)
+set_tests_properties(cuda_backend PROPERTIES ENVIRONMENT BATCHEIG_EMULATION_DEVICES=2 LABELS emulated)

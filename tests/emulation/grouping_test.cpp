@@ -1,0 +1,72 @@
+#include "cuda/grouping.hpp"
+
+#include <gtest/gtest.h>
+
+#include <limits>
+#include <utility>
+#include <vector>
+
+#include "kernels/stages.hpp"
+
+namespace batcheig::cuda {
+namespace {
+
+using Sizes = std::vector<std::size_t>;
+
+constexpr kernels::DeviceLimits h100{.multiprocessors = 132, .shared_bytes_per_block = 227 << 10};
+
+/// Runs of tasks, each given as {n, how many}.
+std::vector<core::Task> tasks(const std::vector<std::pair<int, int>>& runs, core::Location location = 0) {
+  static double anywhere = 0;
+  std::vector<core::Task> all;
+  for (const auto& [n, how_many] : runs) {
+    core::Task task;
+    task.a = {.data = &anywhere, .location = location};
+    task.vectors = {.data = &anywhere, .location = location};
+    task.values_location = location;
+    task.n = task.count = n;
+    all.insert(all.end(), how_many, task);
+  }
+  return all;
+}
+
+Sizes groups(const std::vector<core::Task>& all, const core::Settings& settings = {},
+             std::size_t worker_share = std::numeric_limits<std::size_t>::max()) {
+  Sizes sizes;
+  for (std::span waiting(all); !waiting.empty(); waiting = waiting.subspan(sizes.back())) {
+    sizes.push_back(next_group_size(waiting, all.size(), settings, h100, worker_share));
+  }
+  return sizes;
+}
+
+TEST(Grouping, KeepsTheTwoPathsApart) {
+  const int limit = kernels::on_chip_limit<double>(h100);
+  EXPECT_EQ(groups(tasks({{500, 2}, {limit + 1, 1}, {limit, 3}, {4, 1}})), (Sizes{3, 4}));
+}
+
+TEST(Grouping, CutsAtClassBordersOnlyInACrowd) {
+  EXPECT_EQ(groups(tasks({{65, 10}, {64, 10}, {33, 10}, {32, 10}})), Sizes{40});
+  EXPECT_EQ(groups(tasks({{65, 1000}, {64, 1000}, {33, 1000}, {32, 1000}})), (Sizes{1000, 2000, 1000}));
+}
+
+TEST(Grouping, FitsTheGrid) { EXPECT_EQ(groups(tasks({{1, 70000}})), (Sizes{65535, 4465})); }
+
+TEST(Grouping, FitsTheWorkersShareUnlessAProblemIsAlone) {
+  const std::size_t each = kernels::workspace_bytes<double>(400, false) + sizeof(double) * 400 * 400;
+  EXPECT_EQ(groups(tasks({{4000, 2}, {400, 7}}), {}, 3 * each + each / 2), (Sizes{1, 1, 3, 3, 1}));
+}
+
+TEST(Grouping, LeavesAProblemBeyondTheKernelsToFailAlone) {
+  EXPECT_EQ(groups(tasks({{kernels::blocked_limit<double>(h100) + 1, 1}, {400, 2}})), (Sizes{1, 2}));
+}
+
+TEST(Grouping, CutsALargeBatchToOverlapTheHostsWork) {
+  const core::Settings host_stedc{.tridiagonal = Tridiagonal::host};
+  EXPECT_EQ(groups(tasks({{256, 256}})).size(), 1U);
+  EXPECT_GE(groups(tasks({{256, 256}}), host_stedc).size(), workers_per_device);
+  EXPECT_GE(groups(tasks({{256, 256}}, core::on_host)).size(), workers_per_device);
+  EXPECT_EQ(groups(tasks({{16, 58}}, core::on_host), host_stedc).size(), 1U);
+}
+
+}  // namespace
+}  // namespace batcheig::cuda

@@ -1,0 +1,30 @@
+/* What libbatcheig_emulated.so offers to tests beside the public interface. */
+#pragma once
+
+#include <stddef.h>
+
+#include "batcheig/export.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Poisoned memory that counts as the device's, though the host can reach it. Null if the device is full. */
+BATCHEIG_EXPORT void* batcheig_emulated_allocate(int device, size_t bytes);
+BATCHEIG_EXPORT void batcheig_emulated_free(void* memory);
+
+/* How often the process has made each kind of request. */
+struct batcheig_emulated_counts {
+  size_t allocations; /* Of memory, streams and events. */
+  size_t copies;
+  size_t waits;
+  size_t pointer_queries;
+};
+BATCHEIG_EXPORT struct batcheig_emulated_counts batcheig_emulated_count(void);
+
+/* The next wait for a stream or an event reports an error. */
+BATCHEIG_EXPORT void batcheig_emulated_fail_next_wait(void);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,201 @@
+// cuda/runtime.hpp without CUDA. Kernels run at their launch, but the host's end of a copy stays off limits until the
+// host has waited for it: a download's destination is poison, and an upload's source must not change.
+#include "cuda/runtime.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cstdlib>
+#include <cstring>
+#include <deque>
+#include <functional>
+#include <iostream>
+#include <utility>
+
+#include "emulation/configuration.hpp"
+#include "emulation/controls.h"
+#include "memory_map.hpp"
+
+namespace batcheig::cuda::runtime {
+namespace {
+
+using emulation::MemoryMap;
+
+std::atomic<std::size_t> allocations;
+std::atomic<std::size_t> copies;
+std::atomic<std::size_t> waits;
+std::atomic<std::size_t> pointer_queries;
+std::atomic<bool> next_wait_fails;
+
+thread_local core::Location* current_device = nullptr;
+
+/// For mistakes of the backend, which an exception would turn into a mere status.
+void require(bool holds, const char* rule) {
+  if (holds) return;
+  std::cerr << "emulated CUDA: " << rule << '\n';
+  std::abort();
+}
+
+core::Location device() {
+  require(current_device != nullptr, "a device must be current");
+  return *current_device;
+}
+
+void require_inside(core::Location location, const void* first, std::size_t bytes) {
+  const Allocation allocation = MemoryMap::of_process().find(first);
+  require(allocation.location == location && allocation.contains(static_cast<const std::byte*>(first) + bytes - 1),
+          "a copy must stay inside one allocation of the right kind");
+}
+
+std::vector<std::byte> snapshot(const void* first, std::size_t bytes) {
+  return {static_cast<const std::byte*>(first), static_cast<const std::byte*>(first) + bytes};
+}
+
+struct StreamState {
+  std::deque<std::function<void()>> in_flight;
+  std::size_t completed = 0;
+
+  [[nodiscard]] std::size_t enqueued() const { return completed + in_flight.size(); }
+
+  void complete(std::size_t count) {
+    for (; completed < count; ++completed) {
+      in_flight.front()();
+      in_flight.pop_front();
+    }
+  }
+
+  void wait_for(std::size_t count) {
+    ++waits;
+    if (next_wait_fails.exchange(false)) throw Error("an injected failure");
+    complete(count);
+  }
+};
+
+struct EventState {
+  StreamState* stream = nullptr;
+  std::size_t position = 0;
+  std::chrono::steady_clock::time_point time;
+};
+
+StreamState& as_stream(void* handle) { return *static_cast<StreamState*>(handle); }
+EventState& as_event(void* handle) { return *static_cast<EventState*>(handle); }
+
+}  // namespace
+
+std::vector<Gpu> usable_gpus() {
+  const emulation::Configuration& configuration = emulation::configuration();
+  std::vector<Gpu> gpus(configuration.devices);
+  for (core::Location ordinal = 0; Gpu & gpu : gpus) gpu = {.ordinal = ordinal++, .limits = configuration.limits};
+  return gpus;
+}
+
+Allocation allocation_at(const void* address) noexcept {
+  ++pointer_queries;
+  return MemoryMap::of_process().find(address);
+}
+
+DeviceGuard::DeviceGuard(int ordinal)
+    : previous_(std::exchange(current_device, new core::Location(static_cast<core::Location>(ordinal)))) {}
+
+DeviceGuard::DeviceGuard(int ordinal, std::nothrow_t /*for_destructors*/) noexcept : DeviceGuard(ordinal) {}
+
+DeviceGuard::~DeviceGuard() { delete std::exchange(current_device, static_cast<core::Location*>(previous_)); }
+
+ProfilerRange::ProfilerRange(const char* /*name*/) {}
+ProfilerRange::~ProfilerRange() = default;
+
+std::size_t free_memory() { return MemoryMap::of_process().free_bytes(device()); }
+
+DeviceMemory allocate_device(std::size_t bytes) {
+  ++allocations;
+  return DeviceMemory(MemoryMap::of_process().allocate(device(), bytes));
+}
+
+PinnedMemory allocate_pinned(std::size_t bytes) {
+  ++allocations;
+  return PinnedMemory(MemoryMap::of_process().allocate(core::on_host, bytes));
+}
+
+void FreeDeviceMemory::operator()(std::byte* memory) const noexcept { MemoryMap::of_process().free(memory); }
+void FreePinnedMemory::operator()(std::byte* memory) const noexcept { MemoryMap::of_process().free(memory); }
+
+Stream::Stream() : handle_(new StreamState) { ++allocations; }
+
+void Stream::Destroy::operator()(void* stream) const noexcept {
+  require(as_stream(stream).in_flight.empty(), "every copy must be waited for");
+  delete &as_stream(stream);
+}
+
+void Stream::upload(void* to_device, const void* from_pinned, std::size_t bytes) {
+  ++copies;
+  require_inside(device(), to_device, bytes);
+  require_inside(core::on_host, from_pinned, bytes);
+  std::memcpy(to_device, from_pinned, bytes);
+  as_stream(handle()).in_flight.emplace_back([from_pinned, sent = snapshot(from_pinned, bytes)] {
+    require(std::memcmp(from_pinned, sent.data(), sent.size()) == 0,
+            "the source of an upload in flight must not change");
+  });
+}
+
+void Stream::download(void* to_pinned, const void* from_device, std::size_t bytes) {
+  ++copies;
+  require_inside(core::on_host, to_pinned, bytes);
+  require_inside(device(), from_device, bytes);
+  emulation::poison({static_cast<std::byte*>(to_pinned), bytes});
+  as_stream(handle()).in_flight.emplace_back(
+      [to_pinned, sent = snapshot(from_device, bytes)] { std::memcpy(to_pinned, sent.data(), sent.size()); });
+}
+
+void Stream::fill_lines(void* on_device, std::byte value, std::size_t line_bytes, std::size_t pitch,
+                        std::size_t lines) {
+  require_inside(device(), on_device, (lines - 1) * pitch + line_bytes);
+  as_stream(handle()).in_flight.emplace_back([=] {
+    for (std::size_t j = 0; j < lines; ++j)
+      std::fill_n(static_cast<std::byte*>(on_device) + j * pitch, line_bytes, value);
+  });
+}
+
+void Stream::synchronize() { as_stream(handle()).wait_for(as_stream(handle()).enqueued()); }
+
+void Stream::drain() noexcept { as_stream(handle()).complete(as_stream(handle()).enqueued()); }
+
+Event::Event(Timing /*timing*/) : handle_(new EventState) { ++allocations; }
+
+void Event::Destroy::operator()(void* event) const noexcept { delete &as_event(event); }
+
+void Event::record(Stream& stream) {
+  StreamState& state = as_stream(stream.handle());
+  as_event(handle_.get()) = {.stream = &state, .position = state.enqueued(), .time = std::chrono::steady_clock::now()};
+}
+
+void Event::synchronize() {
+  const EventState& event = as_event(handle_.get());
+  require(event.stream != nullptr, "an event must be recorded before it is waited for");
+  event.stream->wait_for(event.position);
+}
+
+double Event::seconds_since(const Event& earlier) const {
+  return std::chrono::duration<double>(as_event(handle_.get()).time - as_event(earlier.handle_.get()).time).count();
+}
+
+}  // namespace batcheig::cuda::runtime
+
+void* batcheig_emulated_allocate(int device, size_t bytes) {
+  try {
+    return batcheig::emulation::MemoryMap::of_process().allocate(static_cast<batcheig::core::Location>(device), bytes);
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  }
+}
+
+void batcheig_emulated_free(void* memory) { batcheig::emulation::MemoryMap::of_process().free(memory); }
+
+batcheig_emulated_counts batcheig_emulated_count() {
+  namespace runtime = batcheig::cuda::runtime;
+  return {.allocations = runtime::allocations,
+          .copies = runtime::copies,
+          .waits = runtime::waits,
+          .pointer_queries = runtime::pointer_queries};
+}
+
+void batcheig_emulated_fail_next_wait() { batcheig::cuda::runtime::next_wait_fails = true; }

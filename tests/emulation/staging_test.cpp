@@ -1,0 +1,84 @@
+#include "cuda/staging.hpp"
+
+#include <gtest/gtest.h>
+
+#include <numeric>
+#include <vector>
+
+namespace batcheig::cuda {
+namespace {
+
+/// A padded square, whose entries count up from one.
+struct Square {
+  explicit Square(std::size_t order) : n(order), ld(order + 3), entries(ld * n) {
+    std::iota(entries.begin(), entries.end(), 1);
+  }
+
+  template <class Byte>
+  Lines<Byte> lines(Part part) {
+    auto* data = reinterpret_cast<Byte*>(entries.data());
+    return {.data = data, .count = n, .length = n, .ld = ld, .entry_bytes = sizeof(double), .part = part};
+  }
+
+  std::size_t n;
+  std::size_t ld;
+  std::vector<double> entries;
+};
+
+class StagedArrays : public testing::Test {
+ protected:
+  // Several chunks, whose borders fall inside lines and inside small arrays.
+  std::vector<Square> squares_{Square(1001), Square(7), Square(777), Square(1), Square(130)};
+  runtime::DeviceGuard guard_{0};
+  runtime::DeviceMemory device_ = runtime::allocate_device(13 << 20);
+  runtime::Stream stream_;
+  Staging staging_{stream_};
+};
+
+TEST_F(StagedArrays, ReachTheDeviceWithOnlyTheirTriangles) {
+  for (const Part part : {Part::from_diagonal, Part::up_to_diagonal}) {
+    const auto named = [part](std::size_t i, std::size_t j) { return part == Part::from_diagonal ? i >= j : i <= j; };
+    std::vector<const double*> copies;
+    staging_.inputs.reset(device_.get());
+    for (Square& square : squares_) {
+      for (std::size_t k = 0; k < square.entries.size(); ++k) {
+        const bool wanted = k % square.ld < square.n && named(k % square.ld, k / square.ld);
+        square.entries[k] = wanted ? static_cast<double>(k) : -1;
+      }
+      copies.push_back(reinterpret_cast<double*>(staging_.inputs.add(square.lines<const std::byte>(part))));
+    }
+    staging_.upload();
+    stream_.synchronize();
+
+    for (std::size_t s = 0; s < squares_.size(); ++s) {
+      const Square& square = squares_[s];
+      for (std::size_t k = 0; k < square.n * square.n; ++k) {
+        const std::size_t i = k % square.n;
+        const std::size_t j = k / square.n;
+        ASSERT_TRUE(named(i, j) ? copies[s][k] == square.entries[i + j * square.ld] : copies[s][k] != -1)
+            << s << ' ' << k;
+      }
+    }
+  }
+}
+
+TEST_F(StagedArrays, ComeBackWithoutTouchingTheirPadding) {
+  staging_.outputs.reset(device_.get());
+  for (Square& square : squares_) {
+    auto* copy = reinterpret_cast<double*>(staging_.outputs.add(square.lines<std::byte>(Part::all)));
+    std::iota(copy, copy + square.n * square.n, 0.5);
+  }
+  staging_.download();
+
+  for (const Square& square : squares_) {
+    for (std::size_t k = 0; k < square.entries.size(); ++k) {
+      const std::size_t i = k % square.ld;
+      const std::size_t j = k / square.ld;
+      ASSERT_EQ(square.entries[k],
+                i < square.n ? static_cast<double>(i + j * square.n) + 0.5 : static_cast<double>(k + 1));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace batcheig::cuda
