@@ -20,7 +20,8 @@ struct Settings {
 
 struct GroupStatistics {
   std::array<double, stage_count> stage_seconds{};  ///< Filled if Settings::time_stages.
-  std::size_t workspace_bytes = 0;
+  std::size_t workspace_bytes = 0;                  ///< Of the worker's own arena.
+  std::size_t pooled_bytes = 0;  ///< Of arenas that the device's workers share: all in use as this group began.
 };
 
 /// The resources to solve one group at a time. Any thread may use a worker, but only one at once.

@@ -44,13 +44,15 @@ ArenaPool::Arena& ArenaPool::acquire(std::size_t bytes) {
   for (;; released_.wait(lock)) {
     Arena* arena = smallest_idle(bytes);
     if (arena == nullptr) {
-      arenas_.remove_if([](const Arena& outgrown) { return !outgrown.leased; });
+      arenas_.remove_if([](const Arena& outgrown) { return outgrown.in_use == 0; });
       const std::size_t roomy = std::min(bytes + std::min(bytes, most_headroom), worker_share());
       if (roomy > bytes) arena = try_to_add(roomy);
       if (arena == nullptr) arena = try_to_add(bytes);
     }
     if (arena != nullptr) {
-      arena->leased = true;
+      arena->in_use = bytes;
+      arena->pool_in_use = 0;
+      for (const Arena& any : arenas_) arena->pool_in_use += any.in_use;
       return *arena;
     }
     if (arenas_.empty()) throw std::bad_alloc();
@@ -59,14 +61,14 @@ ArenaPool::Arena& ArenaPool::acquire(std::size_t bytes) {
 
 void ArenaPool::release(Arena& arena) {
   const std::lock_guard lock(mutex_);
-  arena.leased = false;
+  arena.in_use = 0;
   released_.notify_all();
 }
 
 ArenaPool::Arena* ArenaPool::smallest_idle(std::size_t bytes) {
   Arena* best = nullptr;
   for (Arena& arena : arenas_) {
-    if (!arena.leased && arena.bytes >= bytes && (best == nullptr || arena.bytes < best->bytes)) best = &arena;
+    if (arena.in_use == 0 && arena.bytes >= bytes && (best == nullptr || arena.bytes < best->bytes)) best = &arena;
   }
   return best;
 }

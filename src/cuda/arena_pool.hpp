@@ -16,7 +16,8 @@ class ArenaPool {
   struct Arena {
     runtime::DeviceMemory memory;
     std::size_t bytes = 0;
-    bool leased = false;
+    std::size_t in_use = 0;  ///< What its lease asked for, or 0 while it is idle.
+    std::size_t pool_in_use = 0;
   };
 
  public:
@@ -30,6 +31,9 @@ class ArenaPool {
     ~Lease() { pool_.release(arena_); }
 
     [[nodiscard]] std::byte* data() const { return arena_.memory.get(); }
+
+    /// What this lease and those that existed when it began have asked for.
+    [[nodiscard]] std::size_t pool_in_use() const { return arena_.pool_in_use; }
 
    private:
     ArenaPool& pool_;

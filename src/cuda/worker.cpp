@@ -67,7 +67,7 @@ class Worker final : public core::Worker {
     for (std::size_t k = 0; k < tasks.size(); ++k) {
       tasks[k].outcome = {.status = verdicts[k].status, .stage = verdicts[k].stage, .minor = verdicts[k].minor};
     }
-    return {.stage_seconds = own.clock.seconds(), .workspace_bytes = table.arena_bytes()};
+    return {.stage_seconds = own.clock.seconds(), .pooled_bytes = arena.pool_in_use()};
   }
 
   /// Leaves the stream idle even if it throws, since the arena then passes to another worker.

@@ -24,7 +24,7 @@ core::GroupStatistics summarise(std::span<const Group> groups, std::span<const A
     if (part.workspace_bytes > worker_bytes[worker]) {
       device_bytes += part.workspace_bytes - std::exchange(worker_bytes[worker], part.workspace_bytes);
     }
-    total.workspace_bytes = std::max(total.workspace_bytes, device_bytes);
+    total.workspace_bytes = std::max({total.workspace_bytes, device_bytes, part.pooled_bytes});
     std::ranges::transform(total.stage_seconds, part.stage_seconds, total.stage_seconds.begin(), std::plus{});
   }
   return total;

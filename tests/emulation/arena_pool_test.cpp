@@ -33,6 +33,7 @@ TEST_F(Arenas, MakeWayForOneThatNeedsTheWholeBudget) {
     const ArenaPool::Lease one(pool_, budget / 4);
     const ArenaPool::Lease another(pool_, budget / 4);
     EXPECT_NE(one.data(), another.data());
+    EXPECT_EQ(another.pool_in_use(), budget / 2);
   }
   const ArenaPool::Lease whole(pool_, budget);
   EXPECT_EQ(allocated(), budget);
