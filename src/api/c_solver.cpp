@@ -1,4 +1,7 @@
 // The C interface: options, solvers, and the solve itself.
+#include <string>
+#include <utility>
+
 #include "api/c_batch.hpp"
 #include "api/c_guard.hpp"
 #include "batcheig/solver.hpp"
@@ -77,7 +80,7 @@ void batcheig_solver_destroy(batcheig_solver* solver) { delete solver; }
 
 batcheig_error batcheig_solver_get_backend(const batcheig_solver* solver, batcheig_backend* backend) {
   return guard([&] {
-    const batcheig::Solver& chosen = solver == nullptr ? batcheig::default_solver() : *solver;
+    const batcheig::Solver& chosen = solver == nullptr ? std::as_const(batcheig::default_solver()) : *solver;
     required(backend, "backend") = static_cast<batcheig_backend>(chosen.backend());
   });
 }
