@@ -38,3 +38,12 @@ add_executable(cuda_backend_test arena_pool_test.cpp backend_test.cpp grouping_t
 target_link_libraries(cuda_backend_test PRIVATE batcheig_api batcheig_cuda_emulated GTest::gtest_main)
 add_test(NAME cuda_backend COMMAND cuda_backend_test)
 set_tests_properties(cuda_backend PROPERTIES ENVIRONMENT BATCHEIG_EMULATION_DEVICES=2 LABELS emulated)
+
+file(GLOB conformance_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/conformance/*.cpp)
+add_executable(emulated_conformance_test ${conformance_sources} device_copy.cpp)
+set_property(SOURCE device_copy.cpp PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_SOURCE_DIR}/include)
+target_link_libraries(emulated_conformance_test PRIVATE batcheig_test_support batcheig_emulated GTest::gtest_main)
+foreach(scalar float32 float64 complex64 complex128)
+  add_test_in_both_orders(emulated_conformance.${scalar}
+    emulated_conformance_test --gtest_filter=Conformance.*/cuda_*_${scalar})
+endforeach()

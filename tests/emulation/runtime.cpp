@@ -102,7 +102,7 @@ DeviceGuard::DeviceGuard(int ordinal, std::nothrow_t /*for_destructors*/) noexce
 DeviceGuard::~DeviceGuard() { delete std::exchange(current_device, static_cast<core::Location*>(previous_)); }
 
 ProfilerRange::ProfilerRange(const char* /*name*/) {}
-ProfilerRange::~ProfilerRange() = default;
+ProfilerRange::~ProfilerRange() {}  // NOLINT(modernize-use-equals-default): the real one is not trivial.
 
 std::size_t free_memory() { return MemoryMap::of_process().free_bytes(device()); }
 
@@ -131,7 +131,7 @@ void Stream::upload(void* to_device, const void* from_pinned, std::size_t bytes)
   require_inside(device(), to_device, bytes);
   require_inside(core::on_host, from_pinned, bytes);
   std::memcpy(to_device, from_pinned, bytes);
-  as_stream(handle()).in_flight.emplace_back([from_pinned, sent = snapshot(from_pinned, bytes)] {
+  as_stream(handle_.get()).in_flight.emplace_back([from_pinned, sent = snapshot(from_pinned, bytes)] {
     require(std::memcmp(from_pinned, sent.data(), sent.size()) == 0,
             "the source of an upload in flight must not change");
   });
@@ -142,22 +142,23 @@ void Stream::download(void* to_pinned, const void* from_device, std::size_t byte
   require_inside(core::on_host, to_pinned, bytes);
   require_inside(device(), from_device, bytes);
   emulation::poison({static_cast<std::byte*>(to_pinned), bytes});
-  as_stream(handle()).in_flight.emplace_back(
-      [to_pinned, sent = snapshot(from_device, bytes)] { std::memcpy(to_pinned, sent.data(), sent.size()); });
+  as_stream(handle_.get()).in_flight.emplace_back([to_pinned, sent = snapshot(from_device, bytes)] {
+    std::memcpy(to_pinned, sent.data(), sent.size());
+  });
 }
 
 void Stream::fill_lines(void* on_device, std::byte value, std::size_t line_bytes, std::size_t pitch,
                         std::size_t lines) {
   require_inside(device(), on_device, (lines - 1) * pitch + line_bytes);
-  as_stream(handle()).in_flight.emplace_back([=] {
+  as_stream(handle_.get()).in_flight.emplace_back([=] {
     for (std::size_t j = 0; j < lines; ++j)
       std::fill_n(static_cast<std::byte*>(on_device) + j * pitch, line_bytes, value);
   });
 }
 
-void Stream::synchronize() { as_stream(handle()).wait_for(as_stream(handle()).enqueued()); }
+void Stream::synchronize() { as_stream(handle_.get()).wait_for(as_stream(handle_.get()).enqueued()); }
 
-void Stream::drain() noexcept { as_stream(handle()).complete(as_stream(handle()).enqueued()); }
+void Stream::drain() noexcept { as_stream(handle_.get()).complete(as_stream(handle_.get()).enqueued()); }
 
 Event::Event(Timing /*timing*/) : handle_(new EventState) { ++allocations; }
 
