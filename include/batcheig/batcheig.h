@@ -2,9 +2,10 @@
  *
  *   batcheig_batch* batch = NULL;
  *   batcheig_batch_create(BATCHEIG_COMPLEX128, &batch);
- *   batcheig_batch_set_strided(batch, nk, n, m, BATCHEIG_UPPER, h, ld, ld * ld, s, ld, ld * ld,
- *                              energies, bands, psi, ld, ld * bands);
- *   if (batcheig_solve(NULL, batch) != BATCHEIG_SUCCESS) fprintf(stderr, "%s\n", batcheig_last_error());
+ *   batcheig_error error = batcheig_batch_set_strided(batch, nk, n, m, BATCHEIG_UPPER, h, ld, ld * ld, s, ld, ld * ld,
+ *                                                     energies, bands, psi, ld, ld * bands);
+ *   if (!error) error = batcheig_solve(NULL, batch);
+ *   if (error) fprintf(stderr, "%s\n", batcheig_last_error());
  *   batcheig_batch_destroy(batch);
  *
  * Sizes, leading dimensions and strides count elements, and indices start at zero. Matrices and eigenvalues may be in

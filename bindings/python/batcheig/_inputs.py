@@ -13,7 +13,7 @@ Array = NDArray[Any]
 Matrices = Union[Array, Sequence[Optional[Array]]]
 """A stack of shape (count, n, n), or a list in which None is the identity."""
 
-_WORKING_TYPES = {
+_WORKING_TYPES: dict[str, np.dtype[Any]] = {
     **dict.fromkeys("?bBhHiIlLqQd", np.dtype(np.float64)),
     **dict.fromkeys("ef", np.dtype(np.float32)),
     "F": np.dtype(np.complex64),

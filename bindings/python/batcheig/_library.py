@@ -84,7 +84,15 @@ def _load() -> ctypes.CDLL:
     return library
 
 
+def _stop_openmp_threads() -> None:
+    """A forked child would wait forever for its parent's idle OpenMP threads. They start again when needed."""
+    pause_soft = 1
+    if pause := getattr(lib, "omp_pause_resource_all", None):
+        pause(pause_soft)
+
+
 lib = _load()
+os.register_at_fork(before=_stop_openmp_threads)
 
 
 def version() -> str:

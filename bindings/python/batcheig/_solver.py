@@ -49,8 +49,11 @@ class Solver:
         self._workspace_limit = int(workspace_limit or 0)
         native = NativeSolver(backend, tridiagonal, self._workspace_limit)
         self._backend = native.backend
-        # The library fixes both choices when it makes a solver, so each pair that calls ask for has its own.
-        self._natives: dict[tuple[str, str], NativeSolver] | None = {(self._backend, tridiagonal): native}
+        # The library fixes both choices when it makes a solver, and its worker threads do not survive a fork.
+        # So there is one for each process and each pair of choices that calls ask for.
+        self._natives: dict[tuple[int, str, str], NativeSolver] | None = {
+            (os.getpid(), self._backend, tridiagonal): native
+        }
 
     @property
     def backend(self) -> Backend:
@@ -94,11 +97,10 @@ class Solver:
         natives = self._natives
         if natives is None:
             raise ValueError("the solver is closed")
-        key = (
-            self._backend if backend == "auto" else backend,
-            self._tridiagonal if tridiagonal == "auto" else tridiagonal,
-        )
-        return natives.get(key) or natives.setdefault(key, NativeSolver(*key, self._workspace_limit))
+        backend = self._backend if backend == "auto" else backend
+        tridiagonal = self._tridiagonal if tridiagonal == "auto" else tridiagonal
+        key = (os.getpid(), backend, tridiagonal)
+        return natives.get(key) or natives.setdefault(key, NativeSolver(backend, tridiagonal, self._workspace_limit))
 
 
 def solve_batch(
@@ -141,7 +143,6 @@ def solve_batch(
 
 
 _shared_solvers: dict[tuple[str, str | None], Solver] = {}
-os.register_at_fork(after_in_child=_shared_solvers.clear)  # Their worker threads stay behind in the parent.
 
 
 def _shared_solver(backend: BackendName) -> Solver:

@@ -1,0 +1,74 @@
+"""A misuse raises before any work, and names its cause."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+import numpy as np
+import pytest
+import scipy.sparse
+
+import batcheig
+
+EYE = np.eye(3)
+TWO = [EYE, EYE]
+
+
+class GpuArray:
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        return {}
+
+
+MISUSES: list[tuple[dict[str, Any], type[Exception], str]] = [
+    ({"a": EYE}, ValueError, "a is a single matrix"),
+    ({"a": EYE.tolist()}, ValueError, "a is a single matrix"),
+    ({"a": None}, TypeError, "a is None"),
+    ({"a": 1.0}, ValueError, "a has shape ()"),
+    ({"a": np.ones((2, 3, 4))}, ValueError, "a has shape (2, 3, 4)"),
+    ({"a": np.ones((2, 2, 3, 3))}, ValueError, "a has shape (2, 2, 3, 3)"),
+    ({"a": [EYE, np.ones((3, 4))]}, ValueError, "problem 1: a has shape (3, 4)"),
+    ({"a": [EYE, np.ones(3)]}, ValueError, "problem 1: a has shape (3,)"),
+    ({"a": [EYE, None]}, TypeError, "problem 1: a is None"),
+    ({"a": [EYE, [[1, 2], [3]]]}, ValueError, "problem 1: a is not a rectangular array"),
+    ({"a": [EYE, EYE.astype(object)]}, TypeError, "problem 1: a has dtype object"),
+    ({"a": [EYE, "h.npy"]}, TypeError, "problem 1: a has dtype <U5"),
+    ({"a": np.array(TWO, np.longdouble)}, TypeError, "a has dtype float128"),
+    ({"a": [EYE, scipy.sparse.csr_matrix(EYE)]}, TypeError, "problem 1: a is sparse"),
+    ({"a": [EYE, np.ma.masked_equal(EYE, 0)]}, ValueError, "problem 1: a has masked entries"),
+    ({"a": np.ma.masked_equal(TWO, 0)}, ValueError, "a has masked entries"),
+    ({"a": GpuArray()}, TypeError, "a is in GPU memory"),
+    ({"b": scipy.sparse.csr_matrix(EYE)}, TypeError, "b is sparse"),
+    ({"b": [EYE]}, ValueError, "a has 2 matrices, but b has 1"),
+    ({"b": np.ones((3, 3, 3))}, ValueError, "a has 2 matrices, but b has 3"),
+    ({"b": np.ones((2, 3))}, ValueError, "b has shape (2, 3)"),
+    ({"b": np.eye(4)}, ValueError, "problem 0: a is 3 x 3, but b is 4 x 4"),
+    ({"b": [None, np.eye(0)]}, ValueError, "problem 1: a is 3 x 3, but b is 0 x 0"),
+    ({"subset_by_index": (0, 3)}, ValueError, "problem 0: subset_by_index is (0, 3)"),
+    ({"subset_by_index": (-1, 1)}, ValueError, "problem 0: subset_by_index is (-1, 1)"),
+    ({"subset_by_index": (0, -2)}, ValueError, "problem 0: subset_by_index is (0, -2)"),
+    ({"subset_by_index": [(0, 1), (2, 0)]}, ValueError, "problem 1: subset_by_index is (2, 0)"),
+    ({"subset_by_index": [(0, 1)] * 3}, ValueError, "a pair for each of the 2 problems"),
+    ({"subset_by_index": 2}, ValueError, "subset_by_index has shape ()"),
+    ({"subset_by_index": (0, 1.5)}, TypeError, "subset_by_index must hold pairs of integers"),
+    ({"subset_by_index": [(0, 1), (0,)]}, TypeError, "subset_by_index must hold pairs of integers"),
+    ({"subset_by_index": (0, 2**64)}, ValueError, "subset_by_index holds an index beyond 64 bits"),
+    ({"lower": "U"}, ValueError, "lower is 'U'"),
+    ({"backend": "gpu"}, ValueError, "backend is 'gpu', but must be one of 'auto', 'cpu', 'cuda'"),
+    ({"tridiagonal": "cpu"}, ValueError, "tridiagonal is 'cpu'"),
+    ({"on_error": "ignore"}, ValueError, "on_error is 'ignore'"),
+]
+
+
+@pytest.mark.parametrize(("arguments", "error", "message"), MISUSES, ids=[message for *_, message in MISUSES])
+def test_a_misuse_names_its_cause(arguments: dict[str, Any], error: type[Exception], message: str) -> None:
+    call: dict[str, Any] = {"a": TWO, **arguments}
+    with pytest.raises(error, match=re.escape(message)):
+        batcheig.solve_batch(**call)
+
+
+@pytest.mark.parametrize("limit", [0, -1, 2**64])
+def test_a_workspace_limit_must_be_a_size(limit: int) -> None:
+    with pytest.raises(ValueError, match=f"workspace_limit is {limit}"):
+        batcheig.Solver(workspace_limit=limit)
