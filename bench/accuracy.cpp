@@ -86,8 +86,9 @@ double residual(const Batch<T>& batch, const Slot& slot, const Real<T>* w, const
 template <class T>
 double orthogonality(const Slot& slot, const Products<T>& products) {
   const std::size_t m = slot.m;
-  const double error = one_norm(
-      m, m, [&](std::size_t i, std::size_t j) { return products.zbz.data()[i + j * m] - Real<T>(i == j ? 1 : 0); });
+  const double error = one_norm(m, m, [&](std::size_t i, std::size_t j) {
+    return products.zbz.data()[i + j * m] - static_cast<Real<T>>(i == j);
+  });
   return error / (slot.n * eps<T> * b_condition);
 }
 

@@ -147,7 +147,7 @@ struct Contest {
     std::vector<PaddedStack<T>> sample;
     int workspace_size = 0;
     for (std::size_t i = 0; i < sample_size; ++i) {
-      sample.emplace_back(batch, std::span(sorted).subspan(i * sorted.size() / sample_size, 1), memory);
+      sample.emplace_back(batch, std::span{sorted}.subspan(i * sorted.size() / sample_size, 1), memory);
       workspace_size = std::max(workspace_size, hegvdx_workspace(lanes.front(), sample.back()));
     }
     std::vector<Array<T>> workspaces;
@@ -172,7 +172,7 @@ struct Contest {
     for (std::size_t part = 0; part < lanes.size(); ++part) {
       const std::size_t first = part * sorted.size() / parts;
       const std::size_t end = (part + 1) * sorted.size() / parts;
-      chains.emplace_back(lanes[part], PaddedStack<T>(batch, std::span(sorted).subspan(first, end - first), memory));
+      chains.emplace_back(lanes[part], PaddedStack<T>(batch, std::span{sorted}.subspan(first, end - first), memory));
     }
 
     const auto restore = [&] {
