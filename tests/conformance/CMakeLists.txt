@@ -1,0 +1,13 @@
+add_executable(conformance_test fixture.cpp failures_test.cpp shapes_test.cpp solver_test.cpp spectra_test.cpp)
+target_link_libraries(conformance_test PRIVATE batcheig_test_support batcheig::batcheig GTest::gtest_main)
+if(BATCHEIG_CUDA)
+  target_sources(conformance_test PRIVATE ../support/device_copy.cpp)
+  target_link_libraries(conformance_test PRIVATE batcheig_cuda)
+else()
+  target_sources(conformance_test PRIVATE ../support/device_copy_without_cuda.cpp)
+endif()
+
+foreach(backend cpu cuda_device cuda_host)
+  add_test(NAME conformance.${backend} COMMAND conformance_test --gtest_filter=*/${backend}_*)
+endforeach()
+set_tests_properties(conformance.cuda_device conformance.cuda_host PROPERTIES SKIP_REGULAR_EXPRESSION "no GPU")

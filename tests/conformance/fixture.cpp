@@ -1,0 +1,47 @@
+#include "tests/conformance/fixture.hpp"
+
+#include <complex>
+
+namespace batcheig::test {
+namespace {
+
+std::vector<Target> all_targets() {
+  std::vector<Target> targets;
+  for (const Scalar& scalar :
+       {Scalar::of<float>("float32"), Scalar::of<double>("float64"), Scalar::of<std::complex<float>>("complex64"),
+        Scalar::of<std::complex<double>>("complex128")}) {
+    targets.push_back({"cpu", {Backend::cpu}, scalar});
+    targets.push_back({"cuda_device", {Backend::cuda, Tridiagonal::device}, scalar});
+    targets.push_back({"cuda_host", {Backend::cuda, Tridiagonal::host}, scalar});
+  }
+  return targets;
+}
+
+}  // namespace
+
+INSTANTIATE_TEST_SUITE_P(, Conformance, testing::ValuesIn(all_targets()), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(, Large, testing::ValuesIn(all_targets()), testing::PrintToStringParamName());
+
+std::ostream& operator<<(std::ostream& stream, const Target& target) {
+  return stream << target.name << '_' << target.scalar.name;
+}
+
+void Conformance::SetUp() {
+  if (on_gpu() && gpu_count() == 0) GTEST_SKIP() << "no GPU";
+}
+
+Selection Conformance::random_range(Index n) {
+  const Index first = random_.integer(0, n - 1);
+  return index_range(first, random_.integer(first + 1, n));
+}
+
+Report Conformance::expect_solved(const std::vector<Case>& cases, const Options& solver_options) {
+  Solver solver(solver_options);
+  Batch batch(scalar(), cases);
+  Report report = batch.solve(solver);
+  batch.expect_correct(report);
+  for (std::size_t k = 0; k < report.size(); ++k) EXPECT_EQ(report[k].backend, solver_options.backend);
+  return report;
+}
+
+}  // namespace batcheig::test

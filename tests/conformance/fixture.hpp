@@ -1,0 +1,50 @@
+// One suite for every backend and scalar type. A test's name ends in both, as in Sizes/cuda_host_complex128.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <ostream>
+#include <vector>
+
+#include "batcheig/batcheig.hpp"
+#include "tests/support/batch.hpp"
+#include "tests/support/generator.hpp"
+#include "tests/support/scalar.hpp"
+
+namespace batcheig::test {
+
+struct Target {
+  const char* name;
+  Options options;
+  Scalar scalar;
+};
+
+std::ostream& operator<<(std::ostream& stream, const Target& target);
+
+class Conformance : public testing::TestWithParam<Target> {
+ protected:
+  void SetUp() override;
+
+  static const Options& options() { return GetParam().options; }
+  static const Scalar& scalar() { return GetParam().scalar; }
+  static bool on_gpu() { return options().backend == Backend::cuda; }
+
+  /// An order for each family of GPU kernels: a warp for a problem, a block for a problem, and panels.
+  static std::vector<Index> orders_of_each_path() { return {11, 45, 131}; }
+
+  /// A random, well conditioned problem.
+  Case ordinary(Index n, Selection select = all()) { return {random_.dense(n), random_.definite(n), select}; }
+
+  /// Any range that is not empty.
+  Selection random_range(Index n);
+
+  /// Solves the cases as one batch, and expects each to be correct and to have run on this backend.
+  static Report expect_solved(const std::vector<Case>& cases, const Options& solver_options = options());
+
+  Generator random_{scalar().is_complex};
+};
+
+/// Sizes and counts that would take too long under the emulator or a sanitizer.
+class Large : public Conformance {};
+
+}  // namespace batcheig::test

@@ -1,0 +1,73 @@
+#include "cpu/cores.hpp"
+
+#include <gtest/gtest.h>
+#include <omp.h>
+
+#include <atomic>
+#include <span>
+#include <thread>
+#include <vector>
+
+#include "cpu/spread.hpp"
+
+extern "C" {
+[[gnu::weak]] int openblas_get_parallel();
+[[gnu::weak]] int openblas_get_num_threads();
+[[gnu::weak]] void openblas_set_num_threads(int);
+}
+
+namespace batcheig::cpu {
+namespace {
+
+TEST(Cores, ConcurrentTeamsStayWithinTheBudget) {
+  std::atomic<int> running = 0;
+  std::atomic<int> finished = 0;
+  const auto work = [&](std::size_t, int) {
+    EXPECT_LE(++running, core_count());
+    std::this_thread::yield();
+    --running;
+    ++finished;
+  };
+  std::vector<std::jthread> callers(6);
+  for (std::size_t k = 0; k < callers.size(); ++k) {
+    callers[k] = std::jthread([&, k] { run_on_team(k % 2 == 0 ? 1 : team_limit(), 100, work); });
+  }
+  callers.clear();
+  EXPECT_EQ(finished, 600);
+}
+
+TEST(Cores, OpenMpIsSerialUnderATeamAndAsItWasAfterwards) {
+  const int before = omp_get_max_threads();
+  omp_set_num_threads(3);
+  run_on_team(1, 1, [](std::size_t, int) { EXPECT_EQ(omp_get_max_threads(), 1); });
+  EXPECT_EQ(omp_get_max_threads(), 3);
+  omp_set_num_threads(1);
+  EXPECT_EQ(team_limit(), 1);
+  omp_set_num_threads(before);
+}
+
+TEST(Cores, OpenBlasThreadsAreOffUnderATeamAndAsTheyWereAfterwards) {
+  if (openblas_get_parallel == nullptr || openblas_get_parallel() != 1) GTEST_SKIP() << "not OpenBLAS's pthread build";
+  const int before = openblas_get_num_threads();
+  openblas_set_num_threads(2);
+  run_on_team(team_limit(), 4, [](std::size_t, int) { EXPECT_EQ(openblas_get_num_threads(), 1); });
+  EXPECT_EQ(openblas_get_num_threads(), 2);
+  run_with_threaded_blas([] { EXPECT_EQ(openblas_get_num_threads(), 2); });
+  openblas_set_num_threads(before);
+}
+
+TEST(Cores, OnlyAFewLargeProblemsAreSolvedOneAtATime) {
+  struct Sized {
+    int n;
+  };
+  const auto dominates = [](std::vector<Sized> problems, int cores) {
+    return first_dominates(std::span(problems), cores);
+  };
+  EXPECT_TRUE(dominates({{1000}, {1000}, {300}}, 16));
+  EXPECT_FALSE(dominates(std::vector(8, Sized{1000}), 16));
+  EXPECT_FALSE(dominates({{100}}, 16));
+  EXPECT_FALSE(dominates({{1000}}, 1));
+}
+
+}  // namespace
+}  // namespace batcheig::cpu

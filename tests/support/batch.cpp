@@ -1,0 +1,120 @@
+#include "tests/support/batch.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "tests/support/gates.hpp"
+
+namespace batcheig::test {
+namespace {
+
+Complex scaled(Complex x, int exponent) { return {std::ldexp(x.real(), exponent), std::ldexp(x.imag(), exponent)}; }
+
+}  // namespace
+
+StoredCase::StoredCase(const Scalar& scalar, Case description)
+    : scalar_(scalar),
+      case_(std::move(description)),
+      a_(store_input(case_.a, case_.a_storage, case_.exponents.a)),
+      values_(scalar.real(), count(), 1, {.on_device = case_.output_storage.on_device}),
+      vectors_(scalar, n(), count(), case_.output_storage) {
+  if (case_.b) b_ = store_input(*case_.b, case_.b_storage, case_.exponents.b);
+  values_.upload();
+  vectors_.upload();
+  inputs_before_ = input_bytes();
+}
+
+Index StoredCase::count() const { return std::min(case_.select.last, n()) - case_.select.first; }
+
+/// Also rounds `matrix` to what was stored, since that is the problem by which the solver must be judged.
+StoredMatrix StoredCase::store_input(Matrix& matrix, const Storage& storage, int exponent) {
+  constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+  StoredMatrix stored(scalar_, n(), n(), storage);
+  for (Index j = 0; j < n(); ++j) {
+    for (Index i = 0; i < n(); ++i) {
+      const int shift = exponent + case_.exponents.row(i) + case_.exponents.row(j);
+      stored.set(i, j, scaled(matrix(i, j), shift));
+      const Complex rounded = stored.get(i, j);
+      matrix(i, j) = scaled(rounded, -shift);
+      if (i == j) stored.set(i, j, {rounded.real(), i % 2 == 0 ? rounded.real() / 4 : nan});
+      if (case_.triangle == Triangle::lower ? i < j : i > j) stored.set(i, j, {nan, nan});
+    }
+  }
+  stored.upload();
+  return stored;
+}
+
+std::vector<std::byte> StoredCase::input_bytes() const {
+  std::vector<std::byte> bytes = a_.bytes();
+  if (b_) bytes.insert(bytes.end(), b_->bytes().begin(), b_->bytes().end());
+  return bytes;
+}
+
+void StoredCase::download() {
+  a_.download();
+  if (b_) b_->download();
+  values_.download();
+  vectors_.download();
+}
+
+void StoredCase::expect_correct(const ProblemReport& report) const {
+  SCOPED_TRACE(testing::Message() << "n = " << n() << ", " << count() << " pairs from " << case_.select.first);
+  EXPECT_TRUE(input_bytes() == inputs_before_) << "an input was written";
+  EXPECT_TRUE(values_.guards_are_intact() && vectors_.guards_are_intact()) << "memory beside an output was written";
+  ASSERT_STREQ(to_string(report.status), to_string(case_.expected.status));
+  EXPECT_STREQ(to_string(report.stage), to_string(case_.expected.stage));
+  EXPECT_EQ(report.minor, case_.expected.minor);
+  if (report.status != Status::ok) {
+    EXPECT_TRUE(values_.is_all_nan() && vectors_.is_all_nan()) << "a failed problem has outputs that are not NaN";
+  } else if (count() > 0) {
+    expect_accurate();
+  }
+}
+
+void StoredCase::expect_accurate() const {
+  const Exponents& exponents = case_.exponents;
+  const auto vector_entry = [&](Index i, Index j) {
+    return scaled(vectors_.get(i, j), exponents.b / 2 + exponents.row(i));
+  };
+  Eigenpairs pairs{.first = case_.select.first, .values = {}, .vectors = tabulate(n(), count(), vector_entry)};
+  for (Index j = 0; j < count(); ++j) {
+    pairs.values.push_back(std::ldexp(values_.get(j, 0).real(), exponents.b - exponents.a));
+  }
+  EXPECT_TRUE(passes_gates(case_.a, case_.b ? *case_.b : identity(n()), pairs, scalar_.epsilon));
+}
+
+bool StoredCase::has_same_bits(const StoredCase& other) const {
+  return values_.bytes() == other.values_.bytes() && vectors_.bytes() == other.vectors_.bytes();
+}
+
+Batch::Batch(const Scalar& scalar, const std::vector<Case>& cases) : scalar_(scalar) {
+  cases_.reserve(cases.size());
+  for (const Case& description : cases) cases_.emplace_back(scalar, description);
+}
+
+Report Batch::solve(Solver& solver) {
+  Report report = core::with_scalar_type(scalar_.type, [&]<class T>(T) {
+    std::vector<Problem<T>> problems;
+    for (StoredCase& stored : cases_) problems.push_back(stored.problem<T>());
+    return solver.solve_batch(problems);
+  });
+  for (StoredCase& stored : cases_) stored.download();
+  return report;
+}
+
+void Batch::expect_correct(const Report& report) const {
+  ASSERT_EQ(report.size(), cases_.size());
+  std::size_t failures = 0;
+  for (std::size_t k = 0; k < cases_.size(); ++k) {
+    SCOPED_TRACE(testing::Message() << "problem " << k);
+    cases_[k].expect_correct(report[k]);
+    failures += report[k].status == Status::ok ? 0 : 1;
+  }
+  EXPECT_EQ(report.failures(), failures);
+}
+
+}  // namespace batcheig::test

@@ -1,0 +1,13 @@
+// A copy of host bytes in the memory of the first GPU, real or emulated.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+
+namespace batcheig::test {
+
+std::shared_ptr<std::byte> copy_to_device(std::span<const std::byte> bytes);
+void copy_from_device(const std::byte* on_device, std::span<std::byte> bytes);
+
+}  // namespace batcheig::test

@@ -1,0 +1,15 @@
+#include <stdexcept>
+
+#include "tests/support/device_copy.hpp"
+
+namespace batcheig::test {
+
+std::shared_ptr<std::byte> copy_to_device(std::span<const std::byte> /*bytes*/) {
+  throw std::logic_error("a build without CUDA has no device memory");
+}
+
+void copy_from_device(const std::byte* /*on_device*/, std::span<std::byte> /*bytes*/) {
+  throw std::logic_error("a build without CUDA has no device memory");
+}
+
+}  // namespace batcheig::test
