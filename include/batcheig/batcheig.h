@@ -14,7 +14,6 @@
 #ifndef BATCHEIG_BATCHEIG_H
 #define BATCHEIG_BATCHEIG_H
 
-/* NOLINTBEGIN(modernize-*, readability-identifier-naming): this is C. */
 #include <stdint.h>
 
 #include "batcheig/export.h"
@@ -210,6 +209,5 @@ BATCHEIG_EXPORT batcheig_error batcheig_batch_get_devices(const batcheig_batch* 
 #ifdef __cplusplus
 }
 #endif
-/* NOLINTEND(modernize-*, readability-identifier-naming) */
 
 #endif

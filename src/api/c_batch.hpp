@@ -13,7 +13,7 @@
 #include "batcheig/problem.hpp"
 #include "batcheig/report.hpp"
 
-struct batcheig_batch {  // NOLINT(readability-identifier-naming): the C interface names it.
+struct batcheig_batch {
   template <class T>
   using Problems = std::vector<batcheig::Problem<T>>;
 

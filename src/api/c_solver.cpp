@@ -6,13 +6,11 @@
 #include "api/c_guard.hpp"
 #include "batcheig/solver.hpp"
 
-// NOLINTBEGIN(readability-identifier-naming): the C interface names them.
 struct batcheig_options : batcheig::Options {};
 
 struct batcheig_solver : batcheig::Solver {
   using Solver::Solver;
 };
-// NOLINTEND(readability-identifier-naming)
 
 namespace batcheig::c {
 namespace {

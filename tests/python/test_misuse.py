@@ -31,7 +31,6 @@ MISUSES: list[tuple[dict[str, Any], type[Exception], str]] = [
     ({"a": [EYE, np.ones((3, 4))]}, ValueError, "problem 1: a has shape (3, 4)"),
     ({"a": [EYE, np.ones(3)]}, ValueError, "problem 1: a has shape (3,)"),
     ({"a": [EYE, None]}, TypeError, "problem 1: a is None"),
-    ({"a": [EYE, [[1, 2], [3]]]}, ValueError, "problem 1: a is not a rectangular array"),
     ({"a": [EYE, EYE.astype(object)]}, TypeError, "problem 1: a has dtype object"),
     ({"a": [EYE, "h.npy"]}, TypeError, "problem 1: a has dtype <U5"),
     ({"a": np.array(TWO, np.longdouble)}, TypeError, "a has dtype float128"),
@@ -66,6 +65,12 @@ def test_a_misuse_names_its_cause(arguments: dict[str, Any], error: type[Excepti
     call: dict[str, Any] = {"a": TWO, **arguments}
     with pytest.raises(error, match=re.escape(message)):
         batcheig.solve_batch(**call)
+
+
+@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "1.24.0", reason="NumPy makes objects of ragged rows")
+def test_ragged_rows_are_named() -> None:
+    with pytest.raises(ValueError, match="problem 1: a is not a rectangular array"):
+        batcheig.solve_batch([EYE, [[1, 2], [3]]])
 
 
 @pytest.mark.parametrize("limit", [0, -1, 2**64])
