@@ -57,6 +57,7 @@ struct Job {
 
   // The kernels' own state, which starts as given here.
   std::int32_t a_exponent = no_exponent;  ///< A was divided by two to this power.
+  std::uint32_t arrivals = 0;             ///< The barrier of the blocks that share a job.
   Verdict verdict;                        ///< Once it is not ok, the stages pass the job by and its outputs become NaN.
 };
 

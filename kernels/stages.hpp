@@ -8,6 +8,12 @@
 
 #include "kernels/job.hpp"
 
+#define BATCHEIG_INSTANTIATE_STAGE(stage)             \
+  template void stage(const Group<float>&);           \
+  template void stage(const Group<double>&);          \
+  template void stage(const Group<Complex<float>>&);  \
+  template void stage(const Group<Complex<double>>&);
+
 namespace batcheig::kernels {
 
 /// The largest n of the on-chip path. All jobs of a group lie on one side of it.

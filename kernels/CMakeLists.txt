@@ -1,0 +1,13 @@
+add_library(batcheig_kernels STATIC
+  hegst/hegst.cu
+  hetrd/hetrd.cu
+  io/load.cu
+  io/store.cu
+  on_chip/finish.cu
+  on_chip/reduce.cu
+  potrf/potrf.cu
+  stedc/stedc.cu
+  trsm/trsm.cu
+  unmtr/unmtr.cu
+  workspace.cu)
+target_link_libraries(batcheig_kernels PUBLIC batcheig_internal PRIVATE CUDA::cudart_static)

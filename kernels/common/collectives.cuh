@@ -1,0 +1,56 @@
+// Sums over lanes and blocks. Their order is fixed, so results repeat bit for bit.
+#pragma once
+
+#include "kernels/common/indices.cuh"
+#include "kernels/common/scalar.cuh"
+
+namespace batcheig::kernels {
+
+template <class T>
+BATCHEIG_DEVICE T from_lane(T x, int source) {
+  return map_parts(x, [source](Real<T> part) { return hw::shuffle(part, source); });
+}
+
+template <class T>
+BATCHEIG_DEVICE T from_partner(T x, int lane_mask) {
+  return map_parts(x, [lane_mask](Real<T> part) { return hw::shuffle_xor(part, lane_mask); });
+}
+
+/// Gives each lane the sum over the Count lanes that lie Stride apart with it.
+template <int Count = warp_size, int Stride = 1, class T>
+BATCHEIG_DEVICE T sum_over_lanes(T x) {
+  BATCHEIG_UNROLL
+  for (int mask = Stride; mask < Count * Stride; mask *= 2) x = x + from_partner(x, mask);
+  return x;
+}
+
+/// Two sums for the price of one: of two partner lanes, the lower gets both their `low`, the upper both their `high`.
+template <class T>
+BATCHEIG_DEVICE T fold_with_partner(T low, T high, int lane_mask) {
+  const bool upper = (lane() & lane_mask) != 0;
+  return (upper ? high : low) + from_partner(upper ? low : high, lane_mask);
+}
+
+/// `slots` has a place for each warp, and may be written again after the block's next barrier.
+template <int Warps, class R>
+BATCHEIG_DEVICE R sum_over_block(R x, R* slots) {
+  x = sum_over_lanes(x);
+  if (lane() == 0) slots[warp()] = x;
+  hw::sync_block();
+  R sum = 0;
+  BATCHEIG_UNROLL
+  for (int w = 0; w < Warps; ++w) sum += slots[w];
+  return sum;
+}
+
+template <int Warps>
+BATCHEIG_DEVICE int max_over_block(int x, int* slots) {
+  x = hw::max_in_warp(x);
+  if (lane() == 0) slots[warp()] = x;
+  hw::sync_block();
+  BATCHEIG_UNROLL
+  for (int w = 0; w < Warps; ++w) x = greater(x, slots[w]);
+  return x;
+}
+
+}  // namespace batcheig::kernels

@@ -1,0 +1,27 @@
+// What the launches need to know about a group.
+#pragma once
+
+#include <algorithm>
+
+#include "kernels/job.hpp"
+
+namespace batcheig::kernels {
+
+template <class T>
+int largest_count(const Group<T>& group) {
+  return std::ranges::max_element(group.jobs, {}, &Job<T>::count)->count;
+}
+
+/// These jobs come first in the table.
+template <class T>
+int jobs_larger_than(const Group<T>& group, int n) {
+  const auto end = std::ranges::partition_point(group.jobs, [n](const Job<T>& job) { return job.n > n; });
+  return static_cast<int>(end - group.jobs.begin());
+}
+
+template <class T>
+bool any_has_b(const Group<T>& group) {
+  return std::ranges::any_of(group.jobs, [](const Job<T>& job) { return job.b.data != nullptr; });
+}
+
+}  // namespace batcheig::kernels

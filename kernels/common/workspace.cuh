@@ -1,0 +1,133 @@
+// A job's workspace. Each layout is written once, as a constructor that takes its arrays from a Carver; run on a
+// ByteCounter, the same constructor gives its size.
+#pragma once
+
+#include <cstddef>
+
+#include "kernels/common/indices.cuh"
+#include "kernels/common/scalar.cuh"
+#include "kernels/job.hpp"
+
+namespace batcheig::kernels {
+
+template <class Element>
+BATCHEIG_HOST_DEVICE constexpr std::size_t aligned_bytes(int count) {
+  constexpr std::size_t alignment = 16;
+  return (count * sizeof(Element) + alignment - 1) / alignment * alignment;
+}
+
+struct Carver {
+  std::byte* next;
+
+  template <class Element>
+  BATCHEIG_HOST_DEVICE Element* take(int count) {
+    auto* array = reinterpret_cast<Element*>(next);
+    next += aligned_bytes<Element>(count);
+    return array;
+  }
+};
+
+struct ByteCounter {
+  std::size_t bytes = 0;
+
+  template <class Element>
+  BATCHEIG_HOST_DEVICE Element* take(int count) {
+    bytes += aligned_bytes<Element>(count);
+    return nullptr;
+  }
+};
+
+template <class Layout, class... Sizes>
+std::size_t bytes_of(Sizes... sizes) {
+  ByteCounter counter;
+  [[maybe_unused]] const Layout layout(counter, sizes...);
+  return counter.bytes;
+}
+
+template <class Layout, class... Sizes>
+BATCHEIG_DEVICE Layout carve(std::byte* memory, Sizes... sizes) {
+  Carver carver{memory};
+  return Layout(carver, sizes...);
+}
+
+template <class Layout, class... Sizes>
+BATCHEIG_DEVICE Layout carve_shared(Sizes... sizes) {
+  return carve<Layout>(hw::shared_memory<std::byte>(), sizes...);
+}
+
+/// Columns are padded to whole tiles of the Hermitian matrix-vector product.
+inline constexpr int row_padding = 32;
+
+/// What lasts from one stage to the next.
+template <class T>
+struct Workspace {
+  int ld;
+  View<T> matrix;  ///< A, then C, then the reflectors: each below the diagonal of its column, starting with its 1.
+  View<T> factor;  ///< B, then L, in the lower triangle.
+  T* tau;          ///< Reflector k is I - tau[k] v v^H.
+  int* basis_exponents;  ///< Row and column i of A and B were divided by two to this power.
+  std::byte* scratch;    ///< Each stage lays this out for itself.
+
+  template <class Memory>
+  BATCHEIG_HOST_DEVICE Workspace(Memory& memory, int n)
+      : ld(round_up(n, row_padding)),
+        matrix(column_major(memory.template take<T>(ld * n), ld)),
+        factor(column_major(memory.template take<T>(ld * n), ld)),
+        tau(memory.template take<T>(ld)),
+        basis_exponents(memory.template take<int>(ld)),
+        scratch(memory.template take<std::byte>(0)) {}
+};
+
+/// The scratch of hegst: L^-1 A.
+template <class T>
+struct HalfReduced {
+  View<T> matrix;
+
+  template <class Memory>
+  BATCHEIG_HOST_DEVICE HalfReduced(Memory& memory, int n)
+      : matrix(column_major(memory.template take<T>(round_up(n, row_padding) * n), round_up(n, row_padding))) {}
+};
+
+/// unmtr applies this many reflectors at once.
+inline constexpr int reflector_block = 64;
+
+/// The scratch from unmtr on.
+template <class T>
+struct BackTransform {
+  View<T> vectors;
+  View<T> couplings;  ///< A square for each block of reflectors, side by side.
+
+  template <class Memory>
+  BATCHEIG_HOST_DEVICE BackTransform(Memory& memory, int n)
+      : vectors(column_major(memory.template take<T>(round_up(n, row_padding) * n), round_up(n, row_padding))),
+        couplings(
+            column_major(memory.template take<T>(reflector_block * round_up(n, reflector_block)), reflector_block)) {}
+};
+
+template <class T>
+BATCHEIG_DEVICE Workspace<T> workspace_of(const Job<T>& job) {
+  return carve<Workspace<T>>(job.workspace, job.n);
+}
+
+template <class Layout, class T>
+BATCHEIG_DEVICE Layout scratch_of(const Job<T>& job) {
+  return carve<Layout>(workspace_of(job).scratch, job.n);
+}
+
+template <class T>
+BATCHEIG_HOST_DEVICE bool has_b(const Job<T>& job) {
+  return job.b.data != nullptr;
+}
+
+template <class T>
+BATCHEIG_DEVICE bool has_failed(const Job<T>& job) {
+  return job.verdict.status != Status::ok;
+}
+
+/// Whether stedc has delivered.
+template <class T>
+BATCHEIG_DEVICE bool has_eigenpairs(const Job<T>& job) {
+  return !has_failed(job) && is_finite(job.eigenpairs[0]);
+}
+
+}  // namespace batcheig::kernels

@@ -1,0 +1,55 @@
+// C -= X Y^H on the lower triangle of a Hermitian matrix.
+#pragma once
+
+#include "kernels/gemm/tile.cuh"
+
+namespace batcheig::kernels {
+
+/// The blocks that cover a matrix of this order.
+template <class T>
+int hermitian_update_tiles(int order) {
+  return triangular(ceil_div(order, tile_rows)) * (tile_rows / tile_columns<T>);
+}
+
+struct TrianglePlace {
+  int row;
+  int column;
+};
+
+/// The place of entry `index` of a lower triangle stored by rows.
+BATCHEIG_DEVICE TrianglePlace triangle_place(int index) {
+  int row = static_cast<int>(std::sqrt(2.0F * static_cast<float>(index)));
+  if (triangular(row) > index) --row;
+  return {row, index - triangular(row)};
+}
+
+/// Updates this block's tile. x(chunk) and y(chunk) give 16 columns each of X and Y.
+template <class T, class X, class Y>
+BATCHEIG_DEVICE void update_hermitian_tile(View<T> c, int order, int chunks, X x, Y y) {
+  constexpr int per_square = tile_rows / tile_columns<T>;
+  const TrianglePlace square = triangle_place(hw::block_x() / per_square);
+  const int top = square.row * tile_rows;
+  const int left = square.column * tile_rows + hw::block_x() % per_square * tile_columns<T>;
+  if (top >= order || left >= order) return;
+  const auto in_triangle = [=](int i, int j) { return top + i < order && top + i >= left + j; };
+  const View<T> corner = c.from(top, left);
+
+  Tile<T> tile;
+  tile.for_each([&](T& entry, int i, int j) { entry = in_triangle(i, j) ? corner(i, j) : T{}; });
+  const auto buffers = carve_shared<TileBuffers<T>>();
+  const auto fetch = [&](int chunk) {
+    buffers.template left<Along::outer>(chunk).fetch(x(chunk).from(top, 0), order - top, chunk_depth);
+    buffers.template right<Along::outer>(chunk).fetch(y(chunk).from(left, 0), order - left, chunk_depth);
+  };
+  const int first_row = (left - top + warp() * tile.warp_columns) & -chunk_depth;
+  for_each_chunk(chunks, fetch, [&](int chunk) {
+    multiply_chunks<Product{.subtract = true, .conjugate_right = true}>(
+        tile, buffers.template left<Along::outer>(chunk), buffers.template right<Along::outer>(chunk), first_row,
+        order - top);
+  });
+  tile.for_each([&](T& entry, int i, int j) {
+    if (in_triangle(i, j)) corner(i, j) = entry;
+  });
+}
+
+}  // namespace batcheig::kernels

@@ -1,0 +1,221 @@
+// The block of a matrix product that all level-3 kernels are built from: 64 rows, with four warps side by side.
+// Operands pass through shared memory in chunks of depth 16, one arriving while the last is multiplied.
+#pragma once
+
+#include <type_traits>
+
+#include "kernels/common/workspace.cuh"
+
+namespace batcheig::kernels {
+
+inline constexpr int tile_threads = 128;
+inline constexpr int tile_rows = 64;
+inline constexpr int chunk_depth = 16;
+inline constexpr int chunks_per_tile = tile_rows / chunk_depth;
+inline constexpr int tile_min_blocks = 3;
+
+/// Real tiles are twice as wide, which gives them the same bytes and registers as complex ones.
+template <class T>
+inline constexpr int tile_columns = is_complex<T> ? 32 : 64;
+
+/// A tile in registers, spread over the lanes as the tensor cores want it.
+template <class T>
+struct Tile {
+  static constexpr int slices = tile_rows / 8;
+  static constexpr int warp_columns = tile_columns<T> / (tile_threads / warp_size);
+  static constexpr int lane_columns = warp_columns / 4;
+
+  T entry[slices][lane_columns];
+
+  BATCHEIG_DEVICE static int row(int slice) { return slice * 8 + lane() / 4; }
+  BATCHEIG_DEVICE static int column(int c) { return warp() * warp_columns + c / 2 * 8 + lane() % 4 * 2 + c % 2; }
+
+  /// Calls visit(entry, row, column).
+  template <class Visit>
+  BATCHEIG_DEVICE void for_each(Visit visit) {
+    BATCHEIG_UNROLL
+    for (int c = 0; c < lane_columns; ++c) {
+      BATCHEIG_UNROLL
+      for (int s = 0; s < slices; ++s) visit(entry[s][c], row(s), column(c));
+    }
+  }
+
+  /// Entries outside rows x columns become zero.
+  BATCHEIG_DEVICE void load(View<T> from, int rows, int columns) {
+    for_each([&](T& x, int i, int j) { x = i < rows && j < columns ? from(i, j) : T{}; });
+  }
+
+  BATCHEIG_DEVICE void store(View<T> to, int rows, int columns) {
+    for_each([&](T& x, int i, int j) {
+      if (i < rows && j < columns) to(i, j) = x;
+    });
+  }
+
+  BATCHEIG_DEVICE void conjugate() {
+    for_each([](T& x, int, int) { x = conj(x); });
+  }
+};
+
+/// An operand is indexed (outer, depth): outer is a row of the left factor, or a column of the right one. This names
+/// the index that is contiguous in global memory. The shared copy keeps that order.
+enum class Along { outer, depth };
+
+/// A chunk in shared memory. The padding lets a warp read its fragments without bank conflicts.
+template <class T, int Outer, Along Order, int Depth>
+struct Chunk {
+  static constexpr int outer_step = Order == Along::outer ? 1 : Depth + 4;
+  static constexpr int depth_step = Order == Along::depth ? 1 : Outer + (sizeof(T) == 16 ? 2 : 4);
+
+  T* data;
+
+  BATCHEIG_DEVICE T& operator()(int outer, int depth) const { return data[outer * outer_step + depth * depth_step]; }
+
+  /// Starts to copy from(outer, depth) where wanted(outer, depth), and zero elsewhere.
+  template <class Wanted>
+  BATCHEIG_DEVICE void fetch(View<T> from, Wanted wanted) const {
+    constexpr int run = Order == Along::outer ? Outer : chunk_depth;
+    constexpr int runs_at_once = tile_threads / run;
+    const int within = static_cast<int>(static_cast<unsigned>(hw::thread()) % run);
+    const int first_run = static_cast<int>(static_cast<unsigned>(hw::thread()) / run);
+    BATCHEIG_UNROLL
+    for (int r = 0; r < Outer * chunk_depth / run; r += runs_at_once) {
+      const int outer = Order == Along::outer ? within : first_run + r;
+      const int depth = Order == Along::outer ? first_run + r : within;
+      hw::copy_async(&(*this)(outer, depth), from.address(outer, depth), wanted(outer, depth));
+    }
+  }
+
+  BATCHEIG_DEVICE void fetch(View<T> from, int outers, int depths) const {
+    fetch(from, [=](int outer, int depth) { return outer < outers && depth < depths; });
+  }
+};
+
+/// Two chunks of the left factor and four of the right, which can so hold a whole tile.
+template <class T>
+struct TileBuffers {
+  static constexpr int left_size = tile_rows * (chunk_depth + 4);
+
+  T* left_chunks;
+  T* right_chunks;
+
+  template <class Memory>
+  BATCHEIG_HOST_DEVICE explicit TileBuffers(Memory& memory)
+      : left_chunks(memory.template take<T>(2 * left_size)),
+        right_chunks(memory.template take<T>(tile_columns<T> * (tile_rows + 4))) {}
+
+  template <Along Order>
+  [[nodiscard]] BATCHEIG_DEVICE auto left(int chunk) const {
+    return Chunk<T, tile_rows, Order, chunk_depth>{left_chunks + (chunk & 1) * left_size};
+  }
+
+  template <Along Order>
+  [[nodiscard]] BATCHEIG_DEVICE auto right(int chunk) const {
+    using Right = Chunk<T, tile_columns<T>, Order, tile_rows>;
+    return Right{right_chunks + (chunk & (chunks_per_tile - 1)) * chunk_depth * Right::depth_step};
+  }
+};
+
+template <class T>
+LaunchShape tile_launch(int tiles, int jobs) {
+  return {tiles, jobs, tile_threads, bytes_of<TileBuffers<T>>()};
+}
+
+/// Runs use(c) for each chunk c while fetch(c + 1) is under way. Whatever the block wrote before is visible to fetch.
+template <class Fetch, class Use>
+BATCHEIG_DEVICE void for_each_chunk(int chunks, Fetch fetch, Use use) {
+  BATCHEIG_UNROLL_BY(1)
+  for (int chunk = -1; chunk < chunks; ++chunk) {
+    hw::await_copies();
+    hw::sync_block();
+    if (chunk + 1 < chunks) fetch(chunk + 1);
+    if (chunk >= 0) use(chunk);
+  }
+}
+
+/// Which product of a left and a right factor goes into a tile.
+struct Product {
+  bool subtract = false;
+  bool conjugate_left = false;
+  bool conjugate_right = false;
+};
+
+template <bool Conjugate, class T>
+BATCHEIG_DEVICE T conj_if(T x) {
+  if constexpr (Conjugate) return conj(x);
+  else return x;
+}
+
+template <Product Form, class T>
+BATCHEIG_DEVICE T right_factor(T x) {
+  return conj_if<Form.conjugate_right>(Form.subtract ? -x : x);
+}
+
+/// One 16 x 8 x 4 product, into two neighbouring entries of two slices.
+template <bool ConjugateLeft, class T>
+BATCHEIG_DEVICE void multiply_fragments(T* upper, T* lower, T a_upper, T a_lower, T b) {
+  if constexpr (is_complex<T>) {
+    const T times_i = ConjugateLeft ? T{b.im, -b.re} : T{-b.im, b.re};
+    hw::mma_16x8x4(upper[0].re, upper[1].re, lower[0].re, lower[1].re, a_upper.re, a_lower.re, b.re);
+    hw::mma_16x8x4(upper[0].im, upper[1].im, lower[0].im, lower[1].im, a_upper.re, a_lower.re, b.im);
+    hw::mma_16x8x4(upper[0].re, upper[1].re, lower[0].re, lower[1].re, a_upper.im, a_lower.im, times_i.re);
+    hw::mma_16x8x4(upper[0].im, upper[1].im, lower[0].im, lower[1].im, a_upper.im, a_lower.im, times_i.im);
+  } else {
+    hw::mma_16x8x4(upper[0], upper[1], lower[0], lower[1], a_upper, a_lower, b);
+  }
+}
+
+template <Product Form, class T, class Left, class Right>
+BATCHEIG_DEVICE void multiply_on_tensor_cores(Tile<T>& tile, Left left, Right right, int row_begin, int row_end) {
+  constexpr int steps = chunk_depth / 4;
+  constexpr int fragments = Tile<T>::warp_columns / 8;
+  T b[steps][fragments];
+  BATCHEIG_UNROLL
+  for (int k = 0; k < steps; ++k) {
+    BATCHEIG_UNROLL
+    for (int f = 0; f < fragments; ++f) {
+      b[k][f] = right_factor<Form>(right(warp() * tile.warp_columns + 8 * f + lane() / 4, 4 * k + lane() % 4));
+    }
+  }
+  BATCHEIG_UNROLL
+  for (int s = 0; s < tile.slices; s += 2) {
+    if (8 * s + 16 <= row_begin || 8 * s >= row_end) continue;
+    BATCHEIG_UNROLL
+    for (int k = 0; k < steps; ++k) {
+      const T a_upper = left(tile.row(s), 4 * k + lane() % 4);
+      const T a_lower = left(tile.row(s + 1), 4 * k + lane() % 4);
+      BATCHEIG_UNROLL
+      for (int f = 0; f < fragments; ++f) {
+        multiply_fragments<Form.conjugate_left>(&tile.entry[s][2 * f], &tile.entry[s + 1][2 * f], a_upper, a_lower,
+                                                b[k][f]);
+      }
+    }
+  }
+}
+
+// The tensor cores have no true single precision.
+template <Product Form, class T, class Left, class Right>
+BATCHEIG_DEVICE void multiply_with_fma(Tile<T>& tile, Left left, Right right, int row_begin) {
+  BATCHEIG_UNROLL_BY(4)
+  for (int k = 0; k < chunk_depth; ++k) {
+    T b[Tile<T>::lane_columns];
+    BATCHEIG_UNROLL
+    for (int c = 0; c < tile.lane_columns; ++c) b[c] = right_factor<Form>(right(tile.column(c), k));
+    BATCHEIG_UNROLL
+    for (int s = 0; s < tile.slices; ++s) {
+      if (8 * s < row_begin) continue;
+      const T a = conj_if<Form.conjugate_left>(left(tile.row(s), k));
+      BATCHEIG_UNROLL
+      for (int c = 0; c < tile.lane_columns; ++c) add_product(tile.entry[s][c], a, b[c]);
+    }
+  }
+}
+
+/// Adds the product of two chunks. Rows before `row_begin`, a multiple of 16, are left alone; those from `row_end` on
+/// may be.
+template <Product Form, class T, class Left, class Right>
+BATCHEIG_DEVICE void multiply_chunks(Tile<T>& tile, Left left, Right right, int row_begin, int row_end) {
+  if constexpr (std::is_same_v<Real<T>, double>) multiply_on_tensor_cores<Form>(tile, left, right, row_begin, row_end);
+  else multiply_with_fma<Form>(tile, left, right, row_begin);
+}
+
+}  // namespace batcheig::kernels

@@ -1,0 +1,46 @@
+// Reading and scaling the caller's matrices. With D a diagonal of powers of two, the kernels solve for D B D, whose
+// diagonal lies in [1, 4), and D A D / 2^a_exponent, whose largest entry lies in [1, 2). No bit is lost, and no square
+// that matters can overflow or underflow.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/common/workspace.cuh"
+
+namespace batcheig::kernels {
+
+/// Stands for NaN or Inf, and wins every maximum.
+inline constexpr int not_finite_exponent = 1 << 20;
+
+/// An entry of the lower triangle.
+template <class T>
+BATCHEIG_DEVICE T read_entry(const InputTriangle<T>& input, int row, int column) {
+  const std::int64_t index = input.transposed ? column + row * input.ld : row + column * input.ld;
+  if constexpr (is_complex<T>) {
+    const Real<T> imaginary = row == column ? 0 : input.data[2 * index + 1];
+    return {input.data[2 * index], input.conjugated ? -imaginary : imaginary};
+  } else {
+    return input.data[index];
+  }
+}
+
+/// floor(log2) of the larger part.
+template <class T>
+BATCHEIG_DEVICE int exponent_of(T x) {
+  if (!is_finite(x)) return not_finite_exponent;
+  const Real<T> size = greater(std::fabs(real(x)), std::fabs(imag(x)));
+  return size == 0 ? no_exponent : std::ilogb(size);
+}
+
+// Scaling moves an exponent by far less than this.
+BATCHEIG_DEVICE bool stands_for_not_finite(int exponent) { return exponent > not_finite_exponent / 2; }
+
+/// A diagonal that is not positive stays as it is, for potrf to find.
+template <class T>
+BATCHEIG_DEVICE int basis_exponent(const Job<T>& job, int index) {
+  if (!has_b(job)) return 0;
+  const Real<T> diagonal = real(read_entry(job.b, index, index));
+  return diagonal > 0 && is_finite(diagonal) ? std::ilogb(diagonal) >> 1 : 0;
+}
+
+}  // namespace batcheig::kernels

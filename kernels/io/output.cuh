@@ -1,0 +1,41 @@
+// Undoing the scaling of input.cuh, and writing the caller's outputs.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/common/workspace.cuh"
+
+namespace batcheig::kernels {
+
+template <class T>
+BATCHEIG_DEVICE Real<T> eigenvalue(const Job<T>& job, int index) {
+  return times_power_of_two(job.eigenpairs[index], job.a_exponent);
+}
+
+template <class T>
+BATCHEIG_DEVICE Verdict final_verdict(const Job<T>& job) {
+  if (has_failed(job)) return job.verdict;
+  if (!has_eigenpairs(job)) return {Status::no_convergence, Stage::stedc};
+  if (!is_finite(eigenvalue(job, 0)) || !is_finite(eigenvalue(job, job.count - 1))) {
+    return {Status::not_finite, Stage::store};
+  }
+  return {};
+}
+
+template <class T>
+BATCHEIG_DEVICE void write_value(const Job<T>& job, int index, bool solved) {
+  job.values[index] = solved ? eigenvalue(job, index) : not_a_number<Real<T>>();
+}
+
+template <class T>
+BATCHEIG_DEVICE void write_entry(const OutputMatrix<T>& output, int row, int column, T value) {
+  const std::int64_t index = output.transposed ? column + row * output.ld : row + column * output.ld;
+  if constexpr (is_complex<T>) {
+    output.data[2 * index] = value.re;
+    output.data[2 * index + 1] = value.im;
+  } else {
+    output.data[index] = value;
+  }
+}
+
+}  // namespace batcheig::kernels

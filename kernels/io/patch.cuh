@@ -1,0 +1,28 @@
+// How the kernels that only move entries cover a matrix.
+#pragma once
+
+#include "kernels/common/indices.cuh"
+
+namespace batcheig::kernels {
+
+inline constexpr int patch_size = 32;
+inline constexpr int patch_threads = 256;
+
+/// The square of a matrix that this block covers.
+struct Patch {
+  int top;
+  int left;
+
+  /// Blocks count down the columns of a grid that is `patch_rows` high.
+  BATCHEIG_DEVICE explicit Patch(int patch_rows)
+      : top(hw::block_x() % patch_rows * patch_size), left(hw::block_x() / patch_rows * patch_size) {}
+
+  /// Calls visit(row, column). A warp takes 8 x 4 entries, which fills whole sectors of a matrix and of its transpose.
+  template <class Visit>
+  BATCHEIG_DEVICE void for_each(Visit visit) const {
+    BATCHEIG_UNROLL
+    for (int offset = 0; offset < patch_size; offset += 8) visit(top + offset + lane() % 8, left + hw::thread() / 8);
+  }
+};
+
+}  // namespace batcheig::kernels

@@ -1,0 +1,76 @@
+// B = L L^H, right-looking, 64 columns a step.
+#include "kernels/common/group_sizes.hpp"
+#include "kernels/gemm/hermitian_update.cuh"
+#include "kernels/gemm/triangular_solve.cuh"
+#include "kernels/on_chip/cholesky.cuh"
+#include "kernels/stages.hpp"
+
+namespace batcheig::kernels {
+namespace {
+
+template <class T>
+using DiagonalBlock = RegisterMatrix<T, 16, tile_rows / 16>;
+
+template <class T>
+BATCHEIG_KERNEL(DiagonalBlock<T>::threads, 2) void factor_diagonal_block(Job<T>* jobs, int start) {
+  Job<T>& job = jobs[hw::block_x()];
+  if (!has_b(job) || has_failed(job)) return;
+  const View<T> block = workspace_of(job).factor.from(start, start);
+  const int order = lesser(tile_rows, job.n - start);
+  const auto factor = carve_shared<SharedFactor<DiagonalBlock<T>>>(order);
+
+  DiagonalBlock<T> b;
+  b.load(order, block);
+  const int minor = eliminate(b, order, factor);
+  if (minor == 0) {
+    normalise_factor(order, factor, block);
+  } else if (hw::thread() == 0) {
+    job.verdict = {Status::not_positive_definite, Stage::potrf, start + minor};
+  }
+}
+
+/// L21 = B21 L11^-H, which is conj(L11) L21^T = B21^T.
+template <class T>
+BATCHEIG_KERNEL(tile_threads, tile_min_blocks) void solve_panel(const Job<T>* jobs, int start) {
+  const Job<T>& job = jobs[hw::block_y()];
+  const int first_row = start + tile_rows + hw::block_x() * tile_columns<T>;
+  if (first_row >= job.n || !has_b(job) || has_failed(job)) return;
+  const View<T> factor = workspace_of(job).factor;
+  const View<T> strip = factor.from(first_row, start).transposed();
+  solve_strip(LowerTriangle<T, Along::outer, true>{factor.from(start, start), tile_rows}, strip, false, strip,
+              job.n - first_row);
+}
+
+/// B22 -= L21 L21^H.
+template <class T>
+BATCHEIG_KERNEL(tile_threads, tile_min_blocks) void update_trailing_b(const Job<T>* jobs, int start) {
+  const Job<T>& job = jobs[hw::block_y()];
+  if (!has_b(job) || has_failed(job)) return;
+  const View<T> factor = workspace_of(job).factor;
+  const int next = start + tile_rows;
+  const auto panel = [&](int chunk) { return factor.from(next, start + chunk * chunk_depth); };
+  update_hermitian_tile(factor.from(next, next), job.n - next, chunks_per_tile, panel, panel);
+}
+
+}  // namespace
+
+template <class T>
+void potrf(const Group<T>& group) {
+  if (!any_has_b(group)) return;
+  const std::size_t block_bytes = bytes_of<SharedFactor<DiagonalBlock<T>>>(tile_rows);
+  for (int start = 0; start < group.largest_n(); start += tile_rows) {
+    hw::launch(factor_diagonal_block<T>, {jobs_larger_than(group, start), 1, DiagonalBlock<T>::threads, block_bytes},
+               group.queue, group.table, start);
+    const int trailing = group.largest_n() - start - tile_rows;
+    if (trailing <= 0) break;
+    const int jobs = jobs_larger_than(group, start + tile_rows);
+    hw::launch(solve_panel<T>, tile_launch<T>(ceil_div(trailing, tile_columns<T>), jobs), group.queue, group.table,
+               start);
+    hw::launch(update_trailing_b<T>, tile_launch<T>(hermitian_update_tiles<T>(trailing), jobs), group.queue,
+               group.table, start);
+  }
+}
+
+BATCHEIG_INSTANTIATE_STAGE(potrf)
+
+}  // namespace batcheig::kernels

@@ -1,0 +1,140 @@
+// Y = Q S, 64 reflectors at a time. With their vectors as the columns of V, in the order in which they act, a block
+// of reflectors is I - V G^-1 V^H, where G is the strict lower triangle of V^H V with 1 / tau on its diagonal.
+#include "kernels/common/group_sizes.hpp"
+#include "kernels/gemm/triangular_solve.cuh"
+#include "kernels/stages.hpp"
+
+namespace batcheig::kernels {
+namespace {
+
+static_assert(reflector_block == tile_rows);
+
+/// Reflectors [start, start + count), on the rows from `start` on. The last one acts first, so it is number 0 here.
+template <class T>
+struct ReflectorBlock {
+  int count;
+  int rows;
+  View<T> vectors;    ///< Indexed (reflector, row).
+  View<T> couplings;  ///< G, but with tau itself on the diagonal: it may be zero.
+
+  BATCHEIG_DEVICE ReflectorBlock(const Job<T>& job, int start)
+      : count(lesser(reflector_block, job.n - 1 - start)),
+        rows(job.n - start),
+        vectors(workspace_of(job).matrix.from(start, start).transposed().upside_down(count)),
+        couplings(scratch_of<BackTransform<T>>(job).couplings.from(0, start)) {}
+
+  [[nodiscard]] BATCHEIG_DEVICE bool stores(int reflector, int row) const {
+    return reflector < count && row < rows && row + reflector >= count;
+  }
+
+  /// Fetches a chunk of rows of the vectors from `first` on.
+  template <class Target>
+  BATCHEIG_DEVICE void fetch_rows(Target target, int first, int chunk) const {
+    const int top = chunk * chunk_depth;
+    target.fetch(vectors.from(first, top), [&](int k, int i) { return stores(first + k, top + i); });
+  }
+};
+
+/// V^H X, where fetch_x(target, chunk) fetches rows of X.
+template <class T, class Fetch>
+BATCHEIG_DEVICE Tile<T> project(const ReflectorBlock<T>& block, int columns, Fetch fetch_x) {
+  const auto buffers = carve_shared<TileBuffers<T>>();
+  const auto fetch = [&](int chunk) {
+    block.fetch_rows(buffers.template left<Along::depth>(chunk), 0, chunk);
+    fetch_x(buffers.template right<Along::depth>(chunk), chunk);
+  };
+  Tile<T> tile{};
+  for_each_chunk(ceil_div(block.rows, chunk_depth), fetch, [&](int chunk) {
+    if (warp() * tile.warp_columns >= columns) return;
+    const int first_nonzero = (block.count - (chunk + 1) * chunk_depth) & -chunk_depth;
+    multiply_chunks<Product{.conjugate_left = true}>(tile, buffers.template left<Along::depth>(chunk),
+                                                     buffers.template right<Along::depth>(chunk), first_nonzero,
+                                                     block.count);
+  });
+  return tile;
+}
+
+template <class T>
+BATCHEIG_KERNEL(tile_threads, tile_min_blocks) void couple_reflectors(const Job<T>* jobs) {
+  constexpr int per_block = reflector_block / tile_columns<T>;
+  const Job<T>& job = jobs[hw::block_y()];
+  const int start = hw::block_x() / per_block * reflector_block;
+  const int left = hw::block_x() % per_block * tile_columns<T>;
+  if (start + left >= job.n - 1 || has_failed(job)) return;
+  const ReflectorBlock<T> block(job, start);
+  const T* tau = workspace_of(job).tau + start;
+
+  project(block, block.count - left, [&](auto target, int chunk) { block.fetch_rows(target, left, chunk); })
+      .for_each([&](T& product, int i, int j) {
+        if (i < block.count && i >= left + j) block.couplings(i, left + j) = i == left + j ? tau[block.count - 1 - i] : product;
+      });
+}
+
+/// strip -= V W, where solve_tile has left W in the buffers.
+template <class T>
+BATCHEIG_DEVICE void subtract_reflected(const ReflectorBlock<T>& block, View<T> strip, int columns) {
+  const auto buffers = carve_shared<TileBuffers<T>>();
+  const int depth_chunks = ceil_div(block.count, chunk_depth);
+  for (int top = 0; top < block.rows; top += tile_rows) {
+    Tile<T> tile;
+    tile.load(strip.from(top, 0), block.rows - top, columns);
+    const auto fetch = [&](int chunk) {
+      const int first = chunk * chunk_depth;
+      buffers.template left<Along::outer>(chunk).fetch(block.vectors.from(first, top).transposed(),
+                                                       [&](int i, int k) { return block.stores(first + k, top + i); });
+    };
+    for_each_chunk(depth_chunks, fetch, [&](int chunk) {
+      if (warp() * tile.warp_columns >= columns) return;
+      const int first_nonzero = (block.count - top - (chunk + 1) * chunk_depth) & -chunk_depth;
+      multiply_chunks<Product{.subtract = true}>(tile, buffers.template left<Along::outer>(chunk),
+                                                 buffers.template right<Along::depth>(chunk), first_nonzero,
+                                                 block.rows - top);
+    });
+    tile.store(strip.from(top, 0), block.rows - top, columns);
+  }
+}
+
+template <class T>
+BATCHEIG_DEVICE void widen_strip(const Real<T>* from, View<T> to, int rows, int columns) {
+  for (int column = warp(); column < columns; column += tile_threads / warp_size) {
+    BATCHEIG_UNROLL_BY(8)
+    for (int row = lane(); row < rows; row += warp_size) to(row, column) = from_real<T>(from[row + column * rows]);
+  }
+}
+
+/// A block takes a strip of eigenvectors through all the reflectors.
+template <class T>
+BATCHEIG_KERNEL(tile_threads, tile_min_blocks) void apply_reflectors(const Job<T>* jobs) {
+  const Job<T>& job = jobs[hw::block_y()];
+  const int n = job.n;
+  const int left = hw::block_x() * tile_columns<T>;
+  if (left >= job.count || !has_eigenpairs(job)) return;
+  const int columns = lesser(tile_columns<T>, job.count - left);
+  const View<T> vectors = scratch_of<BackTransform<T>>(job).vectors.from(0, left);
+  widen_strip(job.eigenpairs + (job.count + left * n), vectors, n, columns);
+
+  for (int start = round_up(n - 1, reflector_block) - reflector_block; start >= 0; start -= reflector_block) {
+    const ReflectorBlock<T> block(job, start);
+    const View<T> strip = vectors.from(start, 0);
+    Tile<T> weights = project(block, columns, [&](auto target, int chunk) {
+      target.fetch(strip.from(chunk * chunk_depth, 0).transposed(), columns, block.rows - chunk * chunk_depth);
+    });
+    solve_tile(weights, LowerTriangle<T, Along::outer, false>{block.couplings, block.count}, 0, strip, columns,
+               [](T tau) { return tau; });
+    subtract_reflected(block, strip, columns);
+  }
+}
+
+}  // namespace
+
+template <class T>
+void unmtr(const Group<T>& group) {
+  hw::launch(couple_reflectors<T>, tile_launch<T>(ceil_div(group.largest_n(), tile_columns<T>), group.size()),
+             group.queue, group.table);
+  hw::launch(apply_reflectors<T>, tile_launch<T>(ceil_div(largest_count(group), tile_columns<T>), group.size()),
+             group.queue, group.table);
+}
+
+BATCHEIG_INSTANTIATE_STAGE(unmtr)
+
+}  // namespace batcheig::kernels
