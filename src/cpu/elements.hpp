@@ -19,6 +19,16 @@ T conjugate(T x) {
   }
 }
 
+/// Without the recovery of infinities that makes the product of std::complex a function call.
+template <class T>
+T product(T x, T y) {
+  if constexpr (core::is_complex<T>) {
+    return {x.real() * y.real() - x.imag() * y.imag(), x.real() * y.imag() + x.imag() * y.real()};
+  } else {
+    return x * y;
+  }
+}
+
 /// x 2^exponent, where the power itself need not be representable.
 template <class T>
 T times_power_of_two(T x, int exponent) {

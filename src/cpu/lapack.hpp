@@ -52,6 +52,14 @@ void hetrd(Int n, T* a, Real<T>* diagonal, Real<T>* subdiagonal, T* tau, std::sp
       LAPACK_COL_MAJOR, 'L', n, a, n, diagonal, subdiagonal, tau, work.data(), static_cast<Int>(work.size()));
 }
 
+/// Replaces x by the real number that its reflector maps it to, followed by that reflector's tail. Returns tau.
+template <class T>
+T larfg(Int n, T* x) {
+  T tau;
+  routine<T>(LAPACKE_slarfg_work, LAPACKE_dlarfg_work, LAPACKE_clarfg_work, LAPACKE_zlarfg_work)(n, x, x + 1, 1, &tau);
+  return tau;
+}
+
 /// Returns whether it converged.
 template <class R>
 bool stedc(Int n, R* diagonal, R* subdiagonal, R* vectors, R* work, Int* integer_work) {

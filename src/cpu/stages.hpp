@@ -14,6 +14,7 @@
 #include "cpu/arena.hpp"
 #include "cpu/elements.hpp"
 #include "cpu/lapack.hpp"
+#include "cpu/small_hetrd.hpp"
 #include "cpu/tridiagonal.hpp"
 
 namespace batcheig::cpu {
@@ -80,7 +81,11 @@ class Stages {
   }
 
   Status hetrd() {
-    lapack::hetrd(n_, w_.a, w_.tridiagonal.diagonal, w_.tridiagonal.subdiagonal, w_.tau, work());
+    if (n_ > small_hetrd_limit) {
+      lapack::hetrd(n_, w_.a, w_.tridiagonal.diagonal, w_.tridiagonal.subdiagonal, w_.tau, work());
+    } else {
+      small_hetrd(n_, w_.a, w_.tridiagonal.diagonal, w_.tridiagonal.subdiagonal, w_.tau, w_.work);
+    }
     return Status::ok;
   }
 
