@@ -8,10 +8,10 @@
 
 #include "kernels/job.hpp"
 
-#define BATCHEIG_INSTANTIATE_STAGE(stage)             \
-  template void stage(const Group<float>&);           \
-  template void stage(const Group<double>&);          \
-  template void stage(const Group<Complex<float>>&);  \
+#define BATCHEIG_INSTANTIATE_STAGE(stage)            \
+  template void stage(const Group<float>&);          \
+  template void stage(const Group<double>&);         \
+  template void stage(const Group<Complex<float>>&); \
   template void stage(const Group<Complex<double>>&);
 
 namespace batcheig::kernels {

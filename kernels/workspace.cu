@@ -13,8 +13,8 @@ template <class T>
 std::size_t workspace_bytes(int n, bool on_chip) {
   std::size_t scratch = bytes_of<TreeScratch<Real<T>>>(n);
   if (!on_chip) {
-    scratch = std::max(
-        {scratch, bytes_of<HalfReduced<T>>(n), bytes_of<PanelScratch<T>>(n), bytes_of<BackTransform<T>>(n)});
+    scratch =
+        std::max({scratch, bytes_of<HalfReduced<T>>(n), bytes_of<PanelScratch<T>>(n), bytes_of<BackTransform<T>>(n)});
   }
   return (bytes_of<Workspace<T>>(n) + scratch + workspace_alignment - 1) / workspace_alignment * workspace_alignment;
 }

@@ -50,40 +50,52 @@ BATCHEIG_DEVICE Complex<R> operator*(Complex<R> a, R b) {
 
 template <class T>
 BATCHEIG_DEVICE T from_real(Real<T> x) {
-  if constexpr (is_complex<T>) return {x, 0};
-  else return x;
+  if constexpr (is_complex<T>)
+    return {x, 0};
+  else
+    return x;
 }
 
 template <class T>
 BATCHEIG_DEVICE Real<T> real(T x) {
-  if constexpr (is_complex<T>) return x.re;
-  else return x;
+  if constexpr (is_complex<T>)
+    return x.re;
+  else
+    return x;
 }
 
 template <class T>
 BATCHEIG_DEVICE Real<T> imag(T x) {
-  if constexpr (is_complex<T>) return x.im;
-  else return 0;
+  if constexpr (is_complex<T>)
+    return x.im;
+  else
+    return 0;
 }
 
 template <class T>
 BATCHEIG_DEVICE T conj(T x) {
-  if constexpr (is_complex<T>) return {x.re, -x.im};
-  else return x;
+  if constexpr (is_complex<T>)
+    return {x.re, -x.im};
+  else
+    return x;
 }
 
 /// Applies a real function to each part.
 template <class T, class Function>
 BATCHEIG_DEVICE T map_parts(T x, Function function) {
-  if constexpr (is_complex<T>) return {function(x.re), function(x.im)};
-  else return function(x);
+  if constexpr (is_complex<T>)
+    return {function(x.re), function(x.im)};
+  else
+    return function(x);
 }
 
 /// sum += a b, ordered so that every product fuses with an addition.
 template <class T>
 BATCHEIG_DEVICE void add_product(T& sum, T a, T b) {
-  if constexpr (is_complex<T>) sum = {sum.re + a.re * b.re - a.im * b.im, sum.im + a.re * b.im + a.im * b.re};
-  else sum += a * b;
+  if constexpr (is_complex<T>)
+    sum = {sum.re + a.re * b.re - a.im * b.im, sum.im + a.re * b.im + a.im * b.re};
+  else
+    sum += a * b;
 }
 
 template <class T>
@@ -94,8 +106,10 @@ BATCHEIG_DEVICE void subtract_product(T& sum, T a, T b) {
 /// The real part of conj(a) b.
 template <class T>
 BATCHEIG_DEVICE Real<T> real_dot(T a, T b) {
-  if constexpr (is_complex<T>) return a.re * b.re + a.im * b.im;
-  else return a * b;
+  if constexpr (is_complex<T>)
+    return a.re * b.re + a.im * b.im;
+  else
+    return a * b;
 }
 
 template <class T>

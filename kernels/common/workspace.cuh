@@ -106,7 +106,7 @@ struct BackTransform {
 
 template <class T>
 BATCHEIG_DEVICE Workspace<T> workspace_of(const Job<T>& job) {
-  return carve<Workspace<T>>(job.workspace, job.n);
+  return carve<Workspace<T>>(hw::in_global(job.workspace), job.n);
 }
 
 template <class Layout, class T>

@@ -65,6 +65,7 @@ template <class T, int Outer, Along Order, int Depth>
 struct Chunk {
   static constexpr int outer_step = Order == Along::outer ? 1 : Depth + 4;
   static constexpr int depth_step = Order == Along::depth ? 1 : Outer + (sizeof(T) == 16 ? 2 : 4);
+  static constexpr int size = Order == Along::outer ? Depth * depth_step : Outer * outer_step;
 
   T* data;
 
@@ -93,25 +94,28 @@ struct Chunk {
 /// Two chunks of the left factor and four of the right, which can so hold a whole tile.
 template <class T>
 struct TileBuffers {
-  static constexpr int left_size = tile_rows * (chunk_depth + 4);
+  template <Along Order>
+  using Left = Chunk<T, tile_rows, Order, chunk_depth>;
+  template <Along Order>
+  using Right = Chunk<T, tile_columns<T>, Order, tile_rows>;
+  static constexpr int left_size = greater(Left<Along::outer>::size, Left<Along::depth>::size);
+  static constexpr int right_size = greater(Right<Along::outer>::size, Right<Along::depth>::size);
 
   T* left_chunks;
   T* right_chunks;
 
   template <class Memory>
   BATCHEIG_HOST_DEVICE explicit TileBuffers(Memory& memory)
-      : left_chunks(memory.template take<T>(2 * left_size)),
-        right_chunks(memory.template take<T>(tile_columns<T> * (tile_rows + 4))) {}
+      : left_chunks(memory.template take<T>(2 * left_size)), right_chunks(memory.template take<T>(right_size)) {}
 
   template <Along Order>
-  [[nodiscard]] BATCHEIG_DEVICE auto left(int chunk) const {
-    return Chunk<T, tile_rows, Order, chunk_depth>{left_chunks + (chunk & 1) * left_size};
+  [[nodiscard]] BATCHEIG_DEVICE Left<Order> left(int chunk) const {
+    return {left_chunks + (chunk & 1) * left_size};
   }
 
   template <Along Order>
-  [[nodiscard]] BATCHEIG_DEVICE auto right(int chunk) const {
-    using Right = Chunk<T, tile_columns<T>, Order, tile_rows>;
-    return Right{right_chunks + (chunk & (chunks_per_tile - 1)) * chunk_depth * Right::depth_step};
+  [[nodiscard]] BATCHEIG_DEVICE Right<Order> right(int chunk) const {
+    return {right_chunks + (chunk & (chunks_per_tile - 1)) * chunk_depth * Right<Order>::depth_step};
   }
 };
 
@@ -141,8 +145,10 @@ struct Product {
 
 template <bool Conjugate, class T>
 BATCHEIG_DEVICE T conj_if(T x) {
-  if constexpr (Conjugate) return conj(x);
-  else return x;
+  if constexpr (Conjugate)
+    return conj(x);
+  else
+    return x;
 }
 
 template <Product Form, class T>
@@ -214,8 +220,10 @@ BATCHEIG_DEVICE void multiply_with_fma(Tile<T>& tile, Left left, Right right, in
 /// may be.
 template <Product Form, class T, class Left, class Right>
 BATCHEIG_DEVICE void multiply_chunks(Tile<T>& tile, Left left, Right right, int row_begin, int row_end) {
-  if constexpr (std::is_same_v<Real<T>, double>) multiply_on_tensor_cores<Form>(tile, left, right, row_begin, row_end);
-  else multiply_with_fma<Form>(tile, left, right, row_begin);
+  if constexpr (std::is_same_v<Real<T>, double>)
+    multiply_on_tensor_cores<Form>(tile, left, right, row_begin, row_end);
+  else
+    multiply_with_fma<Form>(tile, left, right, row_begin);
 }
 
 }  // namespace batcheig::kernels

@@ -32,6 +32,13 @@ BATCHEIG_DEVICE T* shared_memory() {
   return reinterpret_cast<T*>(dynamic_shared);
 }
 
+/// Tells the compiler what it cannot see of a pointer read from memory, so that its loads may pass shared stores.
+template <class T>
+BATCHEIG_DEVICE T* in_global(T* pointer) {
+  __builtin_assume(__isGlobal(pointer));
+  return pointer;
+}
+
 // Every thread of the block, or lane of the warp, must take part in these.
 BATCHEIG_DEVICE void sync_block() { __syncthreads(); }
 BATCHEIG_DEVICE bool any_in_block(bool holds) { return __syncthreads_or(holds) != 0; }

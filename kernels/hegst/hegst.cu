@@ -9,7 +9,8 @@ namespace batcheig::kernels {
 namespace {
 
 template <class T>
-BATCHEIG_KERNEL(tile_threads, tile_min_blocks) void solve_one_side(const Job<T>* jobs, bool second) {
+BATCHEIG_KERNEL(tile_threads, tile_min_blocks)
+void solve_one_side(const Job<T>* jobs, bool second) {
   const Job<T>& job = jobs[hw::block_y()];
   const int left = hw::block_x() * tile_columns<T>;
   if (left >= job.n || !has_b(job) || has_failed(job)) return;
@@ -23,7 +24,8 @@ BATCHEIG_KERNEL(tile_threads, tile_min_blocks) void solve_one_side(const Job<T>*
 
 /// Leaves the matrix as hetrd reads it: zero in the padding rows, and above the diagonal of the diagonal patches.
 template <class T>
-BATCHEIG_KERNEL(patch_threads, 4) void keep_hermitian_part(const Job<T>* jobs, int patch_rows) {
+BATCHEIG_KERNEL(patch_threads, 4)
+void keep_hermitian_part(const Job<T>* jobs, int patch_rows) {
   static_assert(patch_size == row_padding);
   const Job<T>& job = jobs[hw::block_y()];
   const Patch patch(patch_rows);

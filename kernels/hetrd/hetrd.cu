@@ -16,7 +16,8 @@ constexpr int tail_order = 128;
 BATCHEIG_DEVICE int first_unreduced(int n, int remaining) { return round_up(greater(n - remaining, 0), chunk_depth); }
 
 template <class T>
-BATCHEIG_KERNEL(panel_threads, 2) void reduce_panel(Job<T>* jobs, int before, int after) {
+BATCHEIG_KERNEL(panel_threads, 2)
+void reduce_panel(Job<T>* jobs, int before, int after) {
   Job<T>& job = jobs[hw::block_y()];
   if (has_failed(job)) return;
   const int start = first_unreduced(job.n, before);
@@ -25,7 +26,8 @@ BATCHEIG_KERNEL(panel_threads, 2) void reduce_panel(Job<T>* jobs, int before, in
 
 /// A -= V W^H + W V^H.
 template <class T>
-BATCHEIG_KERNEL(tile_threads, tile_min_blocks) void update_trailing_matrix(Job<T>* jobs, int before, int after) {
+BATCHEIG_KERNEL(tile_threads, tile_min_blocks)
+void update_trailing_matrix(Job<T>* jobs, int before, int after) {
   Job<T>& job = jobs[hw::block_y()];
   if (has_failed(job)) return;
   if (hw::block_x() == 0 && hw::thread() == 0) job.arrivals = 0;
@@ -41,7 +43,8 @@ BATCHEIG_KERNEL(tile_threads, tile_min_blocks) void update_trailing_matrix(Job<T
 }
 
 template <class T>
-BATCHEIG_KERNEL(Tail<T>::threads, sizeof(T) == 16 ? 1 : 2) void reduce_tail(const Job<T>* jobs) {
+BATCHEIG_KERNEL(Tail<T>::threads, sizeof(T) == 16 ? 1 : 2)
+void reduce_tail(const Job<T>* jobs) {
   static_assert(Tail<T>::order == tail_order);
   const Job<T>& job = jobs[hw::block_x()];
   if (has_failed(job)) {

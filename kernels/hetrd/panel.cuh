@@ -160,7 +160,8 @@ class Panel {
   /// Turns the column in shared memory into v. Returns tau.
   [[nodiscard]] BATCHEIG_DEVICE T form_reflector(int j, Real<T> norm_squared) const {
     const auto reflector = make_reflector(shared_.column_top[1], norm_squared);
-    for_each_row(j, [&](int row) { shared_.v[row] = row == j + 1 ? from_real<T>(1) : shared_.v[row] * reflector.scale; });
+    for_each_row(j,
+                 [&](int row) { shared_.v[row] = row == j + 1 ? from_real<T>(1) : shared_.v[row] * reflector.scale; });
     hw::sync_block();
     for_each_owned_row(j, [&](int row) {
       scratch_.panel(row, columns_before(j)) = shared_.v[row];

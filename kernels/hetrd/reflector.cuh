@@ -50,7 +50,7 @@ struct Reduction {
   BATCHEIG_DEVICE Reduction(const Job<T>& job, int start)
       : reflectors(workspace_of(job).matrix.from(start, start)),
         tau(workspace_of(job).tau + start),
-        diagonal(job.tridiagonal + start),
+        diagonal(hw::in_global(job.tridiagonal) + start),
         subdiagonal(diagonal + job.n) {}
 
   BATCHEIG_DEVICE void record(int column, Real<T> diagonal_entry, const Reflector<T>& reflector) const {

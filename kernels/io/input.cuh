@@ -16,11 +16,12 @@ inline constexpr int not_finite_exponent = 1 << 20;
 template <class T>
 BATCHEIG_DEVICE T read_entry(const InputTriangle<T>& input, int row, int column) {
   const std::int64_t index = input.transposed ? column + row * input.ld : row + column * input.ld;
+  const Real<T>* data = hw::in_global(input.data);
   if constexpr (is_complex<T>) {
-    const Real<T> imaginary = row == column ? 0 : input.data[2 * index + 1];
-    return {input.data[2 * index], input.conjugated ? -imaginary : imaginary};
+    const Real<T> imaginary = row == column ? 0 : data[2 * index + 1];
+    return {data[2 * index], input.conjugated ? -imaginary : imaginary};
   } else {
-    return input.data[index];
+    return data[index];
   }
 }
 

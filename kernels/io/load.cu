@@ -28,7 +28,8 @@ struct PatchExponents {
 };
 
 template <class T>
-BATCHEIG_KERNEL(patch_threads, 4) void copy_b_and_measure_a(Job<T>* jobs, int patch_rows) {
+BATCHEIG_KERNEL(patch_threads, 4)
+void copy_b_and_measure_a(Job<T>* jobs, int patch_rows) {
   Job<T>& job = jobs[hw::block_y()];
   const Patch patch(patch_rows);
   const int n = job.n;
@@ -55,7 +56,8 @@ BATCHEIG_KERNEL(patch_threads, 4) void copy_b_and_measure_a(Job<T>* jobs, int pa
 
 /// Fills both triangles, as hegst needs them.
 template <class T>
-BATCHEIG_KERNEL(patch_threads, 4) void copy_a(Job<T>* jobs, int patch_rows) {
+BATCHEIG_KERNEL(patch_threads, 4)
+void copy_a(Job<T>* jobs, int patch_rows) {
   Job<T>& job = jobs[hw::block_y()];
   const Patch patch(patch_rows);
   const int n = job.n;

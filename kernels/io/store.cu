@@ -8,7 +8,8 @@ namespace batcheig::kernels {
 namespace {
 
 template <class T>
-BATCHEIG_KERNEL(patch_threads, 4) void store_results(const Job<T>* jobs, Verdict* verdicts, int patch_rows) {
+BATCHEIG_KERNEL(patch_threads, 4)
+void store_results(const Job<T>* jobs, Verdict* verdicts, int patch_rows) {
   const Job<T> job = jobs[hw::block_y()];
   const Patch patch(patch_rows);
   if (patch.top >= job.n || patch.left >= job.count) return;

@@ -99,7 +99,8 @@ BATCHEIG_DEVICE void back_transform(const Job<T>& job, bool warp_has_vectors, Re
 }
 
 template <class T, int Slices>
-BATCHEIG_KERNEL(finish_threads, 2) void finish_kernel(const Job<T>* jobs, Verdict* verdicts) {
+BATCHEIG_KERNEL(finish_threads, 2)
+void finish_kernel(const Job<T>* jobs, Verdict* verdicts) {
   const Job<T>& job = jobs[hw::block_y()];
   const int n = job.n;
   const int count = job.count;
@@ -125,7 +126,8 @@ BATCHEIG_KERNEL(finish_threads, 2) void finish_kernel(const Job<T>* jobs, Verdic
     const int* exponents = workspace_of(job).basis_exponents;
     for_each_entry([&](T& x, int row) { x = times_power_of_two(x, -exponents[row]); });
   }
-  for_each_entry([&, out = job.vectors](T& x, int row) { write_entry(out, row, column, solved ? x : not_a_number<T>()); });
+  for_each_entry(
+      [&, out = job.vectors](T& x, int row) { write_entry(out, row, column, solved ? x : not_a_number<T>()); });
   if (z.row(0) == 0 && column < count) write_value(job, column, solved);
 }
 

@@ -24,7 +24,8 @@ struct ReduceShared {
         stage(memory.template take<std::byte>(0)) {}
 
   static std::size_t bytes(int n) {
-    return bytes_of<ReduceShared>() + std::max(bytes_of<SharedFactor<Matrix>>(n), bytes_of<HouseholderVectors<Matrix>>());
+    return bytes_of<ReduceShared>() +
+           std::max(bytes_of<SharedFactor<Matrix>>(n), bytes_of<HouseholderVectors<Matrix>>());
   }
 };
 
@@ -67,7 +68,8 @@ BATCHEIG_DEVICE int load_a(const Job<T>& job, const ReduceShared<Matrix>& shared
 }
 
 template <class Matrix, int MinBlocks>
-BATCHEIG_KERNEL(Matrix::threads, MinBlocks) void reduce_kernel(Job<typename Matrix::Scalar>* jobs) {
+BATCHEIG_KERNEL(Matrix::threads, MinBlocks)
+void reduce_kernel(Job<typename Matrix::Scalar>* jobs) {
   using T = typename Matrix::Scalar;
   Job<T>& job = jobs[hw::block_x()];
   const int n = job.n;

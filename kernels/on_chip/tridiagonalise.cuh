@@ -100,28 +100,24 @@ BATCHEIG_DEVICE T form_reflector(int k, int offset, T previous_tau, const Househ
     x[s] = row > k ? shared.next_column[row] : T{};
     v_dot_y += real_dot(v[s], y[s]);
   });
-  const int below = lesser(k + 1, Matrix::order - 1);
   const T y_top = shared.y[k];
   const Real<T> x_top = real(shared.next_column[k]);
-  const T v_head = shared.v(k - 1)[below];
-  const T y_head = shared.y[below];
-  const T x_head = shared.next_column[below];
 
   const UpdateVector<T> update(previous_tau, sum_over_lanes(v_dot_y));
   const T w_top = update(from_real<T>(1), y_top);
-  const auto updated = [&](T entry, T v_entry, T w_entry) {
-    subtract_product(entry, v_entry, conj(w_top));
-    return entry - w_entry;
-  };
   Real<T> norm_squared = 0;
+  T head{};
   for_each_row([&](int s, int row) {
     const T w = update(v[s], y[s]);
     shared.w[row] = w;
-    x[s] = row > k ? updated(x[s], v[s], w) : T{};
+    subtract_product(x[s], v[s], conj(w_top));
+    x[s] = row > k ? x[s] - w : T{};
+    if (row == k + 1) head = x[s];
     norm_squared += abs_squared(x[s]);
   });
 
-  const auto reflector = make_reflector(updated(x_head, v_head, update(v_head, y_head)), sum_over_lanes(norm_squared));
+  // The head must be the very number that went into the norm: after cancellation, one rounded otherwise is far off.
+  const auto reflector = make_reflector(from_lane(head, (k + 1) % warp_size), sum_over_lanes(norm_squared));
   for_each_row([&](int s, int row) {
     const T entry = row == k + 1 ? from_real<T>(1) : x[s] * reflector.scale;
     shared.v(k)[row] = entry;

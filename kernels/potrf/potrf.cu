@@ -12,7 +12,8 @@ template <class T>
 using DiagonalBlock = RegisterMatrix<T, 16, tile_rows / 16>;
 
 template <class T>
-BATCHEIG_KERNEL(DiagonalBlock<T>::threads, 2) void factor_diagonal_block(Job<T>* jobs, int start) {
+BATCHEIG_KERNEL(DiagonalBlock<T>::threads, 2)
+void factor_diagonal_block(Job<T>* jobs, int start) {
   Job<T>& job = jobs[hw::block_x()];
   if (!has_b(job) || has_failed(job)) return;
   const View<T> block = workspace_of(job).factor.from(start, start);
@@ -31,7 +32,8 @@ BATCHEIG_KERNEL(DiagonalBlock<T>::threads, 2) void factor_diagonal_block(Job<T>*
 
 /// L21 = B21 L11^-H, which is conj(L11) L21^T = B21^T.
 template <class T>
-BATCHEIG_KERNEL(tile_threads, tile_min_blocks) void solve_panel(const Job<T>* jobs, int start) {
+BATCHEIG_KERNEL(tile_threads, tile_min_blocks)
+void solve_panel(const Job<T>* jobs, int start) {
   const Job<T>& job = jobs[hw::block_y()];
   const int first_row = start + tile_rows + hw::block_x() * tile_columns<T>;
   if (first_row >= job.n || !has_b(job) || has_failed(job)) return;
@@ -43,7 +45,8 @@ BATCHEIG_KERNEL(tile_threads, tile_min_blocks) void solve_panel(const Job<T>* jo
 
 /// B22 -= L21 L21^H.
 template <class T>
-BATCHEIG_KERNEL(tile_threads, tile_min_blocks) void update_trailing_b(const Job<T>* jobs, int start) {
+BATCHEIG_KERNEL(tile_threads, tile_min_blocks)
+void update_trailing_b(const Job<T>* jobs, int start) {
   const Job<T>& job = jobs[hw::block_y()];
   if (!has_b(job) || has_failed(job)) return;
   const View<T> factor = workspace_of(job).factor;

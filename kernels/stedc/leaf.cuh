@@ -29,10 +29,11 @@ struct LeafShared {
         mixing{memory.template take<R>(leaf_order * leaf_order), leaf_order, 1} {}
 
   [[nodiscard]] BATCHEIG_DEVICE Merge<R> merge_at(Node node) const {
+    const bool has_two_halves = node.left_size > 0 && node.left_size < node.size;
     return {merge.from(node.begin),
             node.size,
             node.left_size,
-            node.left_size > 0 ? couplings[node.begin + node.left_size - 1] : 0,
+            has_two_halves ? couplings[node.begin + node.left_size - 1] : 0,
             eigenvalues + node.begin,
             vectors.from(node.begin, 0),
             mixing.from(0, node.begin),
@@ -96,7 +97,8 @@ BATCHEIG_DEVICE void solve_leaf(const LeafShared<R>& shared, int order, Crew cre
     if (depth == 0) {
       mix_row<leaf_order / 2>(merge, within, count, wanted.vectors);
     } else {
-      static_switch<0, 4>(level, [&](auto log2) { mix_row<1 << decltype(log2)::value>(merge, within, count, merge.halves); });
+      static_switch<0, 4>(level,
+                          [&](auto log2) { mix_row<1 << decltype(log2)::value>(merge, within, count, merge.halves); });
       hw::sync_block();
     }
   }
@@ -111,7 +113,8 @@ BATCHEIG_DEVICE void write_eigenvalues(const Job<T>& job, const Real<T>* eigenva
 }
 
 template <class T>
-BATCHEIG_KERNEL(leaf_max_threads, 4) void solve_leaves(const Job<T>* jobs, int crew_log2) {
+BATCHEIG_KERNEL(leaf_max_threads, 4)
+void solve_leaves(const Job<T>* jobs, int crew_log2) {
   using R = Real<T>;
   const Job<T>& job = jobs[hw::block_y()];
   const int depth = depth_to_reach(job.n, leaf_order);

@@ -34,20 +34,20 @@ struct Node {
 /// Positions whose entries of D are equal within rounding form a chain, which leaves one pole of the secular equation.
 template <class R>
 struct MergeVectors {
-  R* value;     ///< By position: the entry of D, and later the eigenvalue that takes its place.
-  R* z;         ///< By position.
-  R* before;    ///< By position: the sum of z^2 over its chain's earlier positions.
-  int* row;     ///< By position.
-  int* chain;   ///< By position; `no_chain` if z is negligible.
-  R* pole;      ///< By chain, strictly ascending.
-  R* weight;    ///< By chain: its sum of z^2.
-  int* head;    ///< By chain: its first position.
-  R* origin;    ///< By chain: the pole nearest to its root.
-  R* offset;    ///< By chain: root - origin, which has all the digits that the eigenvector needs.
-  R* numerator; ///< By row: the eigenvector for a root has numerator / (row_pole - root).
-  R* row_pole;  ///< By row.
-  int* order;   ///< The position of each eigenvalue, in ascending order.
-  int* chains;  ///< Their number, in the first place.
+  R* value;      ///< By position: the entry of D, and later the eigenvalue that takes its place.
+  R* z;          ///< By position.
+  R* before;     ///< By position: the sum of z^2 over its chain's earlier positions.
+  int* row;      ///< By position.
+  int* chain;    ///< By position; `no_chain` if z is negligible.
+  R* pole;       ///< By chain, strictly ascending.
+  R* weight;     ///< By chain: its sum of z^2.
+  int* head;     ///< By chain: its first position.
+  R* origin;     ///< By chain: the pole nearest to its root.
+  R* offset;     ///< By chain: root - origin, which has all the digits that the eigenvector needs.
+  R* numerator;  ///< By row: the eigenvector for a root has numerator / (row_pole - root).
+  R* row_pole;   ///< By row.
+  int* order;    ///< The position of each eigenvalue, in ascending order.
+  int* chains;   ///< Their number, in the first place.
 
   static constexpr int no_chain = -1;
 

@@ -9,7 +9,7 @@ namespace batcheig::kernels {
 template <class R>
 struct SecularValue {
   R value;
-  R magnitude;     ///< The sum of the sizes of its terms, which bounds its rounding error.
+  R magnitude;  ///< The sum of the sizes of its terms, which bounds its rounding error.
   R slope;
   R slope_behind;  ///< The part of the slope from the origin and the poles behind it.
 };
@@ -99,8 +99,8 @@ BATCHEIG_DEVICE RootSearch<R> start_search(const Merge<R>& merge, int poles, Cre
   search.outer = last ? R(2.5) * middle : R(1.01) * middle;
   search.inner = search.near_weight * reciprocal(2 * inverse_rho + 8 * reciprocal(std::fabs(gap)));
   const R far_weight = merge.weight[from_other ? own : other];
-  const R rest = search.direction * at_middle + search.near_weight * reciprocal(middle) -
-                 far_weight * reciprocal(gap - middle);
+  const R rest =
+      search.direction * at_middle + search.near_weight * reciprocal(middle) - far_weight * reciprocal(gap - middle);
   search.move_to(quadratic_root(rest, rest * gap + search.near_weight + far_weight, search.near_weight * gap, last));
   return search;
 }
@@ -130,7 +130,8 @@ BATCHEIG_DEVICE void find_root(const Merge<R>& merge, Crew crew) {
     if (std::fabs(step) <= search.t * (Limits<R>::root_epsilon / 2)) {
       search.t += step;  // No pole is nearer than t, so the error left is below 2 step^2 / t.
       searching = false;
-    } else if (std::fabs(f.value) <= 2 * epsilon * f.magnitude || search.outer - search.inner <= 2 * epsilon * search.t) {
+    } else if (std::fabs(f.value) <= 2 * epsilon * f.magnitude ||
+               search.outer - search.inner <= 2 * epsilon * search.t) {
       searching = false;
     } else {
       search.move_to(steps < fitted_steps ? search.t + step : R(-1));

@@ -32,7 +32,9 @@ struct NodeTask {
         tree(scratch_of<TreeScratch<R>>(job)),
         wanted(wanted_of(job, depth, node)) {}
 
-  [[nodiscard]] BATCHEIG_DEVICE bool is_void() const { return has_failed(job) || stands_for_not_finite(*tree.exponent); }
+  [[nodiscard]] BATCHEIG_DEVICE bool is_void() const {
+    return has_failed(job) || stands_for_not_finite(*tree.exponent);
+  }
 
   [[nodiscard]] BATCHEIG_DEVICE Merge<R> merge(const MergeVectors<R>& vectors) const {
     return {vectors,
@@ -49,7 +51,8 @@ struct NodeTask {
 };
 
 template <class T>
-BATCHEIG_KERNEL(merge_max_threads, 2) void merge_small(const Job<T>* jobs, int depth, int crew_log2) {
+BATCHEIG_KERNEL(merge_max_threads, 2)
+void merge_small(const Job<T>* jobs, int depth, int crew_log2) {
   const NodeTask<T> task(jobs, depth);
   if (task.is_void()) return;
   merge_in_block(task.merge(carve_shared<MergeVectors<Real<T>>>(task.node.size)),
@@ -57,7 +60,8 @@ BATCHEIG_KERNEL(merge_max_threads, 2) void merge_small(const Job<T>* jobs, int d
 }
 
 template <class T>
-BATCHEIG_KERNEL(merge_max_threads, 2) void sort_and_deflate(const Job<T>* jobs, int depth) {
+BATCHEIG_KERNEL(merge_max_threads, 2)
+void sort_and_deflate(const Job<T>* jobs, int depth) {
   const NodeTask<T> task(jobs, depth);
   if (task.is_void()) return;
   const auto merge = task.merge();
@@ -69,7 +73,8 @@ BATCHEIG_KERNEL(merge_max_threads, 2) void sort_and_deflate(const Job<T>* jobs, 
 enum class Step { roots, weights, vectors };
 
 template <class T, Step Which>
-BATCHEIG_KERNEL(step_threads, 8) void merge_step(const Job<T>* jobs, int depth, int crew_log2) {
+BATCHEIG_KERNEL(step_threads, 8)
+void merge_step(const Job<T>* jobs, int depth, int crew_log2) {
   const NodeTask<T> task(jobs, depth);
   if (task.is_void()) return;
   const auto merge = task.merge();
@@ -86,7 +91,8 @@ BATCHEIG_KERNEL(step_threads, 8) void merge_step(const Job<T>* jobs, int depth, 
 
 /// Multiplies each half's eigenvectors by its rows of `mixing`.
 template <class T>
-BATCHEIG_KERNEL(tile_threads, tile_min_blocks) void mix_halves(const Job<T>* jobs, int depth, int row_tiles) {
+BATCHEIG_KERNEL(tile_threads, tile_min_blocks)
+void mix_halves(const Job<T>* jobs, int depth, int row_tiles) {
   using R = Real<T>;
   const NodeTask<T> task(jobs, depth);
   if (task.is_void()) return;
@@ -106,7 +112,8 @@ BATCHEIG_KERNEL(tile_threads, tile_min_blocks) void mix_halves(const Job<T>* job
   const auto fetch = [&](int chunk) {
     const int k = chunk * chunk_depth;
     buffers.template left<Along::outer>(chunk).fetch(merge.halves.from(start + top, k), rows, order - k);
-    buffers.template right<Along::outer>(chunk).fetch(merge.mixing.from(start + k, left).transposed(), columns, order - k);
+    buffers.template right<Along::outer>(chunk).fetch(merge.mixing.from(start + k, left).transposed(), columns,
+                                                      order - k);
   };
   Tile<R> tile{};
   for_each_chunk(ceil_div(order, chunk_depth), fetch, [&](int chunk) {

@@ -8,7 +8,8 @@ namespace {
 
 /// With rows and columns in reverse order, L^H is lower triangular.
 template <class T>
-BATCHEIG_KERNEL(tile_threads, tile_min_blocks) void solve_backwards(const Job<T>* jobs) {
+BATCHEIG_KERNEL(tile_threads, tile_min_blocks)
+void solve_backwards(const Job<T>* jobs) {
   const Job<T>& job = jobs[hw::block_y()];
   const int n = job.n;
   const int left = hw::block_x() * tile_columns<T>;

@@ -55,7 +55,8 @@ BATCHEIG_DEVICE Tile<T> project(const ReflectorBlock<T>& block, int columns, Fet
 }
 
 template <class T>
-BATCHEIG_KERNEL(tile_threads, tile_min_blocks) void couple_reflectors(const Job<T>* jobs) {
+BATCHEIG_KERNEL(tile_threads, tile_min_blocks)
+void couple_reflectors(const Job<T>* jobs) {
   constexpr int per_block = reflector_block / tile_columns<T>;
   const Job<T>& job = jobs[hw::block_y()];
   const int start = hw::block_x() / per_block * reflector_block;
@@ -64,10 +65,12 @@ BATCHEIG_KERNEL(tile_threads, tile_min_blocks) void couple_reflectors(const Job<
   const ReflectorBlock<T> block(job, start);
   const T* tau = workspace_of(job).tau + start;
 
-  project(block, block.count - left, [&](auto target, int chunk) { block.fetch_rows(target, left, chunk); })
-      .for_each([&](T& product, int i, int j) {
-        if (i < block.count && i >= left + j) block.couplings(i, left + j) = i == left + j ? tau[block.count - 1 - i] : product;
-      });
+  project(block, block.count - left, [&](auto target, int chunk) {
+    block.fetch_rows(target, left, chunk);
+  }).for_each([&](T& product, int i, int j) {
+    if (i < block.count && i >= left + j)
+      block.couplings(i, left + j) = i == left + j ? tau[block.count - 1 - i] : product;
+  });
 }
 
 /// strip -= V W, where solve_tile has left W in the buffers.
@@ -104,7 +107,8 @@ BATCHEIG_DEVICE void widen_strip(const Real<T>* from, View<T> to, int rows, int 
 
 /// A block takes a strip of eigenvectors through all the reflectors.
 template <class T>
-BATCHEIG_KERNEL(tile_threads, tile_min_blocks) void apply_reflectors(const Job<T>* jobs) {
+BATCHEIG_KERNEL(tile_threads, tile_min_blocks)
+void apply_reflectors(const Job<T>* jobs) {
   const Job<T>& job = jobs[hw::block_y()];
   const int n = job.n;
   const int left = hw::block_x() * tile_columns<T>;

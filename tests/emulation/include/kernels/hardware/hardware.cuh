@@ -74,6 +74,11 @@ T* shared_memory() {
   return reinterpret_cast<T*>(emulation::position->shared_memory);
 }
 
+template <class T>
+T* in_global(T* pointer) {
+  return pointer;
+}
+
 inline void sync_block(Site site = Site::here()) { emulation::meet_block(false, site); }
 inline bool any_in_block(bool holds, Site site = Site::here()) { return emulation::meet_block(holds, site); }
 inline void sync_warp(Site site = Site::here()) { emulation::meet_warp({}, site); }
