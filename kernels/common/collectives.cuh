@@ -24,11 +24,26 @@ BATCHEIG_DEVICE T sum_over_lanes(T x) {
   return x;
 }
 
-/// Two sums for the price of one: of two partner lanes, the lower gets both their `low`, the upper both their `high`.
-template <class T>
-BATCHEIG_DEVICE T fold_with_partner(T low, T high, int lane_mask) {
-  const bool upper = (lane() & lane_mask) != 0;
-  return (upper ? high : low) + from_partner(upper ? low : high, lane_mask);
+/// Count sums over the Count lanes that lie Stride apart, for Count - 1 exchanges: lane number i of them gets sum i.
+template <int Count, int Stride, class T>
+BATCHEIG_DEVICE T scatter_sums(const T* terms) {
+  if constexpr (Count == 1) {
+    return terms[0];
+  } else {
+    constexpr int mask = Count / 2 * Stride;
+    const T low = scatter_sums<Count / 2, Stride>(terms);
+    const T high = scatter_sums<Count / 2, Stride>(terms + Count / 2);
+    const bool upper = (lane() & mask) != 0;
+    return (upper ? high : low) + from_partner(upper ? low : high, mask);
+  }
+}
+
+template <int Count, class R>
+BATCHEIG_DEVICE R sum_of_slots(const R* slots) {
+  if constexpr (Count == 1)
+    return slots[0];
+  else
+    return sum_of_slots<Count / 2>(slots) + sum_of_slots<Count - Count / 2>(slots + Count / 2);
 }
 
 /// `slots` has a place for each warp, and may be written again after the block's next barrier.
@@ -37,10 +52,7 @@ BATCHEIG_DEVICE R sum_over_block(R x, R* slots) {
   x = sum_over_lanes(x);
   if (lane() == 0) slots[warp()] = x;
   hw::sync_block();
-  R sum = 0;
-  BATCHEIG_UNROLL
-  for (int w = 0; w < Warps; ++w) sum += slots[w];
-  return sum;
+  return sum_of_slots<Warps>(slots);
 }
 
 template <int Warps>

@@ -4,6 +4,8 @@
 #include <cfloat>
 #include <cmath>
 #include <concepts>
+#include <cstdint>
+#include <cstring>
 
 #include "kernels/complex.hpp"
 #include "kernels/hardware/hardware.cuh"
@@ -14,6 +16,9 @@ template <class R>
 struct Limits;
 template <>
 struct Limits<float> {
+  using Bits = std::uint32_t;
+  static constexpr int fraction_bits = FLT_MANT_DIG - 1;
+  static constexpr int largest_exponent = FLT_MAX_EXP - 1;
   static constexpr float epsilon = FLT_EPSILON;
   static constexpr float root_epsilon = 0x1p-12F;
   static constexpr float smallest = FLT_MIN;
@@ -21,6 +26,9 @@ struct Limits<float> {
 };
 template <>
 struct Limits<double> {
+  using Bits = std::uint64_t;
+  static constexpr int fraction_bits = DBL_MANT_DIG - 1;
+  static constexpr int largest_exponent = DBL_MAX_EXP - 1;
   static constexpr double epsilon = DBL_EPSILON;
   static constexpr double root_epsilon = 0x1p-26;
   static constexpr double smallest = DBL_MIN;
@@ -127,9 +135,33 @@ BATCHEIG_DEVICE T not_a_number() {
   return map_parts(T{}, [](Real<T>) { return static_cast<Real<T>>(NAN); });
 }
 
+// The library's ldexp and ilogb branch, and unrolled over a matrix in registers they overflow the instruction cache.
+
+/// The exponent as it is stored: largest_exponent + 1 for NaN and Inf, -largest_exponent for subnormals and zero.
+template <std::floating_point R>
+BATCHEIG_DEVICE int stored_exponent(R x) {
+  typename Limits<R>::Bits bits = 0;
+  memcpy(&bits, &x, sizeof(x));
+  constexpr int bias = Limits<R>::largest_exponent;
+  return (static_cast<int>(bits >> Limits<R>::fraction_bits) & (2 * bias + 1)) - bias;
+}
+
+/// The normal number nearest to two to this power.
+template <std::floating_point R>
+BATCHEIG_DEVICE R power_of_two(int exponent) {
+  constexpr int bias = Limits<R>::largest_exponent;
+  const int clamped = exponent > bias ? bias : exponent < 1 - bias ? 1 - bias : exponent;
+  const auto bits = static_cast<typename Limits<R>::Bits>(clamped + bias) << Limits<R>::fraction_bits;
+  R power = 0;
+  memcpy(&power, &bits, sizeof(power));
+  return power;
+}
+
+/// Exact whenever x and the result are normal.
 template <class T>
 BATCHEIG_DEVICE T times_power_of_two(T x, int exponent) {
-  return map_parts(x, [exponent](Real<T> part) { return std::ldexp(part, exponent); });
+  const int half = exponent >> 1;
+  return x * power_of_two<Real<T>>(half) * power_of_two<Real<T>>(exponent - half);
 }
 
 // These two are good to an ulp for normal arguments and results, at a third of the latency of the IEEE operations.

@@ -28,7 +28,9 @@ struct Tile {
   T entry[slices][lane_columns];
 
   BATCHEIG_DEVICE static int row(int slice) { return slice * 8 + lane() / 4; }
-  BATCHEIG_DEVICE static int column(int c) { return warp() * warp_columns + c / 2 * 8 + lane() % 4 * 2 + c % 2; }
+  BATCHEIG_DEVICE static int column(int c) {
+    return warp() * warp_columns + (is_complex<T> ? c * 4 + lane() % 4 : c / 2 * 8 + lane() % 4 * 2 + c % 2);
+  }
 
   /// Calls visit(entry, row, column).
   template <class Visit>
@@ -63,8 +65,8 @@ enum class Along { outer, depth };
 /// A chunk in shared memory. The padding lets a warp read its fragments without bank conflicts.
 template <class T, int Outer, Along Order, int Depth>
 struct Chunk {
-  static constexpr int outer_step = Order == Along::outer ? 1 : Depth + 4;
-  static constexpr int depth_step = Order == Along::depth ? 1 : Outer + (sizeof(T) == 16 ? 2 : 4);
+  static constexpr int outer_step = Order == Along::outer ? 1 : Depth + (sizeof(T) == 16 ? 2 : 4);
+  static constexpr int depth_step = Order == Along::depth ? 1 : Outer + 4;
   static constexpr int size = Order == Along::outer ? Depth * depth_step : Outer * outer_step;
 
   T* data;
@@ -78,11 +80,15 @@ struct Chunk {
     constexpr int runs_at_once = tile_threads / run;
     const int within = static_cast<int>(static_cast<unsigned>(hw::thread()) % run);
     const int first_run = static_cast<int>(static_cast<unsigned>(hw::thread()) / run);
+    int outer = Order == Along::outer ? within : first_run;
+    int depth = Order == Along::outer ? first_run : within;
+    const T* source = from.address(outer, depth);
+    const int source_step = runs_at_once * (Order == Along::outer ? from.column_step : from.row_step);
     BATCHEIG_UNROLL
-    for (int r = 0; r < Outer * chunk_depth / run; r += runs_at_once) {
-      const int outer = Order == Along::outer ? within : first_run + r;
-      const int depth = Order == Along::outer ? first_run + r : within;
-      hw::copy_async(&(*this)(outer, depth), from.address(outer, depth), wanted(outer, depth));
+    for (int copy = 0; copy < Outer * chunk_depth / tile_threads; ++copy) {
+      hw::copy_async(&(*this)(outer, depth), source, wanted(outer, depth));
+      (Order == Along::outer ? depth : outer) += runs_at_once;
+      source += source_step;
     }
   }
 
@@ -156,30 +162,50 @@ BATCHEIG_DEVICE T right_factor(T x) {
   return conj_if<Form.conjugate_right>(Form.subtract ? -x : x);
 }
 
-/// One 16 x 8 x 4 product, into two neighbouring entries of two slices.
-template <bool ConjugateLeft, class T>
-BATCHEIG_DEVICE void multiply_fragments(T* upper, T* lower, T a_upper, T a_lower, T b) {
-  if constexpr (is_complex<T>) {
-    const T times_i = ConjugateLeft ? T{b.im, -b.re} : T{-b.im, b.re};
-    hw::mma_16x8x4(upper[0].re, upper[1].re, lower[0].re, lower[1].re, a_upper.re, a_lower.re, b.re);
-    hw::mma_16x8x4(upper[0].im, upper[1].im, lower[0].im, lower[1].im, a_upper.re, a_lower.re, b.im);
-    hw::mma_16x8x4(upper[0].re, upper[1].re, lower[0].re, lower[1].re, a_upper.im, a_lower.im, times_i.re);
-    hw::mma_16x8x4(upper[0].im, upper[1].im, lower[0].im, lower[1].im, a_upper.im, a_lower.im, times_i.im);
+/// The tensor cores see a complex product as a real one of twice the depth and width: the left factor as it lies in
+/// memory, and each entry b of the right one as the square (re b, im b; -im b, re b). These give entries of that view.
+template <class Left>
+BATCHEIG_DEVICE double real_left(Left left, int row, int depth) {
+  constexpr int parts = sizeof(left(0, 0)) / sizeof(double);
+  return reinterpret_cast<const double*>(&left(row, depth / parts))[depth % parts];
+}
+
+template <Product Form, class Right>
+BATCHEIG_DEVICE double real_right(Right right, int column, int depth) {
+  if constexpr (sizeof(right(0, 0)) == sizeof(double)) {
+    return right_factor<Form>(right(column, depth));
   } else {
-    hw::mma_16x8x4(upper[0], upper[1], lower[0], lower[1], a_upper, a_lower, b);
+    const bool left_imaginary = depth % 2 == 1;
+    const bool right_imaginary = (column + depth) % 2 == 1;
+    const bool negative = Form.subtract ^ (left_imaginary && right_imaginary) ^ (Form.conjugate_left && left_imaginary) ^
+                          (Form.conjugate_right && right_imaginary);
+    return reinterpret_cast<const double*>(&right(column / 2, depth / 2))[right_imaginary] * (negative ? -1.0 : 1.0);
+  }
+}
+
+template <class T>
+BATCHEIG_DEVICE void multiply_fragment(T* upper, T* lower, int fragment, const double (&a)[4], const double (&b)[2]) {
+  if constexpr (is_complex<T>) {
+    hw::mma_16x8x8(upper[fragment].re, upper[fragment].im, lower[fragment].re, lower[fragment].im, a, b);
+  } else {
+    hw::mma_16x8x8(upper[2 * fragment], upper[2 * fragment + 1], lower[2 * fragment], lower[2 * fragment + 1], a, b);
   }
 }
 
 template <Product Form, class T, class Left, class Right>
 BATCHEIG_DEVICE void multiply_on_tensor_cores(Tile<T>& tile, Left left, Right right, int row_begin, int row_end) {
-  constexpr int steps = chunk_depth / 4;
-  constexpr int fragments = Tile<T>::warp_columns / 8;
-  T b[steps][fragments];
+  constexpr int parts = sizeof(T) / sizeof(double);
+  constexpr int steps = parts * chunk_depth / 8;
+  constexpr int fragments = parts * Tile<T>::warp_columns / 8;
+  const int depth = lane() % 4;
+  double b[steps][fragments][2];
   BATCHEIG_UNROLL
   for (int k = 0; k < steps; ++k) {
     BATCHEIG_UNROLL
     for (int f = 0; f < fragments; ++f) {
-      b[k][f] = right_factor<Form>(right(warp() * tile.warp_columns + 8 * f + lane() / 4, 4 * k + lane() % 4));
+      const int column = 8 * (warp() * fragments + f) + lane() / 4;
+      b[k][f][0] = real_right<Form>(right, column, 8 * k + depth);
+      b[k][f][1] = real_right<Form>(right, column, 8 * k + depth + 4);
     }
   }
   BATCHEIG_UNROLL
@@ -187,13 +213,11 @@ BATCHEIG_DEVICE void multiply_on_tensor_cores(Tile<T>& tile, Left left, Right ri
     if (8 * s + 16 <= row_begin || 8 * s >= row_end) continue;
     BATCHEIG_UNROLL
     for (int k = 0; k < steps; ++k) {
-      const T a_upper = left(tile.row(s), 4 * k + lane() % 4);
-      const T a_lower = left(tile.row(s + 1), 4 * k + lane() % 4);
+      double a[4];
       BATCHEIG_UNROLL
-      for (int f = 0; f < fragments; ++f) {
-        multiply_fragments<Form.conjugate_left>(&tile.entry[s][2 * f], &tile.entry[s + 1][2 * f], a_upper, a_lower,
-                                                b[k][f]);
-      }
+      for (int i = 0; i < 4; ++i) a[i] = real_left(left, tile.row(s + i % 2), 8 * k + depth + i / 2 * 4);
+      BATCHEIG_UNROLL
+      for (int f = 0; f < fragments; ++f) multiply_fragment(tile.entry[s], tile.entry[s + 1], f, a, b[k][f]);
     }
   }
 }

@@ -56,20 +56,26 @@ BATCHEIG_DEVICE Word shuffle_xor(Word value, int lane_mask) {
   return __shfl_xor_sync(all_lanes, value, lane_mask);
 }
 
-/// C (16 x 8) += A (16 x 4) B (4 x 8) on the FP64 tensor cores. With g = lane / 4 and t = lane % 4, a lane holds
-/// A(g, t), A(g + 8, t), B(t, g) and C(g, 2t), C(g, 2t + 1), C(g + 8, 2t), C(g + 8, 2t + 1).
-BATCHEIG_DEVICE void mma_16x8x4(double& c0, double& c1, double& c2, double& c3, double a0, double a1, double b) {
+/// C (16 x 8) += A (16 x 8) B (8 x 8) on the FP64 tensor cores. With g = lane / 4 and t = lane % 4, a lane holds
+/// C(g, 2t), C(g, 2t + 1), C(g + 8, 2t), C(g + 8, 2t + 1); A(g, t), A(g + 8, t), A(g, t + 4), A(g + 8, t + 4); and
+/// B(t, g), B(t + 4, g).
+BATCHEIG_DEVICE void mma_16x8x8(double& c0, double& c1, double& c2, double& c3, const double (&a)[4],
+                                const double (&b)[2]) {
 #if __CUDA_ARCH__ >= 900
-  asm volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
-               : "+d"(c0), "+d"(c1), "+d"(c2), "+d"(c3)
-               : "d"(a0), "d"(a1), "d"(b));
+  asm volatile(
+      "mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+      : "+d"(c0), "+d"(c1), "+d"(c2), "+d"(c3)
+      : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b[0]), "d"(b[1]));
 #else
-  asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
-               : "+d"(c0), "+d"(c1)
-               : "d"(a0), "d"(b));
-  asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
-               : "+d"(c2), "+d"(c3)
-               : "d"(a1), "d"(b));
+  const auto mma_8x8x4 = [](double& left, double& right, double x, double y) {
+    asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
+                 : "+d"(left), "+d"(right)
+                 : "d"(x), "d"(y));
+  };
+  mma_8x8x4(c0, c1, a[0], b[0]);
+  mma_8x8x4(c2, c3, a[1], b[0]);
+  mma_8x8x4(c0, c1, a[2], b[1]);
+  mma_8x8x4(c2, c3, a[3], b[1]);
 #endif
 }
 
@@ -89,11 +95,13 @@ BATCHEIG_DEVICE void copy_async(T* to_shared, const T* from_global, bool wanted)
 /// Returns once this thread's copies have landed.
 BATCHEIG_DEVICE void await_copies() { asm volatile("cp.async.wait_all;" ::: "memory"); }
 
-/// Reads 16 aligned bytes of global memory that this block will not read again soon, past the L1 cache.
-template <class Pack>
+/// Reads 16 aligned bytes of global memory without relying on the L1 cache. With EvictFirst, their line is the first
+/// to leave the L2 cache.
+template <bool EvictFirst, class Pack>
 BATCHEIG_DEVICE Pack load_streaming(const Pack* from) {
-  static_assert(sizeof(Pack) == sizeof(int4));
-  const int4 bits = __ldcg(reinterpret_cast<const int4*>(from));
+  static_assert(sizeof(Pack) == sizeof(double2));
+  const auto* words = reinterpret_cast<const double2*>(from);
+  const double2 bits = EvictFirst ? __ldcs(words) : __ldcg(words);
   Pack pack;
   memcpy(&pack, &bits, sizeof(Pack));
   return pack;

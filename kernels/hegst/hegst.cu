@@ -32,16 +32,17 @@ void keep_hermitian_part(const Job<T>* jobs, int patch_rows) {
   const int n = job.n;
   if (patch.top >= n || patch.left > patch.top || has_failed(job)) return;
   const View<T> matrix = workspace_of(job).matrix;
+  const auto in_triangle = [=](int row, int column) { return column <= row && row < n; };
+  T means[patch_size * patch_size / patch_threads];  // All loads come first, since they cannot pass the stores.
+  T* mean = means;
   patch.for_each([&](int row, int column) {
-    if (column > row || column >= n) return;
-    if (row >= n) {
-      matrix(row, column) = T{};
-      return;
-    }
-    T& mirror = matrix.transposed()(row, column);
-    const T mean = (matrix(row, column) + conj(mirror)) * Real<T>(0.5);
-    if (patch.left == patch.top) mirror = T{};
-    matrix(row, column) = mean;
+    *mean++ = in_triangle(row, column) ? (matrix(row, column) + conj(matrix.transposed()(row, column))) * Real<T>(0.5) : T{};
+  });
+  hw::sync_block();
+  mean = means;
+  patch.for_each([&](int row, int column) {
+    if (column < n) matrix(row, column) = *mean;
+    ++mean;
   });
 }
 

@@ -1,5 +1,7 @@
 // C = Q T Q^H: panels while the trailing matrix is large, and the rest on chip. A job joins when the larger ones have
 // shrunk to its size, so all jobs of a launch have about the same work.
+#include <cstdlib>
+
 #include "kernels/common/group_sizes.hpp"
 #include "kernels/hetrd/panel.cuh"
 #include "kernels/on_chip/tridiagonalise.cuh"
@@ -12,16 +14,20 @@ template <class T>
 using Tail = RegisterMatrix<T, 16, 8>;
 constexpr int tail_order = 128;
 
+/// On one multiprocessor. A square of complex doubles takes half of the registers that a thread can have.
+template <class T>
+constexpr int panel_blocks = sizeof(T) == 16 ? 1 : 2;
+
 /// A job's first column that is still unreduced when at most `remaining` are.
 BATCHEIG_DEVICE int first_unreduced(int n, int remaining) { return round_up(greater(n - remaining, 0), chunk_depth); }
 
 template <class T>
-BATCHEIG_KERNEL(panel_threads, 2)
-void reduce_panel(Job<T>* jobs, int before, int after) {
+BATCHEIG_KERNEL(panel_threads, panel_blocks<T>)
+void reduce_panel(Job<T>* jobs, int before, int after, Residence residence) {
   Job<T>& job = jobs[hw::block_y()];
   if (has_failed(job)) return;
   const int start = first_unreduced(job.n, before);
-  Panel<T>(job, start).reduce(first_unreduced(job.n, after) - start);
+  Panel<T>(job, start).reduce(first_unreduced(job.n, after) - start, residence);
 }
 
 /// A -= V W^H + W V^H.
@@ -58,13 +64,21 @@ void reduce_tail(const Job<T>* jobs) {
   tridiagonalise(a, job.n - start, carve_shared<HouseholderVectors<Tail<T>>>(), out);
 }
 
-/// Wide panels pass over the matrix less often for its update; narrow ones cost less to read at every column.
-int panel_width(int remaining) { return remaining > 640 ? max_panel_width : chunk_depth; }
+int knob(const char* name, int otherwise) {
+  const char* text = std::getenv(name);
+  return text != nullptr ? std::atoi(text) : otherwise;
+}
 
-/// Enough blocks to fill the device, but no more than there are squares for.
+/// Wide panels pass over the matrix less often for its update; narrow ones cost less to read at every column.
+int panel_width(int remaining, int jobs, const DeviceLimits& limits) {
+  const bool wide = remaining > knob("K_WIDE", 640) || jobs * 8 <= limits.multiprocessors;
+  return lesser(wide ? max_panel_width : chunk_depth, remaining - tail_order);
+}
+
+/// Enough blocks to fill the device, but with a few squares for each.
 int team_size(int resident_blocks, int jobs, int remaining) {
-  const int useful = ceil_div(triangular(ceil_div(remaining, square_size)), 2);
-  return greater(1, lesser(resident_blocks / jobs, useful));
+  const int useful = ceil_div(triangular(ceil_div(remaining, square_size) + 1), knob("K_SQ", 4));
+  return greater(1, lesser(resident_blocks / jobs, lesser(useful, max_team_size)));
 }
 
 }  // namespace
@@ -78,14 +92,20 @@ int blocked_limit(const DeviceLimits& limits) {
 
 template <class T>
 void hetrd(const Group<T>& group) {
-  LaunchShape teams{.threads = panel_threads, .shared_bytes = bytes_of<PanelShared<T>>(group.largest_n())};
+  const DeviceLimits& limits = group.queue.limits;
+  constexpr std::size_t square_bytes = Square<T>::entries * sizeof(T);
+  const std::size_t vector_bytes = bytes_of<PanelShared<T>>(group.largest_n());
+  const std::size_t allowance = std::min<std::size_t>(limits.shared_bytes_per_block, knob("K_SH", 300) << 10) / panel_blocks<T> - 1024;
+  const int kept_squares = allowance > vector_bytes ? static_cast<int>((allowance - vector_bytes) / square_bytes) : 0;
+  LaunchShape teams{.threads = panel_threads, .shared_bytes = vector_bytes + kept_squares * square_bytes};
   const int resident = hw::resident_blocks(reduce_panel<T>, teams, group.queue);
   for (int before = round_up(group.largest_n(), chunk_depth); before > tail_order;) {
-    const int after = before - panel_width(before);
+    const int after = before - panel_width(before, group.size(), limits);
     teams.blocks_y = jobs_larger_than(group, after);
     teams.blocks_x = team_size(resident, teams.blocks_y, before);
     teams.cooperative = teams.blocks_x > 1;
-    hw::launch(reduce_panel<T>, teams, group.queue, group.table, before, after);
+    const Residence residence{kept_squares, kept_squares * teams.blocks_x + static_cast<int>((std::size_t(knob("K_L2", 20)) << 20) / square_bytes / lesser(resident, teams.blocks_y))};
+    hw::launch(reduce_panel<T>, teams, group.queue, group.table, before, after, residence);
     hw::launch(update_trailing_matrix<T>, tile_launch<T>(hermitian_update_tiles<T>(after), teams.blocks_y), group.queue,
                group.table, before, after);
     before = after;

@@ -8,6 +8,7 @@ namespace batcheig::kernels {
 inline constexpr int panel_threads = 256;
 inline constexpr int panel_warps = panel_threads / warp_size;
 inline constexpr int max_panel_width = 32;
+inline constexpr int max_team_size = 160;
 
 /// A warp multiplies by squares of this order.
 inline constexpr int square_size = row_padding;
@@ -16,11 +17,11 @@ inline constexpr int square_size = row_padding;
 template <class T>
 struct PanelScratch {
   int ld;
-  View<T> panel;      ///< v_0, w_0, v_1, w_1 and so on: the trailing matrix still lacks -= v w^H + w v^H for each.
-  View<T> terms;      ///< Row i holds the terms of (A v)_i, one from each square in its row and its column.
-  View<T> dot_terms;  ///< Row k holds the terms of (panel^H v)_k, one from each row of squares.
-  T* y;               ///< A v, with the panel's updates.
-  T* x;               ///< The next column, with all the panel's updates but the last.
+  View<T> panel;        ///< v_0, w_0, v_1, w_1 and so on: the trailing matrix still lacks -= v w^H + w v^H for each.
+  View<T> terms;        ///< Row i holds the terms of (A v)_i, one from each square in its row and its column.
+  View<T> dot_terms;    ///< Row k holds the terms of (panel^H v)_k, one from each row of squares.
+  Real<T>* form_terms;  ///< The terms of v^H A v, one from each block.
+  T* column;            ///< The next one to reduce, up to date.
 
   template <class Memory>
   BATCHEIG_HOST_DEVICE PanelScratch(Memory& memory, int n)
@@ -28,8 +29,8 @@ struct PanelScratch {
         panel(column_major(memory.template take<T>(ld * 2 * max_panel_width), ld)),
         terms(column_major(memory.template take<T>(ld * (ld / square_size + 1)), ld)),
         dot_terms(column_major(memory.template take<T>(2 * max_panel_width * (ld / square_size)), 2 * max_panel_width)),
-        y(memory.template take<T>(ld)),
-        x(memory.template take<T>(ld)) {}
+        form_terms(memory.template take<Real<T>>(max_team_size)),
+        column(memory.template take<T>(ld)) {}
 };
 
 template <class T>
@@ -37,18 +38,20 @@ struct PanelShared {
   T* dots;  ///< panel^H v.
   T* head;  ///< The conjugate of the panel's row on the diagonal.
   T* column_top;
-  Real<T>* dot_slots;
+  Real<T>* form_slots;
   Real<T>* norm_slots;
   T* v;
+  T* kept_squares;  ///< The rest of shared memory.
 
   template <class Memory>
   BATCHEIG_HOST_DEVICE PanelShared(Memory& memory, int n)
       : dots(memory.template take<T>(2 * max_panel_width)),
         head(memory.template take<T>(2 * max_panel_width)),
         column_top(memory.template take<T>(2)),
-        dot_slots(memory.template take<Real<T>>(panel_warps)),
+        form_slots(memory.template take<Real<T>>(panel_warps)),
         norm_slots(memory.template take<Real<T>>(panel_warps)),
-        v(memory.template take<T>(round_up(n, square_size))) {}
+        v(memory.template take<T>(round_up(n, square_size))),
+        kept_squares(memory.template take<T>(0)) {}
 };
 
 }  // namespace batcheig::kernels

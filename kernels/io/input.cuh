@@ -25,12 +25,12 @@ BATCHEIG_DEVICE T read_entry(const InputTriangle<T>& input, int row, int column)
   }
 }
 
-/// floor(log2) of the larger part.
+/// floor(log2) of the larger part; more for a subnormal one, which so ends up scaled a little too low.
 template <class T>
 BATCHEIG_DEVICE int exponent_of(T x) {
-  if (!is_finite(x)) return not_finite_exponent;
-  const Real<T> size = greater(std::fabs(real(x)), std::fabs(imag(x)));
-  return size == 0 ? no_exponent : std::ilogb(size);
+  const int exponent = greater(stored_exponent(real(x)), stored_exponent(imag(x)));
+  const int of_finite = (real(x) != 0) | (imag(x) != 0) ? exponent : no_exponent;
+  return exponent > Limits<Real<T>>::largest_exponent ? not_finite_exponent : of_finite;
 }
 
 // Scaling moves an exponent by far less than this.

@@ -98,10 +98,11 @@ BATCHEIG_DEVICE void subtract_reflected(const ReflectorBlock<T>& block, View<T> 
 }
 
 template <class T>
-BATCHEIG_DEVICE void widen_strip(const Real<T>* from, View<T> to, int rows, int columns) {
-  for (int column = warp(); column < columns; column += tile_threads / warp_size) {
-    BATCHEIG_UNROLL_BY(8)
-    for (int row = lane(); row < rows; row += warp_size) to(row, column) = from_real<T>(from[row + column * rows]);
+BATCHEIG_DEVICE void widen_strip(View<Real<T>> from, View<T> to, int rows, int columns) {
+  for (int top = 0; top < rows; top += tile_rows) {
+    Tile<T> tile;
+    tile.for_each([&](T& x, int i, int j) { x = from_real<T>(top + i < rows && j < columns ? from(top + i, j) : 0); });
+    tile.store(to.from(top, 0), rows - top, columns);
   }
 }
 
@@ -115,7 +116,7 @@ void apply_reflectors(const Job<T>* jobs) {
   if (left >= job.count || !has_eigenpairs(job)) return;
   const int columns = lesser(tile_columns<T>, job.count - left);
   const View<T> vectors = scratch_of<BackTransform<T>>(job).vectors.from(0, left);
-  widen_strip(job.eigenpairs + (job.count + left * n), vectors, n, columns);
+  widen_strip(column_major(hw::in_global(job.eigenpairs) + job.count, n).from(0, left), vectors, n, columns);
 
   for (int start = round_up(n - 1, reflector_block) - reflector_block; start >= 0; start -= reflector_block) {
     const ReflectorBlock<T> block(job, start);

@@ -43,7 +43,7 @@ struct Site {
 };
 
 /// What one lane shows the others: at most its share of the two factors of an mma.
-using Offer = std::array<std::uint64_t, 3>;
+using Offer = std::array<std::uint64_t, 6>;
 using Offers = std::array<Offer, warp_size>;
 
 /// Waits for the whole warp. The answer is valid until this lane's next meeting.

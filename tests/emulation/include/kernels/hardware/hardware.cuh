@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstddef>
@@ -103,15 +104,16 @@ Word shuffle_xor(Word value, int lane_mask, Site site = Site::here()) {
   return shuffle(value, emulation::lane() ^ lane_mask, site);
 }
 
-inline void mma_16x8x4(double& c0, double& c1, double& c2, double& c3, double a0, double a1, double b,
+inline void mma_16x8x8(double& c0, double& c1, double& c2, double& c3, const double (&a)[4], const double (&b)[2],
                        Site site = Site::here()) {
-  const auto bits = [](double x) { return std::bit_cast<std::uint64_t>(x); };
-  const emulation::Offers& offers = emulation::meet_warp({bits(a0), bits(a1), bits(b)}, site);
-  const auto a_at = [&](int i, int k) { return std::bit_cast<double>(offers[4 * (i % 8) + k][i / 8]); };
-  const auto b_at = [&](int k, int j) { return std::bit_cast<double>(offers[4 * j + k][2]); };
+  const std::array<double, 6> own{a[0], a[1], a[2], a[3], b[0], b[1]};
+  const emulation::Offers& offers = emulation::meet_warp(std::bit_cast<emulation::Offer>(own), site);
+  const auto held = [&](int lane, int index) { return std::bit_cast<double>(offers[lane][index]); };
+  const auto a_at = [&](int i, int k) { return held(4 * (i % 8) + k % 4, i / 8 + k / 4 * 2); };
+  const auto b_at = [&](int k, int j) { return held(4 * j + k % 4, 4 + k / 4); };
   const int g = emulation::lane() / 4;
   const int t = emulation::lane() % 4;
-  for (int k = 0; k < 4; ++k) {
+  for (int k = 0; k < 8; ++k) {
     c0 += a_at(g, k) * b_at(k, 2 * t);
     c1 += a_at(g, k) * b_at(k, 2 * t + 1);
     c2 += a_at(g + 8, k) * b_at(k, 2 * t);
@@ -129,7 +131,7 @@ void copy_async(T* to_shared, const T* from_global, bool wanted, Site site = Sit
 
 inline void await_copies() { emulation::finish_copies(); }
 
-template <class Pack>
+template <bool EvictFirst, class Pack>
 Pack load_streaming(const Pack* from, Site site = Site::here()) {
   static_assert(sizeof(Pack) == 16);
   emulation::check_alignment(from, sizeof(Pack), site);
