@@ -9,6 +9,7 @@ namespace batcheig::kernels {
 struct DeviceLimits {
   int multiprocessors = 0;
   std::size_t shared_bytes_per_block = 0;  ///< With the opt-in to more than 48 KB.
+  std::size_t l2_cache_bytes = 0;
 };
 
 /// A stream of the current device.

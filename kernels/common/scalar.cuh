@@ -135,13 +135,21 @@ BATCHEIG_DEVICE T not_a_number() {
   return map_parts(T{}, [](Real<T>) { return static_cast<Real<T>>(NAN); });
 }
 
+/// std::bit_cast is host code to nvcc.
+template <class To, class From>
+BATCHEIG_DEVICE To bit_cast(From from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to{};
+  memcpy(&to, &from, sizeof(To));
+  return to;
+}
+
 // The library's ldexp and ilogb branch, and unrolled over a matrix in registers they overflow the instruction cache.
 
 /// The exponent as it is stored: largest_exponent + 1 for NaN and Inf, -largest_exponent for subnormals and zero.
 template <std::floating_point R>
 BATCHEIG_DEVICE int stored_exponent(R x) {
-  typename Limits<R>::Bits bits = 0;
-  memcpy(&bits, &x, sizeof(x));
+  const auto bits = bit_cast<typename Limits<R>::Bits>(x);
   constexpr int bias = Limits<R>::largest_exponent;
   return (static_cast<int>(bits >> Limits<R>::fraction_bits) & (2 * bias + 1)) - bias;
 }
@@ -151,10 +159,7 @@ template <std::floating_point R>
 BATCHEIG_DEVICE R power_of_two(int exponent) {
   constexpr int bias = Limits<R>::largest_exponent;
   const int clamped = exponent > bias ? bias : exponent < 1 - bias ? 1 - bias : exponent;
-  const auto bits = static_cast<typename Limits<R>::Bits>(clamped + bias) << Limits<R>::fraction_bits;
-  R power = 0;
-  memcpy(&power, &bits, sizeof(power));
-  return power;
+  return bit_cast<R>(static_cast<typename Limits<R>::Bits>(clamped + bias) << Limits<R>::fraction_bits);
 }
 
 /// Exact whenever x and the result are normal.

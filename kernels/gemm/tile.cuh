@@ -2,6 +2,7 @@
 // Operands pass through shared memory in chunks of depth 16, one arriving while the last is multiplied.
 #pragma once
 
+#include <cstdint>
 #include <type_traits>
 
 #include "kernels/common/workspace.cuh"
@@ -14,15 +15,15 @@ inline constexpr int chunk_depth = 16;
 inline constexpr int chunks_per_tile = tile_rows / chunk_depth;
 inline constexpr int tile_min_blocks = 3;
 
-/// Real tiles are twice as wide, which gives them the same bytes and registers as complex ones.
+/// The usual width. Real tiles are twice as wide, which gives them the same bytes and registers as complex ones.
 template <class T>
 inline constexpr int tile_columns = is_complex<T> ? 32 : 64;
 
 /// A tile in registers, spread over the lanes as the tensor cores want it.
-template <class T>
+template <class T, int Columns = tile_columns<T>>
 struct Tile {
   static constexpr int slices = tile_rows / 8;
-  static constexpr int warp_columns = tile_columns<T> / (tile_threads / warp_size);
+  static constexpr int warp_columns = Columns / (tile_threads / warp_size);
   static constexpr int lane_columns = warp_columns / 4;
 
   T entry[slices][lane_columns];
@@ -98,12 +99,12 @@ struct Chunk {
 };
 
 /// Two chunks of the left factor and four of the right, which can so hold a whole tile.
-template <class T>
+template <class T, int Columns = tile_columns<T>>
 struct TileBuffers {
   template <Along Order>
   using Left = Chunk<T, tile_rows, Order, chunk_depth>;
   template <Along Order>
-  using Right = Chunk<T, tile_columns<T>, Order, tile_rows>;
+  using Right = Chunk<T, Columns, Order, tile_rows>;
   static constexpr int left_size = greater(Left<Along::outer>::size, Left<Along::depth>::size);
   static constexpr int right_size = greater(Right<Along::outer>::size, Right<Along::depth>::size);
 
@@ -125,9 +126,9 @@ struct TileBuffers {
   }
 };
 
-template <class T>
+template <class T, int Columns = tile_columns<T>>
 LaunchShape tile_launch(int tiles, int jobs) {
-  return {tiles, jobs, tile_threads, bytes_of<TileBuffers<T>>()};
+  return {tiles, jobs, tile_threads, bytes_of<TileBuffers<T, Columns>>()};
 }
 
 /// Runs use(c) for each chunk c while fetch(c + 1) is under way. Whatever the block wrote before is visible to fetch.
@@ -157,31 +158,40 @@ BATCHEIG_DEVICE T conj_if(T x) {
     return x;
 }
 
-template <Product Form, class T>
-BATCHEIG_DEVICE T right_factor(T x) {
-  return conj_if<Form.conjugate_right>(Form.subtract ? -x : x);
-}
-
 /// The tensor cores see a complex product as a real one of twice the depth and width: the left factor as it lies in
-/// memory, and each entry b of the right one as the square (re b, im b; -im b, re b). These give entries of that view.
-template <class Left>
-BATCHEIG_DEVICE double real_left(Left left, int row, int depth) {
-  constexpr int parts = sizeof(left(0, 0)) / sizeof(double);
-  return reinterpret_cast<const double*>(&left(row, depth / parts))[depth % parts];
-}
+/// memory, and each entry b of the right one as the square (re b, im b; -im b, re b). This is a lane's part in it.
+template <Product Form, class T, class Left, class Right>
+class RealFactors {
+ public:
+  static constexpr int parts = sizeof(T) / sizeof(double);
 
-template <Product Form, class Right>
-BATCHEIG_DEVICE double real_right(Right right, int column, int depth) {
-  if constexpr (sizeof(right(0, 0)) == sizeof(double)) {
-    return right_factor<Form>(right(column, depth));
-  } else {
-    const bool left_imaginary = depth % 2 == 1;
-    const bool right_imaginary = (column + depth) % 2 == 1;
-    const bool negative = Form.subtract ^ (left_imaginary && right_imaginary) ^ (Form.conjugate_left && left_imaginary) ^
-                          (Form.conjugate_right && right_imaginary);
-    return reinterpret_cast<const double*>(&right(column / 2, depth / 2))[right_imaginary] * (negative ? -1.0 : 1.0);
+  BATCHEIG_DEVICE RealFactors(Left left, Right right, int first_column) {
+    const int depth = lane() % 4;
+    const int outer = lane() / 4;
+    const int left_part = depth % parts;
+    const int right_part = (depth + outer) % parts;
+    left_ = reinterpret_cast<const double*>(&left(outer, depth / parts)) + left_part;
+    right_ = reinterpret_cast<const double*>(&right(first_column + outer / parts, depth / parts)) + right_part;
+    const int sign_changes =
+        Form.subtract + left_part * (right_part + Form.conjugate_left) + right_part * Form.conjugate_right;
+    sign_bit_ = static_cast<std::uint64_t>(sign_changes % 2) << 63;
   }
-}
+
+  /// Of the fragment that starts at this real row or column, a multiple of 8, and depth, a multiple of 4.
+  [[nodiscard]] BATCHEIG_DEVICE double left(int row, int depth) const {
+    return left_[row * parts * Left::outer_step + depth * Left::depth_step];
+  }
+  [[nodiscard]] BATCHEIG_DEVICE double right(int column, int depth) const {
+    // A floating-point negation would queue behind the tensor cores' work.
+    return bit_cast<double>(bit_cast<std::uint64_t>(right_[column * Right::outer_step + depth * Right::depth_step]) ^
+                            sign_bit_);
+  }
+
+ private:
+  const double* left_;
+  const double* right_;
+  std::uint64_t sign_bit_;
+};
 
 template <class T>
 BATCHEIG_DEVICE void multiply_fragment(T* upper, T* lower, int fragment, const double (&a)[4], const double (&b)[2]) {
@@ -192,44 +202,43 @@ BATCHEIG_DEVICE void multiply_fragment(T* upper, T* lower, int fragment, const d
   }
 }
 
-template <Product Form, class T, class Left, class Right>
-BATCHEIG_DEVICE void multiply_on_tensor_cores(Tile<T>& tile, Left left, Right right, int row_begin, int row_end) {
-  constexpr int parts = sizeof(T) / sizeof(double);
-  constexpr int steps = parts * chunk_depth / 8;
-  constexpr int fragments = parts * Tile<T>::warp_columns / 8;
-  const int depth = lane() % 4;
-  double b[steps][fragments][2];
+template <Product Form, class T, int Columns, class Left, class Right>
+BATCHEIG_DEVICE void multiply_on_tensor_cores(Tile<T, Columns>& tile, Left left, Right right, int row_begin,
+                                              int row_end) {
+  using Factors = RealFactors<Form, T, Left, Right>;
+  constexpr int fragments = Factors::parts * Tile<T, Columns>::warp_columns / 8;
+  const Factors factors(left, right, warp() * tile.warp_columns);
   BATCHEIG_UNROLL
-  for (int k = 0; k < steps; ++k) {
+  for (int start = 0; start < Factors::parts * chunk_depth; start += 16) {
+    double b[2][fragments][2];
     BATCHEIG_UNROLL
-    for (int f = 0; f < fragments; ++f) {
-      const int column = 8 * (warp() * fragments + f) + lane() / 4;
-      b[k][f][0] = real_right<Form>(right, column, 8 * k + depth);
-      b[k][f][1] = real_right<Form>(right, column, 8 * k + depth + 4);
-    }
-  }
-  BATCHEIG_UNROLL
-  for (int s = 0; s < tile.slices; s += 2) {
-    if (8 * s + 16 <= row_begin || 8 * s >= row_end) continue;
+    for (int i = 0; i < 4 * fragments; ++i) b[i / 2 % 2][i / 4][i % 2] = factors.right(i / 4 * 8, start + i % 4 * 4);
     BATCHEIG_UNROLL
-    for (int k = 0; k < steps; ++k) {
-      double a[4];
+    for (int s = 0; s < tile.slices; s += 2) {
+      if (8 * s + 16 <= row_begin || 8 * s >= row_end) continue;
       BATCHEIG_UNROLL
-      for (int i = 0; i < 4; ++i) a[i] = real_left(left, tile.row(s + i % 2), 8 * k + depth + i / 2 * 4);
-      BATCHEIG_UNROLL
-      for (int f = 0; f < fragments; ++f) multiply_fragment(tile.entry[s], tile.entry[s + 1], f, a, b[k][f]);
+      for (int k = 0; k < 2; ++k) {
+        const int depth = start + 8 * k;
+        const double a[4] = {factors.left(8 * s, depth), factors.left(8 * s + 8, depth), factors.left(8 * s, depth + 4),
+                             factors.left(8 * s + 8, depth + 4)};
+        BATCHEIG_UNROLL
+        for (int f = 0; f < fragments; ++f) multiply_fragment(tile.entry[s], tile.entry[s + 1], f, a, b[k][f]);
+      }
     }
   }
 }
 
 // The tensor cores have no true single precision.
-template <Product Form, class T, class Left, class Right>
-BATCHEIG_DEVICE void multiply_with_fma(Tile<T>& tile, Left left, Right right, int row_begin) {
+template <Product Form, class T, int Columns, class Left, class Right>
+BATCHEIG_DEVICE void multiply_with_fma(Tile<T, Columns>& tile, Left left, Right right, int row_begin) {
   BATCHEIG_UNROLL_BY(4)
   for (int k = 0; k < chunk_depth; ++k) {
-    T b[Tile<T>::lane_columns];
+    T b[Tile<T, Columns>::lane_columns];
     BATCHEIG_UNROLL
-    for (int c = 0; c < tile.lane_columns; ++c) b[c] = right_factor<Form>(right(tile.column(c), k));
+    for (int c = 0; c < tile.lane_columns; ++c) {
+      const T entry = conj_if<Form.conjugate_right>(right(tile.column(c), k));
+      b[c] = Form.subtract ? -entry : entry;
+    }
     BATCHEIG_UNROLL
     for (int s = 0; s < tile.slices; ++s) {
       if (8 * s < row_begin) continue;
@@ -242,12 +251,13 @@ BATCHEIG_DEVICE void multiply_with_fma(Tile<T>& tile, Left left, Right right, in
 
 /// Adds the product of two chunks. Rows before `row_begin`, a multiple of 16, are left alone; those from `row_end` on
 /// may be.
-template <Product Form, class T, class Left, class Right>
-BATCHEIG_DEVICE void multiply_chunks(Tile<T>& tile, Left left, Right right, int row_begin, int row_end) {
-  if constexpr (std::is_same_v<Real<T>, double>)
+template <Product Form, class T, int Columns, class Left, class Right>
+BATCHEIG_DEVICE void multiply_chunks(Tile<T, Columns>& tile, Left left, Right right, int row_begin, int row_end) {
+  if constexpr (std::is_same_v<Real<T>, double>) {
     multiply_on_tensor_cores<Form>(tile, left, right, row_begin, row_end);
-  else
+  } else {
     multiply_with_fma<Form>(tile, left, right, row_begin);
+  }
 }
 
 }  // namespace batcheig::kernels

@@ -8,8 +8,8 @@
 namespace batcheig::kernels {
 
 /// Solves rows [16 Index, 16 Index + 16) of the tile with the diagonal square of a chunk of a lower triangular matrix.
-template <int Index, bool Conjugate, class T, class Left, class Invert>
-BATCHEIG_DEVICE void substitute(Tile<T>& tile, Left lower, Invert invert) {
+template <int Index, bool Conjugate, class T, int Columns, class Left, class Invert>
+BATCHEIG_DEVICE void substitute(Tile<T, Columns>& tile, Left lower, Invert invert) {
   constexpr int end = 2 * Index + 2;
   BATCHEIG_UNROLL
   for (int slice = 2 * Index; slice < end; ++slice) {
@@ -34,8 +34,8 @@ BATCHEIG_DEVICE void substitute(Tile<T>& tile, Left lower, Invert invert) {
 
 /// Makes the solved rows of chunk `index` of a diagonal tile, leaves them in `right`, and lets them act on the rows
 /// below as any other chunk does.
-template <bool Conjugate, class T, class Left, class Right, class Invert>
-BATCHEIG_DEVICE void solve_diagonal_chunk(Tile<T>& tile, int index, Left lower, Right right, Invert invert) {
+template <bool Conjugate, class T, int Columns, class Left, class Right, class Invert>
+BATCHEIG_DEVICE void solve_diagonal_chunk(Tile<T, Columns>& tile, int index, Left lower, Right right, Invert invert) {
   static_switch<0, chunks_per_tile>(index, [&](auto constant) {
     constexpr int first = 2 * decltype(constant)::value;
     substitute<decltype(constant)::value, Conjugate>(tile, lower, invert);
@@ -58,10 +58,10 @@ struct LowerTriangle {
 /// Turns rows [top, top + 64) of a right-hand side, given in the tile, into those of the solution X. Earlier rows of X
 /// are read from `solved`. invert(diagonal entry) gives what to multiply its row by, and must be finite at zero.
 /// The tile's rows are also left in the right chunks of the buffers, up to the end of their last chunk.
-template <class T, Along Order, bool Conjugate, class Invert>
-BATCHEIG_DEVICE void solve_tile(Tile<T>& tile, LowerTriangle<T, Order, Conjugate> lower, int top, View<T> solved,
-                                int columns, Invert invert) {
-  const auto buffers = carve_shared<TileBuffers<T>>();
+template <class T, int Columns, Along Order, bool Conjugate, class Invert>
+BATCHEIG_DEVICE void solve_tile(Tile<T, Columns>& tile, LowerTriangle<T, Order, Conjugate> lower, int top,
+                                View<T> solved, int columns, Invert invert) {
+  const auto buffers = carve_shared<TileBuffers<T, Columns>>();
   const int rows = lesser(tile_rows, lower.n - top);
   const int earlier = top / chunk_depth;
   const auto fetch = [&](int chunk) {
@@ -89,12 +89,12 @@ struct InvertPositive {
   }
 };
 
-/// Solves for the block's strip of at most tile_columns columns. `rhs` and `solution` may be the same.
-template <class T, Along Order, bool Conjugate>
+/// Solves for the block's strip of at most Columns columns. `rhs` and `solution` may be the same.
+template <int Columns, class T, Along Order, bool Conjugate>
 BATCHEIG_DEVICE void solve_strip(LowerTriangle<T, Order, Conjugate> lower, View<T> rhs, bool conjugate_rhs,
                                  View<T> solution, int columns) {
   for (int top = 0; top < lower.n; top += tile_rows) {
-    Tile<T> tile;
+    Tile<T, Columns> tile;
     tile.load(rhs.from(top, 0), lower.n - top, columns);
     if (conjugate_rhs) tile.conjugate();
     solve_tile(tile, lower, top, solution, columns, InvertPositive{});

@@ -1,11 +1,10 @@
 // C = Q T Q^H: panels while the trailing matrix is large, and the rest on chip. A job joins when the larger ones have
 // shrunk to its size, so all jobs of a launch have about the same work.
-#include <cstdlib>
-
 #include "kernels/common/group_sizes.hpp"
 #include "kernels/hetrd/panel.cuh"
 #include "kernels/on_chip/tridiagonalise.cuh"
 #include "kernels/stages.hpp"
+#include "kernels/tuning.hpp"
 
 namespace batcheig::kernels {
 namespace {
@@ -64,21 +63,35 @@ void reduce_tail(const Job<T>* jobs) {
   tridiagonalise(a, job.n - start, carve_shared<HouseholderVectors<Tail<T>>>(), out);
 }
 
-int knob(const char* name, int otherwise) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::atoi(text) : otherwise;
-}
+template <class T>
+constexpr std::size_t square_bytes = Square<T>::entries * sizeof(T);
 
-/// Wide panels pass over the matrix less often for its update; narrow ones cost less to read at every column.
 int panel_width(int remaining, int jobs, const DeviceLimits& limits) {
-  const bool wide = remaining > knob("K_WIDE", 640) || jobs * 8 <= limits.multiprocessors;
+  const bool wide =
+      remaining > tuning::wide_panel_order || jobs * tuning::wide_panel_multiprocessors <= limits.multiprocessors;
   return lesser(wide ? max_panel_width : chunk_depth, remaining - tail_order);
 }
 
 /// Enough blocks to fill the device, but with a few squares for each.
 int team_size(int resident_blocks, int jobs, int remaining) {
-  const int useful = ceil_div(triangular(ceil_div(remaining, square_size) + 1), knob("K_SQ", 4));
-  return greater(1, lesser(resident_blocks / jobs, lesser(useful, max_team_size)));
+  const int squares = triangular(ceil_div(remaining, square_size) + 1);
+  const int useful = lesser(ceil_div(squares, tuning::least_squares_per_block), max_team_size);
+  return greater(1, lesser(resident_blocks / jobs, useful));
+}
+
+/// As many as fit in a block's share of shared memory beside the vectors.
+template <class T>
+int squares_in_shared(std::size_t vector_bytes, const DeviceLimits& limits) {
+  constexpr std::size_t reserved_by_system = 1024;
+  const std::size_t share = limits.shared_bytes_per_block / panel_blocks<T> - reserved_by_system;
+  return share > vector_bytes ? static_cast<int>((share - vector_bytes) / square_bytes<T>) : 0;
+}
+
+template <class T>
+int squares_in_cache(int running_jobs, const DeviceLimits& limits) {
+  return static_cast<int>(tuning::matrix_share_of_cache *
+                          static_cast<double>(limits.l2_cache_bytes / square_bytes<T>)) /
+         running_jobs;
 }
 
 }  // namespace
@@ -93,18 +106,17 @@ int blocked_limit(const DeviceLimits& limits) {
 template <class T>
 void hetrd(const Group<T>& group) {
   const DeviceLimits& limits = group.queue.limits;
-  constexpr std::size_t square_bytes = Square<T>::entries * sizeof(T);
   const std::size_t vector_bytes = bytes_of<PanelShared<T>>(group.largest_n());
-  const std::size_t allowance = std::min<std::size_t>(limits.shared_bytes_per_block, knob("K_SH", 300) << 10) / panel_blocks<T> - 1024;
-  const int kept_squares = allowance > vector_bytes ? static_cast<int>((allowance - vector_bytes) / square_bytes) : 0;
-  LaunchShape teams{.threads = panel_threads, .shared_bytes = vector_bytes + kept_squares * square_bytes};
+  const int in_shared = squares_in_shared<T>(vector_bytes, limits);
+  LaunchShape teams{.threads = panel_threads, .shared_bytes = vector_bytes + in_shared * square_bytes<T>};
   const int resident = hw::resident_blocks(reduce_panel<T>, teams, group.queue);
   for (int before = round_up(group.largest_n(), chunk_depth); before > tail_order;) {
     const int after = before - panel_width(before, group.size(), limits);
     teams.blocks_y = jobs_larger_than(group, after);
     teams.blocks_x = team_size(resident, teams.blocks_y, before);
     teams.cooperative = teams.blocks_x > 1;
-    const Residence residence{kept_squares, kept_squares * teams.blocks_x + static_cast<int>((std::size_t(knob("K_L2", 20)) << 20) / square_bytes / lesser(resident, teams.blocks_y))};
+    const int in_cache = squares_in_cache<T>(lesser(resident, teams.blocks_y), limits);
+    const Residence residence{in_shared, in_shared * teams.blocks_x + in_cache};
     hw::launch(reduce_panel<T>, teams, group.queue, group.table, before, after, residence);
     hw::launch(update_trailing_matrix<T>, tile_launch<T>(hermitian_update_tiles<T>(after), teams.blocks_y), group.queue,
                group.table, before, after);

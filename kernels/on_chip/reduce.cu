@@ -2,6 +2,7 @@
 #include "kernels/on_chip/reduce.cuh"
 
 #include "kernels/stages.hpp"
+#include "kernels/tuning.hpp"
 
 namespace batcheig::kernels {
 namespace {
@@ -32,7 +33,7 @@ int on_chip_limit(const DeviceLimits& limits) {
 template <class T>
 void reduce_on_chip(const Group<T>& group) {
   const int n = group.largest_n();
-  const bool crowded = group.size() > 2 * group.queue.limits.multiprocessors;
+  const bool crowded = group.size() > tuning::crowded_jobs * group.queue.limits.multiprocessors;
   if (n <= 32) return launch_reduce<T, 8, 4, 128>(group);
   if (n <= 64 && crowded) return launch_reduce<T, 8, 8, 256>(group);
   if (n <= 64) return launch_reduce<T, 16, 4, 128>(group);

@@ -39,8 +39,8 @@ void solve_panel(const Job<T>* jobs, int start) {
   if (first_row >= job.n || !has_b(job) || has_failed(job)) return;
   const View<T> factor = workspace_of(job).factor;
   const View<T> strip = factor.from(first_row, start).transposed();
-  solve_strip(LowerTriangle<T, Along::outer, true>{factor.from(start, start), tile_rows}, strip, false, strip,
-              job.n - first_row);
+  solve_strip<tile_columns<T>>(LowerTriangle<T, Along::outer, true>{factor.from(start, start), tile_rows}, strip, false,
+                               strip, job.n - first_row);
 }
 
 /// B22 -= L21 L21^H.

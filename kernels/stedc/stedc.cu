@@ -3,12 +3,11 @@
 #include "kernels/gemm/tile.cuh"
 #include "kernels/stages.hpp"
 #include "kernels/stedc/leaf.cuh"
+#include "kernels/tuning.hpp"
 
 namespace batcheig::kernels {
 namespace {
 
-/// A larger merge is spread over the device, with a launch for each step.
-constexpr int largest_merge_in_block = 256;
 constexpr int merge_max_threads = 512;
 constexpr int step_threads = 128;
 
@@ -124,9 +123,8 @@ void mix_halves(const Job<T>* jobs, int depth, int row_tiles) {
   tile.store(task.wanted.vectors.from(start + top, left), rows, columns);
 }
 
-/// A crew repeats the scalar part of each step in every lane, so crews grow only while the device has idle lanes.
 int crew_size_log2(long indices, int largest_crew, const DeviceLimits& limits) {
-  const long busy_lanes = 512L * limits.multiprocessors;
+  const long busy_lanes = static_cast<long>(tuning::busy_lanes) * limits.multiprocessors;
   int log2 = 0;
   while (2 << log2 <= largest_crew && indices << (log2 + 1) <= busy_lanes) ++log2;
   return log2;
@@ -148,7 +146,7 @@ void launch_merges(const Group<T>& group, int depth) {
   const int columns = depth == 0 ? largest_count(group) : size;
   const long rows = static_cast<long>(jobs) * group.largest_n();
 
-  if (size <= largest_merge_in_block) {
+  if (size <= tuning::largest_merge_in_block) {
     const int crew_log2 = crew_size_log2(rows, merge_max_threads / size, group.queue.limits);
     const LaunchShape shape{nodes, jobs, round_up(size << crew_log2, warp_size), bytes_of<MergeVectors<Real<T>>>(size)};
     hw::launch(merge_small<T>, shape, group.queue, group.table, depth, crew_log2);

@@ -1,6 +1,7 @@
 // Y = Q S, 64 reflectors at a time. With their vectors as the columns of V, in the order in which they act, a block
 // of reflectors is I - V G^-1 V^H, where G is the strict lower triangle of V^H V with 1 / tau on its diagonal.
 #include "kernels/common/group_sizes.hpp"
+#include "kernels/gemm/strips.cuh"
 #include "kernels/gemm/triangular_solve.cuh"
 #include "kernels/stages.hpp"
 
@@ -36,14 +37,14 @@ struct ReflectorBlock {
 };
 
 /// V^H X, where fetch_x(target, chunk) fetches rows of X.
-template <class T, class Fetch>
-BATCHEIG_DEVICE Tile<T> project(const ReflectorBlock<T>& block, int columns, Fetch fetch_x) {
-  const auto buffers = carve_shared<TileBuffers<T>>();
+template <int Columns, class T, class Fetch>
+BATCHEIG_DEVICE Tile<T, Columns> project(const ReflectorBlock<T>& block, int columns, Fetch fetch_x) {
+  const auto buffers = carve_shared<TileBuffers<T, Columns>>();
   const auto fetch = [&](int chunk) {
     block.fetch_rows(buffers.template left<Along::depth>(chunk), 0, chunk);
     fetch_x(buffers.template right<Along::depth>(chunk), chunk);
   };
-  Tile<T> tile{};
+  Tile<T, Columns> tile{};
   for_each_chunk(ceil_div(block.rows, chunk_depth), fetch, [&](int chunk) {
     if (warp() * tile.warp_columns >= columns) return;
     const int first_nonzero = (block.count - (chunk + 1) * chunk_depth) & -chunk_depth;
@@ -65,7 +66,7 @@ void couple_reflectors(const Job<T>* jobs) {
   const ReflectorBlock<T> block(job, start);
   const T* tau = workspace_of(job).tau + start;
 
-  project(block, block.count - left, [&](auto target, int chunk) {
+  project<tile_columns<T>>(block, block.count - left, [&](auto target, int chunk) {
     block.fetch_rows(target, left, chunk);
   }).for_each([&](T& product, int i, int j) {
     if (i < block.count && i >= left + j)
@@ -74,12 +75,12 @@ void couple_reflectors(const Job<T>* jobs) {
 }
 
 /// strip -= V W, where solve_tile has left W in the buffers.
-template <class T>
+template <int Columns, class T>
 BATCHEIG_DEVICE void subtract_reflected(const ReflectorBlock<T>& block, View<T> strip, int columns) {
-  const auto buffers = carve_shared<TileBuffers<T>>();
+  const auto buffers = carve_shared<TileBuffers<T, Columns>>();
   const int depth_chunks = ceil_div(block.count, chunk_depth);
   for (int top = 0; top < block.rows; top += tile_rows) {
-    Tile<T> tile;
+    Tile<T, Columns> tile;
     tile.load(strip.from(top, 0), block.rows - top, columns);
     const auto fetch = [&](int chunk) {
       const int first = chunk * chunk_depth;
@@ -97,36 +98,36 @@ BATCHEIG_DEVICE void subtract_reflected(const ReflectorBlock<T>& block, View<T> 
   }
 }
 
-template <class T>
+template <int Columns, class T>
 BATCHEIG_DEVICE void widen_strip(View<Real<T>> from, View<T> to, int rows, int columns) {
   for (int top = 0; top < rows; top += tile_rows) {
-    Tile<T> tile;
+    Tile<T, Columns> tile;
     tile.for_each([&](T& x, int i, int j) { x = from_real<T>(top + i < rows && j < columns ? from(top + i, j) : 0); });
     tile.store(to.from(top, 0), rows - top, columns);
   }
 }
 
 /// A block takes a strip of eigenvectors through all the reflectors.
-template <class T>
-BATCHEIG_KERNEL(tile_threads, tile_min_blocks)
+template <class T, int Columns>
+BATCHEIG_KERNEL(tile_threads, (strip_min_blocks<T, Columns>))
 void apply_reflectors(const Job<T>* jobs) {
   const Job<T>& job = jobs[hw::block_y()];
   const int n = job.n;
-  const int left = hw::block_x() * tile_columns<T>;
+  const int left = hw::block_x() * Columns;
   if (left >= job.count || !has_eigenpairs(job)) return;
-  const int columns = lesser(tile_columns<T>, job.count - left);
+  const int columns = lesser(Columns, job.count - left);
   const View<T> vectors = scratch_of<BackTransform<T>>(job).vectors.from(0, left);
-  widen_strip(column_major(hw::in_global(job.eigenpairs) + job.count, n).from(0, left), vectors, n, columns);
+  widen_strip<Columns>(column_major(hw::in_global(job.eigenpairs) + job.count, n).from(0, left), vectors, n, columns);
 
   for (int start = round_up(n - 1, reflector_block) - reflector_block; start >= 0; start -= reflector_block) {
     const ReflectorBlock<T> block(job, start);
     const View<T> strip = vectors.from(start, 0);
-    Tile<T> weights = project(block, columns, [&](auto target, int chunk) {
+    Tile<T, Columns> weights = project<Columns>(block, columns, [&](auto target, int chunk) {
       target.fetch(strip.from(chunk * chunk_depth, 0).transposed(), columns, block.rows - chunk * chunk_depth);
     });
     solve_tile(weights, LowerTriangle<T, Along::outer, false>{block.couplings, block.count}, 0, strip, columns,
                [](T tau) { return tau; });
-    subtract_reflected(block, strip, columns);
+    subtract_reflected<Columns>(block, strip, columns);
   }
 }
 
@@ -136,8 +137,9 @@ template <class T>
 void unmtr(const Group<T>& group) {
   hw::launch(couple_reflectors<T>, tile_launch<T>(ceil_div(group.largest_n(), tile_columns<T>), group.size()),
              group.queue, group.table);
-  hw::launch(apply_reflectors<T>, tile_launch<T>(ceil_div(largest_count(group), tile_columns<T>), group.size()),
-             group.queue, group.table);
+  with_strips(group, largest_count(group), [&]<int Columns>(Constant<Columns>, const LaunchShape& strips) {
+    hw::launch(apply_reflectors<T, Columns>, strips, group.queue, group.table);
+  });
 }
 
 BATCHEIG_INSTANTIATE_STAGE(unmtr)

@@ -62,9 +62,11 @@ std::vector<Gpu> usable_gpus() {
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     if (attribute(cudaDevAttrComputeCapabilityMajor, ordinal) < 8) continue;
     const int shared_bytes = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal);
-    gpus.push_back({.ordinal = static_cast<core::Location>(ordinal),
-                    .limits = {.multiprocessors = attribute(cudaDevAttrMultiProcessorCount, ordinal),
-                               .shared_bytes_per_block = static_cast<std::size_t>(shared_bytes)}});
+    gpus.push_back(
+        {.ordinal = static_cast<core::Location>(ordinal),
+         .limits = {.multiprocessors = attribute(cudaDevAttrMultiProcessorCount, ordinal),
+                    .shared_bytes_per_block = static_cast<std::size_t>(shared_bytes),
+                    .l2_cache_bytes = static_cast<std::size_t>(attribute(cudaDevAttrL2CacheSize, ordinal))}});
   }
   return gpus;
 }

@@ -65,7 +65,8 @@ TEST(Emulator, MultipliesFragmentsInTheTensorCoresLayout) {
     const int g = hw::thread() / 4;
     const int t = hw::thread() % 4;
     std::array<double, 4> c{1, 1, 1, 1};
-    hw::mma_16x8x8(c[0], c[1], c[2], c[3], {a(g, t), a(g + 8, t), a(g, t + 4), a(g + 8, t + 4)}, {b(t, g), b(t + 4, g)});
+    hw::mma_16x8x8(c[0], c[1], c[2], c[3], {a(g, t), a(g + 8, t), a(g, t + 4), a(g + 8, t + 4)},
+                   {b(t, g), b(t + 4, g)});
     for (int entry = 0; entry < 4; ++entry) {
       double expected = 1;
       for (int k = 0; k < 8; ++k) expected += a(g + entry / 2 * 8, k) * b(k, 2 * t + entry % 2);
@@ -164,7 +165,8 @@ TEST(Emulator, RefusesWhatTheDeviceCannotLaunch) {
 TEST(Emulator, ReportsBadAddresses) {
   using Pack = std::array<float, 4>;
   alignas(16) const std::array<float, 8> global{};
-  EXPECT_TRUE(fails_with("misaligned", {}, [&] { hw::load_streaming<false>(reinterpret_cast<const Pack*>(&global[1])); }));
+  EXPECT_TRUE(
+      fails_with("misaligned", {}, [&] { hw::load_streaming<false>(reinterpret_cast<const Pack*>(&global[1])); }));
   EXPECT_TRUE(fails_with("outside shared", {.shared_bytes = 16},
                          [&] { hw::copy_async(hw::shared_memory<float>() + 4, global.data(), true); }));
   EXPECT_TRUE(fails_with("past the end", {.shared_bytes = 4}, [] { hw::shared_memory<float>()[1] = 0; }));
