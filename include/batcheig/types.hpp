@@ -14,7 +14,7 @@ enum class Status : std::int32_t {
   not_finite = 1,             ///< NaN or Inf in the named triangle, or an eigenvalue that the type cannot hold.
   not_positive_definite = 2,  ///< B has no Cholesky factor.
   no_convergence = 3,
-  output_too_small = 4,
+  output_too_small = 4,  ///< More eigenvalues lie in the interval than the outputs have room for.
   out_of_memory = 5,
   device_failure = 6,
   cancelled = 7,
@@ -25,14 +25,21 @@ enum class Stage : std::int32_t {
   none = 0,
   load = 1,   ///< Reading, checking and scaling A and B.
   potrf = 2,  ///< B = L L^H.
-  hegst = 3,  ///< C = L^-1 A L^-H.
+  hegst = 3,  ///< C = L^-1 A L^-H, or L^H A L for types 2 and 3.
   hetrd = 4,  ///< C = Q T Q^H with T real and tridiagonal.
   stedc = 5,  ///< T = S W S^T.
   unmtr = 6,  ///< Y = Q S.
-  trsm = 7,   ///< Z = L^-H Y.
+  trsm = 7,   ///< Z = L^-H Y, or L Y for type 3.
   store = 8,  ///< Undoing the scaling and writing the results.
 };
 inline constexpr int stage_count = 9;
+
+/// LAPACK's ITYPE. Eigenvectors satisfy Z^H B Z = I for types 1 and 2, and Z^H B^-1 Z = I for type 3.
+enum class ProblemType : std::int32_t {
+  ax_bx = 1,  ///< A x = lambda B x.
+  abx_x = 2,  ///< A B x = lambda x.
+  bax_x = 3,  ///< B A x = lambda x.
+};
 
 enum class Backend : std::int32_t { automatic = 0, cpu = 1, cuda = 2 };
 

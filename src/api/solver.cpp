@@ -50,9 +50,9 @@ void record_outcomes(std::span<const dispatch::Group> groups, dispatch::Devices 
     const Backend backend = devices[group.device]->backend();
     const core::Location device = devices[group.device]->location();
     for (const core::Task& task : group.tasks) {
-      const auto [status, stage, minor] = task.outcome;
-      report.problems[task.index] = {status, stage, minor, backend, device};
-      report.failures += status == Status::ok ? 0 : 1;
+      const core::Outcome& outcome = task.outcome;
+      report.problems[task.index] = {outcome.status, outcome.stage, outcome.minor, backend, device};
+      report.failures += outcome.status == Status::ok ? 0 : 1;
     }
   }
 }

@@ -93,7 +93,7 @@ inline void append_task(const Problem<T>& problem, std::size_t index, std::vecto
   task.n = static_cast<std::int32_t>(n);
   task.first = static_cast<std::int32_t>(first);
   task.count = static_cast<std::int32_t>(last - first);
-  task.index = index;
+  task.index = static_cast<std::uint32_t>(index);
 }
 
 }  // namespace batcheig::core

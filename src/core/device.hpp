@@ -3,19 +3,52 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
+#include <limits>
 #include <memory>
 #include <span>
 
 #include "batcheig/types.hpp"
+#include "core/factor.hpp"
 #include "core/task.hpp"
 
 namespace batcheig::core {
+
+enum class Goal : std::uint8_t {
+  eigenpairs,
+  eigenvalues,  ///< No vector is computed.
+  factors,      ///< Only B is loaded and factored, and the result is kept. Every task has a B, and a count of n.
+};
 
 /// What all the tasks of one call have in common.
 struct Settings {
   ScalarType scalar = ScalarType::float64;
   Tridiagonal tridiagonal = Tridiagonal::automatic;
   bool time_stages = false;
+  Goal goal = Goal::eigenpairs;
+
+  /// With D the diagonal that scales B to D B D, types 2 and 3 scale A to D^-1 A D^-1, and type 3 gives x = D^-1 y.
+  ProblemType type = ProblemType::ax_bx;
+
+  /// If positive, the type is 1, no task has a factor, and canonical orthogonalisation replaces Cholesky's method.
+  /// With E = diag(B)^-1/2 and E B E = U S U^H, the `rank` columns with s >= cutoff form X = E U S^-1/2. Then
+  /// X^H A X y = lambda y is solved, and z = X y. A zero on B's diagonal gives a zero in E; the first negative entry
+  /// there is not_positive_definite in potrf, with its place, from one, as the minor. B = I has rank n.
+  double cutoff = 0;
+
+  /// Only with Goal::eigenpairs. Measures the pairs found, in 1-norms and on the problem as it was scaled by powers of
+  /// two (so nothing overflows), with eps the machine epsilon, and wmax the largest |eigenvalue| of the whole spectrum
+  /// or a bound on it within a factor of 3. Both ratios are zero if their numerators are.
+  ///
+  ///   type  residual, times ||Z|| n eps                orthogonality, times n eps
+  ///   1     ||A Z - B Z W|| / (||A|| + wmax ||B||)     ||Z^H B Z - I||
+  ///   2     ||A B Z - Z W|| / (||A|| ||B|| + wmax)     ||Z^H B Z - I||
+  ///   3     ||B A Z - Z W|| / (||A|| ||B|| + wmax)     ||Z^H B^-1 Z - I||, through the factor
+  bool verify = false;
+
+  /// For Goal::factors: a task that ends ok leaves its factor here, at its Task::index. The factors of one group may
+  /// share an allocation, and tasks that share B may share a factor.
+  std::span<std::shared_ptr<const Factor>> factors{};
 };
 
 struct GroupStatistics {
@@ -33,6 +66,14 @@ class Worker {
   virtual GroupStatistics solve(std::span<Task> group, const Settings& settings) = 0;
 };
 
+/// Whether a device could ever solve a task.
+struct Fit {
+  std::int32_t largest_order = std::numeric_limits<std::int32_t>::max();
+  std::size_t bytes_needed = 0;  ///< By the task, in a group of its own.
+  /// The workspace limit, or else all of the device's memory: what is free at the moment does not count.
+  std::size_t bytes_available = std::numeric_limits<std::size_t>::max();
+};
+
 /// One GPU, or the host's cores.
 class Device {
  public:
@@ -43,8 +84,12 @@ class Device {
   [[nodiscard]] virtual int worker_count() const = 0;
   [[nodiscard]] virtual std::unique_ptr<Worker> make_worker() = 0;
 
+  /// Asked about the largest task of each call, which is refused before any work if that cannot fit.
+  [[nodiscard]] virtual Fit fit(const Task& /*task*/, const Settings& /*settings*/) const { return {}; }
+
   /// How many of the `waiting` tasks, sorted largest first, form the next group: at least one. `total` counts all
   /// the tasks of the call on this device. The answer depends on the arguments alone, so that results repeat.
+  /// The scheduler may take fewer, so as not to part tasks that share B.
   [[nodiscard]] virtual std::size_t next_group_size(std::span<const Task> waiting, std::size_t total,
                                                     const Settings& settings) const = 0;
 };

@@ -13,8 +13,9 @@ void fill_host_outputs_with_nan(const Task& task) {
   using R = Real<T>;
   constexpr R nan = std::numeric_limits<R>::quiet_NaN();
   constexpr Index parts = is_complex<T> ? 2 : 1;
-  if (task.values_location == on_host) std::fill_n(static_cast<R*>(task.values), task.count, nan);
-  if (task.vectors.location != on_host) return;
+  if (task.values != nullptr && task.values_location == on_host)
+    std::fill_n(static_cast<R*>(task.values), task.count, nan);
+  if (task.vectors.data == nullptr || task.vectors.location != on_host) return;
 
   const Index lines = task.vectors.transposed ? task.n : task.count;
   const Index length = task.vectors.transposed ? task.count : task.n;

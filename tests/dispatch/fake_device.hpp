@@ -67,7 +67,7 @@ inline std::vector<core::Task> tasks_of_orders(const std::vector<int>& orders) {
   std::vector<core::Task> tasks(orders.size());
   for (std::size_t k = 0; k < tasks.size(); ++k) {
     tasks[k].n = orders[k];
-    tasks[k].index = k;
+    tasks[k].index = static_cast<std::uint32_t>(k);
   }
   return tasks;
 }
