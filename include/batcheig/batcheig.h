@@ -29,7 +29,7 @@ typedef int32_t batcheig_error;
 enum {
   BATCHEIG_SUCCESS = 0,
   BATCHEIG_ERROR_PROBLEM_FAILED = 1,      /**< The batch ran, and at least one problem's status is not ok. */
-  BATCHEIG_ERROR_INVALID_ARGUMENT = 2,    /**< A misuse. No work was done. */
+  BATCHEIG_ERROR_INVALID_ARGUMENT = 2,    /**< A misuse, or a problem that is too large. No work was done. */
   BATCHEIG_ERROR_BACKEND_UNAVAILABLE = 3, /**< CUDA was asked for, without a GPU or in a build without it. */
   BATCHEIG_ERROR_OUT_OF_MEMORY = 4,       /**< No host memory for the call's own bookkeeping. */
   BATCHEIG_ERROR_INTERNAL = 5
@@ -73,6 +73,10 @@ enum { BATCHEIG_BACKEND_AUTO = 0, BATCHEIG_BACKEND_CPU = 1, BATCHEIG_BACKEND_CUD
 typedef int32_t batcheig_tridiagonal;
 enum { BATCHEIG_TRIDIAGONAL_AUTO = 0, BATCHEIG_TRIDIAGONAL_HOST = 1, BATCHEIG_TRIDIAGONAL_DEVICE = 2 };
 
+/** LAPACK's ITYPE. Eigenvectors satisfy Z^H B Z = I for types 1 and 2, and Z^H B^-1 Z = I for type 3. */
+typedef int32_t batcheig_problem_type;
+enum { BATCHEIG_AX_BX = 1, BATCHEIG_ABX_X = 2, BATCHEIG_BAX_X = 3 };
+
 typedef int32_t batcheig_triangle;
 enum { BATCHEIG_LOWER = 0, BATCHEIG_UPPER = 1 };
 
@@ -80,6 +84,9 @@ typedef int32_t batcheig_layout;
 enum { BATCHEIG_COLUMN_MAJOR = 0, BATCHEIG_ROW_MAJOR = 1 };
 
 /* ---- The library ---- */
+
+/** The largest order, and the most problems in one batch. A device's memory may allow less. */
+enum { BATCHEIG_MAX_ORDER = 46000, BATCHEIG_MAX_BATCH_SIZE = 2147483647 };
 
 /** "major.minor.patch". */
 BATCHEIG_EXPORT const char* batcheig_version(void);
@@ -131,6 +138,21 @@ typedef struct batcheig_batch batcheig_batch;
 BATCHEIG_EXPORT batcheig_error batcheig_batch_create(batcheig_scalar scalar, batcheig_batch** batch);
 BATCHEIG_EXPORT void batcheig_batch_destroy(batcheig_batch* batch);
 
+/* The next four apply to all the problems, and last when the problems are replaced. */
+
+/** BATCHEIG_AX_BX by default. */
+BATCHEIG_EXPORT batcheig_error batcheig_batch_set_type(batcheig_batch* batch, batcheig_problem_type type);
+
+/** If not zero, all work on the eigenvectors is skipped, and their arrays are ignored. */
+BATCHEIG_EXPORT batcheig_error batcheig_batch_set_eigenvalues_only(batcheig_batch* batch, int32_t enabled);
+
+/** If not zero, each problem's residual and orthogonality are measured where it is solved. Needs the eigenvectors. */
+BATCHEIG_EXPORT batcheig_error batcheig_batch_set_verify(batcheig_batch* batch, int32_t enabled);
+
+/** For nearly dependent bases, in type 1. If it is not zero, B is scaled to a unit diagonal, its eigenvectors with
+ *  eigenvalues below the cutoff are dropped, and the problem is solved in the span of the others. */
+BATCHEIG_EXPORT batcheig_error batcheig_batch_set_cutoff(batcheig_batch* batch, double cutoff);
+
 /** Replaces the problems by `count` column-major ones at fixed strides, such as Fortran's h(:,:,k). Problem k has
  *  order n[k], its A starts at a + k * a_stride, and it asks for the lowest m[k] pairs.
  *
@@ -162,6 +184,10 @@ BATCHEIG_EXPORT batcheig_error batcheig_batch_set_triangle(batcheig_batch* batch
 BATCHEIG_EXPORT batcheig_error batcheig_batch_set_range(batcheig_batch* batch, int64_t problem, int64_t first,
                                                         int64_t last);
 
+/** Asks instead for the pairs with lower < lambda <= upper. The outputs have room for m = min(capacity, n) of them. */
+BATCHEIG_EXPORT batcheig_error batcheig_batch_set_interval(batcheig_batch* batch, int64_t problem, double lower,
+                                                           double upper, int64_t capacity);
+
 /** Room for m eigenvalues, and for an n x m matrix with a B-orthonormal eigenvector in each column. */
 BATCHEIG_EXPORT batcheig_error batcheig_batch_set_values(batcheig_batch* batch, int64_t problem, void* data);
 BATCHEIG_EXPORT batcheig_error batcheig_batch_set_vectors(batcheig_batch* batch, int64_t problem, void* data, int64_t n,
@@ -177,6 +203,9 @@ BATCHEIG_EXPORT batcheig_error batcheig_batch_set_each_b(batcheig_batch* batch, 
                                                          const batcheig_layout* layout);
 BATCHEIG_EXPORT batcheig_error batcheig_batch_set_each_range(batcheig_batch* batch, int64_t count, const int64_t* first,
                                                              const int64_t* last);
+BATCHEIG_EXPORT batcheig_error batcheig_batch_set_each_interval(batcheig_batch* batch, int64_t count,
+                                                                const double* lower, const double* upper,
+                                                                const int64_t* capacity);
 BATCHEIG_EXPORT batcheig_error batcheig_batch_set_each_values(batcheig_batch* batch, int64_t count, void* const* data);
 BATCHEIG_EXPORT batcheig_error batcheig_batch_set_each_vectors(batcheig_batch* batch, int64_t count, void* const* data,
                                                                const int64_t* n, const int64_t* ld,
@@ -190,7 +219,7 @@ BATCHEIG_EXPORT batcheig_error batcheig_batch_set_each_vectors(batcheig_batch* b
  *  A problem with bad numbers fails alone, with NaN outputs, and the call returns BATCHEIG_ERROR_PROBLEM_FAILED. */
 BATCHEIG_EXPORT batcheig_error batcheig_solve(batcheig_solver* solver, batcheig_batch* batch);
 
-/** The outcome of each problem in the batch's latest solve. */
+/** The outcome of each problem in the batch's latest solve or factorisation. */
 BATCHEIG_EXPORT batcheig_error batcheig_batch_get_statuses(const batcheig_batch* batch, int64_t count,
                                                            batcheig_status* statuses);
 
@@ -205,6 +234,45 @@ BATCHEIG_EXPORT batcheig_error batcheig_batch_get_minors(const batcheig_batch* b
 BATCHEIG_EXPORT batcheig_error batcheig_batch_get_backends(const batcheig_batch* batch, int64_t count,
                                                            batcheig_backend* backends);
 BATCHEIG_EXPORT batcheig_error batcheig_batch_get_devices(const batcheig_batch* batch, int64_t count, int32_t* devices);
+
+/** The pairs that were written, after which the outputs hold NaN; or, after BATCHEIG_STATUS_OUTPUT_TOO_SMALL, those
+ * that lie in the interval. */
+BATCHEIG_EXPORT batcheig_error batcheig_batch_get_found(const batcheig_batch* batch, int64_t count, int32_t* found);
+
+/** The dimension in which each problem was solved: n, unless a cutoff dropped some. 0 if it was not solved. */
+BATCHEIG_EXPORT batcheig_error batcheig_batch_get_ranks(const batcheig_batch* batch, int64_t count, int32_t* ranks);
+
+/** The ratios that verification measured, in units of n eps, or NaN. */
+BATCHEIG_EXPORT batcheig_error batcheig_batch_get_residuals(const batcheig_batch* batch, int64_t count,
+                                                            double* residuals);
+BATCHEIG_EXPORT batcheig_error batcheig_batch_get_orthogonalities(const batcheig_batch* batch, int64_t count,
+                                                                  double* orthogonalities);
+
+/* ---- Factoring B once for many solves ---- */
+
+/** The Cholesky factor of one B, on the device that made it. It may outlive its solver, and serves any solver of the
+ *  same backend, on any number of threads. */
+typedef struct batcheig_factor batcheig_factor;
+
+/** Factors the B of each problem, and reads nothing else of the batch but its triangles.
+ *
+ *  After BATCHEIG_SUCCESS or BATCHEIG_ERROR_PROBLEM_FAILED, each entry of `factors` is a handle to destroy; that of a
+ *  problem that failed or has no B is empty, and no problem accepts it. Any other error leaves `factors` as it was. */
+BATCHEIG_EXPORT batcheig_error batcheig_factorise(batcheig_solver* solver, batcheig_batch* batch, int64_t count,
+                                                  batcheig_factor** factors);
+BATCHEIG_EXPORT void batcheig_factor_destroy(batcheig_factor* factor);
+
+/** The factor stands in for B, which is then read for verification only; NULL goes back to B. The batch does not own
+ *  the factor, which must last through each solve. */
+BATCHEIG_EXPORT batcheig_error batcheig_batch_set_factor(batcheig_batch* batch, int64_t problem,
+                                                         const batcheig_factor* factor);
+BATCHEIG_EXPORT batcheig_error batcheig_batch_set_each_factor(batcheig_batch* batch, int64_t count,
+                                                              batcheig_factor* const* factors);
+
+/** Writes the L of B = L L^H to the lower triangle of `data`, or the U of B = U^H U to its upper one, in the scalar
+ * type of the factor. The other triangle is left alone. `data` is in host memory, or in that of the factor's GPU. */
+BATCHEIG_EXPORT batcheig_error batcheig_factor_copy(const batcheig_factor* factor, batcheig_triangle triangle,
+                                                    void* data, int64_t n, int64_t ld, batcheig_layout layout);
 
 #ifdef __cplusplus
 }

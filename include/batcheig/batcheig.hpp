@@ -8,6 +8,7 @@
 #pragma once
 
 #include "batcheig/errors.hpp"
+#include "batcheig/factor.hpp"
 #include "batcheig/problem.hpp"
 #include "batcheig/report.hpp"
 #include "batcheig/solver.hpp"

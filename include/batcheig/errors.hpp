@@ -9,7 +9,8 @@
 
 namespace batcheig {
 
-/// A problem is described wrongly. The message reads "problem 3: a.ld is 4, but must be at least 5".
+/// A problem is described wrongly, or is too large.
+/// The message reads "problem 3: a.ld is 4, but must be at least 5".
 class BATCHEIG_EXPORT InvalidProblem : public std::invalid_argument {
  public:
   /// `field` must be a string literal.

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <memory>
 
 #include "batcheig/export.h"
@@ -17,6 +18,13 @@ struct ProblemReport {
   std::int32_t minor = 0;     ///< If not_positive_definite, the order of B's first leading minor that is not positive.
   Backend backend = Backend::cpu;
   std::int32_t device = -1;  ///< The CUDA ordinal of the GPU that solved it, or -1.
+  /// The pairs that were written; after output_too_small, those that lie in the interval; after another failure, zero.
+  std::int32_t found = 0;
+  /// The dimension in which it was solved: n, unless a cutoff dropped some. Zero if it failed or asked for nothing.
+  std::int32_t rank = 0;
+  /// With Request::verify, and otherwise NaN. Both are in units of n eps; docs/accuracy.md says what to expect.
+  float residual = std::numeric_limits<float>::quiet_NaN();
+  float orthogonality = std::numeric_limits<float>::quiet_NaN();
 };
 
 class BATCHEIG_EXPORT Report {

@@ -1,7 +1,8 @@
 // Solving batches.
 //
 // The inline functions pass the library the size of each struct as the caller compiled it, and the library gives
-// defaults to the fields beyond. So Options and Problem can gain fields at the end without breaking a built program.
+// defaults to the fields beyond. So Options, Problem and Request can gain fields at the end without breaking a
+// built program.
 #pragma once
 
 #include <cstddef>
@@ -9,6 +10,7 @@
 #include <memory>
 
 #include "batcheig/export.h"
+#include "batcheig/factor.hpp"
 #include "batcheig/problem.hpp"
 #include "batcheig/report.hpp"
 #include "batcheig/types.hpp"
@@ -22,7 +24,7 @@ struct Options {
   /// Fills in Report::seconds, at a small cost.
   bool time_stages = false;
   /// Bytes of workspace on each device; a batch that needs more goes through in pieces, and a problem that needs more
-  /// by itself ends as out_of_memory. Zero leaves it to the device.
+  /// by itself is refused. Zero leaves it to the device.
   std::size_t workspace_limit = 0;
 };
 
@@ -45,14 +47,26 @@ class BATCHEIG_EXPORT Solver {
   /// Returns once all outputs are written. Work that produces inputs on a device must have finished before the call.
   /// Throws InvalidProblem before any work; a problem with bad numbers fails alone, with its status in the report.
   template <class T>
-  Report solve_batch(const Problem<T>* problems, std::size_t count) {
-    return solve(problems, count, sizeof(Problem<T>));
+  Report solve_batch(const Problem<T>* problems, std::size_t count, const Request& request = {}) {
+    return solve(problems, count, sizeof(Problem<T>), &request, sizeof(Request));
   }
 
   /// The same for a vector, array or span of problems.
   template <class Problems>
-  Report solve_batch(const Problems& problems) {
-    return solve_batch(std::data(problems), std::size(problems));
+  Report solve_batch(const Problems& problems, const Request& request = {}) {
+    return solve_batch(std::data(problems), std::size(problems), request);
+  }
+
+  /// Factors the B of each problem, for Problem::factor in later calls of any type. It reads only `b` and `triangle`.
+  /// Misuses throw and bad numbers are reported as in solve_batch.
+  template <class T>
+  Factorisation factorise(const Problem<T>* problems, std::size_t count) {
+    return keep_factors(problems, count, sizeof(Problem<T>));
+  }
+
+  template <class Problems>
+  Factorisation factorise(const Problems& problems) {
+    return factorise(std::data(problems), std::size(problems));
   }
 
  private:
@@ -61,7 +75,11 @@ class BATCHEIG_EXPORT Solver {
   Solver(const Options* options, std::size_t options_size);
 
   template <class T>
-  Report solve(const Problem<T>* problems, std::size_t count, std::size_t problem_size);
+  Report solve(const Problem<T>* problems, std::size_t count, std::size_t problem_size, const Request* request,
+               std::size_t request_size);
+
+  template <class T>
+  Factorisation keep_factors(const Problem<T>* problems, std::size_t count, std::size_t problem_size);
 
   std::unique_ptr<Implementation> implementation_;
 };
@@ -70,13 +88,13 @@ class BATCHEIG_EXPORT Solver {
 BATCHEIG_EXPORT Solver& default_solver();
 
 template <class T>
-Report solve_batch(const Problem<T>* problems, std::size_t count) {
-  return default_solver().solve_batch(problems, count);
+Report solve_batch(const Problem<T>* problems, std::size_t count, const Request& request = {}) {
+  return default_solver().solve_batch(problems, count, request);
 }
 
 template <class Problems>
-Report solve_batch(const Problems& problems) {
-  return default_solver().solve_batch(problems);
+Report solve_batch(const Problems& problems, const Request& request = {}) {
+  return default_solver().solve_batch(problems, request);
 }
 
 /// The GPUs that the CUDA backend can use: zero without a driver, or in a build without CUDA.

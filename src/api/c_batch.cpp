@@ -94,15 +94,31 @@ using batcheig::c::set_output;
 batcheig_error batcheig_batch_create(batcheig_scalar scalar, batcheig_batch** batch) {
   return guard([&] {
     required(batch, "batch") = nullptr;
-    *batch = new batcheig_batch{.problems = batcheig::c::no_problems(scalar), .report = {}};
+    *batch = new batcheig_batch{.problems = batcheig::c::no_problems(scalar), .report = {}, .request = {}};
   });
 }
 
 void batcheig_batch_destroy(batcheig_batch* batch) { delete batch; }
 
+batcheig_error batcheig_batch_set_type(batcheig_batch* batch, batcheig_problem_type type) {
+  return guard([&] { required(batch, "batch").request.type = static_cast<batcheig::ProblemType>(type); });
+}
+
+batcheig_error batcheig_batch_set_eigenvalues_only(batcheig_batch* batch, int32_t enabled) {
+  return guard([&] { required(batch, "batch").request.eigenvalues_only = enabled != 0; });
+}
+
+batcheig_error batcheig_batch_set_verify(batcheig_batch* batch, int32_t enabled) {
+  return guard([&] { required(batch, "batch").request.verify = enabled != 0; });
+}
+
+batcheig_error batcheig_batch_set_cutoff(batcheig_batch* batch, double cutoff) {
+  return guard([&] { required(batch, "batch").request.cutoff = cutoff; });
+}
+
 batcheig_error batcheig_batch_reset(batcheig_batch* batch, int64_t count) {
   return guard([&] {
-    batcheig::c::require_not_negative(count, "count");
+    batcheig::c::require_batch_size(count);
     required(batch, "batch").report.reset();
     std::visit([&](auto& problems) { problems.assign(static_cast<std::size_t>(count), {}); }, batch->problems);
   });
@@ -118,12 +134,21 @@ batcheig_error batcheig_batch_set_b(batcheig_batch* batch, int64_t problem, cons
   return set_input(batch, problem, [&](auto& p) { assign(p.b, data, n, ld, layout); });
 }
 
+batcheig_error batcheig_batch_set_factor(batcheig_batch* batch, int64_t problem, const batcheig_factor* factor) {
+  return set_input(batch, problem, [&](auto& p) { p.factor = factor; });
+}
+
 batcheig_error batcheig_batch_set_triangle(batcheig_batch* batch, int64_t problem, batcheig_triangle triangle) {
   return set_input(batch, problem, [&](auto& p) { p.triangle = static_cast<batcheig::Triangle>(triangle); });
 }
 
 batcheig_error batcheig_batch_set_range(batcheig_batch* batch, int64_t problem, int64_t first, int64_t last) {
   return set_input(batch, problem, [&](auto& p) { p.select = batcheig::index_range(first, last); });
+}
+
+batcheig_error batcheig_batch_set_interval(batcheig_batch* batch, int64_t problem, double lower, double upper,
+                                           int64_t capacity) {
+  return set_input(batch, problem, [&](auto& p) { p.select = batcheig::value_interval(lower, upper, capacity); });
 }
 
 batcheig_error batcheig_batch_set_values(batcheig_batch* batch, int64_t problem, void* data) {
@@ -147,10 +172,21 @@ batcheig_error batcheig_batch_set_each_b(batcheig_batch* batch, int64_t count, c
                   [&](auto& p, std::size_t k) { assign(p.b, data[k], n[k], ld[k], layout[k]); });
 }
 
+batcheig_error batcheig_batch_set_each_factor(batcheig_batch* batch, int64_t count, batcheig_factor* const* factors) {
+  return set_each(batch, count, {{factors, "factors"}}, [&](auto& p, std::size_t k) { p.factor = factors[k]; });
+}
+
 batcheig_error batcheig_batch_set_each_range(batcheig_batch* batch, int64_t count, const int64_t* first,
                                              const int64_t* last) {
   return set_each(batch, count, {{first, "first"}, {last, "last"}},
                   [&](auto& p, std::size_t k) { p.select = batcheig::index_range(first[k], last[k]); });
+}
+
+batcheig_error batcheig_batch_set_each_interval(batcheig_batch* batch, int64_t count, const double* lower,
+                                                const double* upper, const int64_t* capacity) {
+  return set_each(
+      batch, count, {{lower, "lower"}, {upper, "upper"}, {capacity, "capacity"}},
+      [&](auto& p, std::size_t k) { p.select = batcheig::value_interval(lower[k], upper[k], capacity[k]); });
 }
 
 batcheig_error batcheig_batch_set_each_values(batcheig_batch* batch, int64_t count, void* const* data) {

@@ -1,4 +1,4 @@
-// What the C interface's batch handle holds.
+// What the C interface's batch and factor handles hold.
 #pragma once
 
 #include <complex>
@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "batcheig/batcheig.h"
+#include "batcheig/factor.hpp"
 #include "batcheig/problem.hpp"
 #include "batcheig/report.hpp"
 
@@ -20,9 +21,19 @@ struct batcheig_batch {
   std::variant<Problems<float>, Problems<double>, Problems<std::complex<float>>, Problems<std::complex<double>>>
       problems;
   std::optional<batcheig::Report> report;  ///< Of the latest solve of these problems.
+  batcheig::Request request;
 };
 
+struct batcheig_factor : batcheig::Factor {};
+
 namespace batcheig::c {
+
+inline void require_batch_size(std::int64_t count) {
+  if (count < 0 || count > BATCHEIG_MAX_BATCH_SIZE) {
+    throw std::invalid_argument("count is " + std::to_string(count) + ", but must be from 0 to " +
+                                std::to_string(BATCHEIG_MAX_BATCH_SIZE));
+  }
+}
 
 /// A caller's array must have an entry for each problem, or it would be overrun.
 inline void require_count(std::int64_t count, std::size_t problems) {

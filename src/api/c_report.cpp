@@ -7,8 +7,8 @@ using batcheig::ProblemReport;
 namespace {
 
 /// Copies one field of every problem's report.
-template <class Field>
-batcheig_error get_each(const batcheig_batch* batch, Field ProblemReport::*field, int64_t count, int32_t* out,
+template <class Field, class Entry>
+batcheig_error get_each(const batcheig_batch* batch, Field ProblemReport::*field, int64_t count, Entry* out,
                         const char* name) {
   namespace c = batcheig::c;
   return c::guard([&] {
@@ -16,7 +16,7 @@ batcheig_error get_each(const batcheig_batch* batch, Field ProblemReport::*field
     if (!report) throw std::invalid_argument("the batch has not been solved");
     c::require_count(count, report->size());
     c::require_array(out, count, name);
-    for (std::size_t k = 0; k < report->size(); ++k) out[k] = static_cast<int32_t>((*report)[k].*field);
+    for (std::size_t k = 0; k < report->size(); ++k) out[k] = static_cast<Entry>((*report)[k].*field);
   });
 }
 
@@ -40,6 +40,22 @@ batcheig_error batcheig_batch_get_backends(const batcheig_batch* batch, int64_t 
 
 batcheig_error batcheig_batch_get_devices(const batcheig_batch* batch, int64_t count, int32_t* devices) {
   return get_each(batch, &ProblemReport::device, count, devices, "devices");
+}
+
+batcheig_error batcheig_batch_get_found(const batcheig_batch* batch, int64_t count, int32_t* found) {
+  return get_each(batch, &ProblemReport::found, count, found, "found");
+}
+
+batcheig_error batcheig_batch_get_ranks(const batcheig_batch* batch, int64_t count, int32_t* ranks) {
+  return get_each(batch, &ProblemReport::rank, count, ranks, "ranks");
+}
+
+batcheig_error batcheig_batch_get_residuals(const batcheig_batch* batch, int64_t count, double* residuals) {
+  return get_each(batch, &ProblemReport::residual, count, residuals, "residuals");
+}
+
+batcheig_error batcheig_batch_get_orthogonalities(const batcheig_batch* batch, int64_t count, double* orthogonalities) {
+  return get_each(batch, &ProblemReport::orthogonality, count, orthogonalities, "orthogonalities");
 }
 
 const char* batcheig_status_name(batcheig_status status) { return to_string(static_cast<batcheig::Status>(status)); }

@@ -1,10 +1,14 @@
-// The C interface: options, solvers, and the solve itself.
+// The C interface: options, solvers, and the calls that run on them.
+#include <memory>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "api/c_batch.hpp"
 #include "api/c_guard.hpp"
 #include "batcheig/solver.hpp"
+#include "core/factor.hpp"
+#include "core/scalar.hpp"
 
 struct batcheig_options : batcheig::Options {};
 
@@ -25,14 +29,32 @@ std::string describe_failures(const Report& report) {
                      " problems failed; problem " + std::to_string(index) + ": " + to_string(first.status);
   if (first.stage != Stage::none) text += std::string(" in ") + to_string(first.stage);
   if (first.minor != 0) text += ", at B's leading minor of order " + std::to_string(first.minor);
+  if (first.status == Status::output_too_small)
+    text += ", with " + std::to_string(first.found) + " pairs in the interval";
   return text;
+}
+
+Solver& or_default(batcheig_solver* solver) { return solver == nullptr ? default_solver() : *solver; }
+
+void conclude(batcheig_batch& batch, const Report& report) {
+  batch.report = report;
+  if (!report.ok()) throw ProblemFailed(describe_failures(report));
+}
+
+/// Either writes every handle, or none.
+void hand_over(const std::vector<Factor>& factors, batcheig_factor** handles) {
+  std::vector<std::unique_ptr<batcheig_factor>> owners;
+  for (const Factor& factor : factors) owners.push_back(std::make_unique<batcheig_factor>(batcheig_factor{factor}));
+  for (auto& owner : owners) *handles++ = owner.release();
 }
 
 }  // namespace
 }  // namespace batcheig::c
 
+using batcheig::c::conclude;
 using batcheig::c::decode;
 using batcheig::c::guard;
+using batcheig::c::or_default;
 using batcheig::c::required;
 
 const char* batcheig_version() { return batcheig::version(); }
@@ -86,9 +108,35 @@ batcheig_error batcheig_solver_get_backend(const batcheig_solver* solver, batche
 batcheig_error batcheig_solve(batcheig_solver* solver, batcheig_batch* batch) {
   return guard([&] {
     required(batch, "batch").report.reset();
-    batcheig::Solver& chosen = solver == nullptr ? batcheig::default_solver() : *solver;
-    const batcheig::Report& report = batch->report.emplace(
-        std::visit([&](const auto& problems) { return chosen.solve_batch(problems); }, batch->problems));
-    if (!report.ok()) throw batcheig::c::ProblemFailed(batcheig::c::describe_failures(report));
+    const auto solve = [&](const auto& problems) { return or_default(solver).solve_batch(problems, batch->request); };
+    conclude(*batch, std::visit(solve, batch->problems));
+  });
+}
+
+batcheig_error batcheig_factorise(batcheig_solver* solver, batcheig_batch* batch, int64_t count,
+                                  batcheig_factor** factors) {
+  return guard([&] {
+    required(batch, "batch").report.reset();
+    const auto factorise = [&](const auto& problems) {
+      batcheig::c::require_count(count, problems.size());
+      batcheig::c::require_array(factors, count, "factors");
+      return or_default(solver).factorise(problems);
+    };
+    const batcheig::Factorisation made = std::visit(factorise, batch->problems);
+    batcheig::c::hand_over(made.factors, factors);
+    conclude(*batch, made.report);
+  });
+}
+
+void batcheig_factor_destroy(batcheig_factor* factor) { delete factor; }
+
+batcheig_error batcheig_factor_copy(const batcheig_factor* factor, batcheig_triangle triangle, void* data, int64_t n,
+                                    int64_t ld, batcheig_layout layout) {
+  return guard([&] {
+    if (required(factor, "factor").empty()) throw std::invalid_argument("the factor is empty");
+    batcheig::core::with_scalar_type(factor->contents()->description().scalar, [&]<class T>(T) {
+      factor->copy_to<T>({static_cast<T*>(data), n, ld, static_cast<batcheig::Layout>(layout)},
+                         static_cast<batcheig::Triangle>(triangle));
+    });
   });
 }

@@ -53,7 +53,7 @@ bool stay_apart(const Strided<void>& matrices, Index count, Index n, Index m) {
 void check_output_strides(const StridedBatch& batch, Index k) {
   const Index n = batch.n(k);
   const Index m = batch.m(k);
-  const bool left_to_solver = m < 0 || m > n || batch.vectors.ld < n;
+  const bool left_to_solver = m < 0 || m > n;
   if (batch.count == 1 || left_to_solver) return;
 
   const auto too_short = [k](const char* field, Index stride, const std::string& content) {
@@ -63,14 +63,15 @@ void check_output_strides(const StridedBatch& batch, Index k) {
   if (batch.values.stride < m) {
     throw too_short("values_stride", batch.values.stride, std::to_string(m) + " eigenvalues");
   }
-  if (!stay_apart(batch.vectors, batch.count, n, m)) {
+  // A shorter vectors_ld is either the solver's to refuse, or that of vectors that are left out.
+  if (batch.vectors.ld >= n && !stay_apart(batch.vectors, batch.count, n, m)) {
     throw too_short("vectors_stride", batch.vectors.stride,
                     std::to_string(m) + " columns with vectors_ld = " + std::to_string(batch.vectors.ld));
   }
 }
 
 void check(const StridedBatch& batch) {
-  require_not_negative(batch.count, "count");
+  require_batch_size(batch.count);
   require_array(batch.orders, batch.count, "n");
   require_not_negative(batch.a.stride, "a_stride");
   require_not_negative(batch.b.stride, "b_stride");

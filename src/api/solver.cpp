@@ -3,7 +3,6 @@
 #include <complex>
 #include <mutex>
 #include <span>
-#include <stdexcept>
 #include <utility>
 #include <vector>
 
@@ -27,9 +26,12 @@ struct Batch {
 /// Keeps a batch's buffers for the next call: the page faults of new ones would cost more than checking the problems.
 class SpareBatch {
  public:
-  Batch take() {
-    const std::lock_guard lock(mutex_);
-    return std::exchange(spare_, {});
+  Batch take(std::size_t tasks) {
+    std::unique_lock lock(mutex_);
+    Batch batch = std::exchange(spare_, {});
+    lock.unlock();
+    batch.tasks.reserve(tasks);
+    return batch;
   }
 
   void keep(Batch batch) {
@@ -45,17 +47,51 @@ class SpareBatch {
   Batch spare_;
 };
 
-void record_outcomes(std::span<const dispatch::Group> groups, dispatch::Devices devices, Report::Contents& report) {
+void record_outcome(const core::Task& task, const core::Settings& settings, ProblemReport& report) {
+  const core::Outcome& outcome = task.outcome;
+  report.status = outcome.status;
+  report.stage = outcome.stage;
+  report.minor = outcome.minor;
+  if (settings.goal != core::Goal::factors) report.found = outcome.found;
+  if (outcome.status != Status::ok) return;
+  report.rank = settings.cutoff > 0 ? outcome.rank : task.n;
+  if (!settings.verify) return;
+  report.residual = outcome.residual;
+  report.orthogonality = outcome.orthogonality;
+}
+
+void record_outcomes(std::span<const dispatch::Group> groups, dispatch::Devices devices, const core::Settings& settings,
+                     Report::Contents& report) {
   for (const dispatch::Group& group : groups) {
-    const Backend backend = devices[group.device]->backend();
     const core::Location device = devices[group.device]->location();
     for (const core::Task& task : group.tasks) {
-      const core::Outcome& outcome = task.outcome;
-      report.problems[task.index] = {outcome.status, outcome.stage, outcome.minor, backend, device};
-      report.failures += outcome.status == Status::ok ? 0 : 1;
+      report.problems[task.index].device = device;
+      record_outcome(task, settings, report.problems[task.index]);
+      report.failures += task.outcome.status == Status::ok ? 0 : 1;
     }
   }
 }
+
+/// A caller's problems, each of `problem_size` bytes.
+template <class T>
+class Problems {
+ public:
+  Problems(const Problem<T>* problems, std::size_t count, std::size_t problem_size)
+      : bytes_(reinterpret_cast<const std::byte*>(problems)), count_(count), problem_size_(problem_size) {
+    core::check_batch(problems, count);
+  }
+
+  [[nodiscard]] std::size_t size() const { return count_; }
+
+  Problem<T> operator[](std::size_t index) const {
+    return api::read_versioned<Problem<T>>(bytes_ + index * problem_size_, problem_size_);
+  }
+
+ private:
+  const std::byte* bytes_;
+  std::size_t count_;
+  std::size_t problem_size_;
+};
 
 }  // namespace
 
@@ -66,30 +102,46 @@ class [[gnu::visibility("hidden")]] Solver::Implementation {
   [[nodiscard]] Backend backend() const { return dispatcher_.devices().front()->backend(); }
 
   template <class T>
-  Report solve(const Problem<T>* problems, std::size_t count, std::size_t problem_size) {
-    if (problems == nullptr && count > 0) throw std::invalid_argument("problems is null, but their count is not zero");
-    Batch batch = spare_.take();
-    batch.tasks.reserve(count);
-    const auto* bytes = reinterpret_cast<const std::byte*>(problems);
-    for (std::size_t index = 0; index < count; ++index) {
-      core::append_task(api::read_versioned<Problem<T>>(bytes + index * problem_size, problem_size), index,
-                        batch.tasks);
+  Report solve(const Problems<T>& problems, const Request& request) {
+    core::Settings settings = settings_for<T>();
+    core::apply_request(request, settings);
+    const core::Call call{settings, backend()};
+    Batch batch = spare_.take(problems.size());
+    for (std::size_t k = 0; k < problems.size(); ++k) core::append_task(problems[k], k, call, batch.tasks);
+    return run(std::move(batch), problems.size(), settings);
+  }
+
+  template <class T>
+  Factorisation factorise(const Problems<T>& problems) {
+    Batch batch = spare_.take(problems.size());
+    for (std::size_t k = 0; k < problems.size(); ++k) core::append_factor_task(problems[k], k, batch.tasks);
+    std::vector<std::shared_ptr<const core::Factor>> kept(problems.size());
+    core::Settings settings = settings_for<T>();
+    settings.goal = core::Goal::factors;
+    settings.factors = kept;
+
+    Factorisation result{std::vector<Factor>(kept.size()), run(std::move(batch), kept.size(), settings)};
+    for (std::size_t k = 0; k < kept.size(); ++k) {
+      if (result.report[k].status == Status::ok) result.factors[k] = Factor(std::move(kept[k]));
     }
-    Report report = run(batch, count, core::scalar_type_of<T>);
-    spare_.keep(std::move(batch));
-    return report;
+    return result;
   }
 
  private:
-  Report run(Batch & batch, std::size_t problem_count, core::ScalarType scalar) {
-    const core::Settings settings{scalar, options_.tridiagonal, options_.time_stages};
+  template <class T>
+  [[nodiscard]] core::Settings settings_for() const {
+    return {core::scalar_type_of<T>, options_.tridiagonal, options_.time_stages};
+  }
+
+  Report run(Batch batch, std::size_t problem_count, const core::Settings& settings) {
     auto report = std::make_shared<Report::Contents>();
     report->problems.assign(problem_count, {.backend = backend()});
 
-    api::locate(backend(), batch.tasks, scalar);
+    api::locate(backend(), batch.tasks, settings.scalar);
     const auto groups = batch.scheduler.plan(batch.tasks, dispatcher_.devices(), settings);
     report->statistics = dispatcher_.run(groups, settings);
-    record_outcomes(groups, dispatcher_.devices(), *report);
+    record_outcomes(groups, dispatcher_.devices(), settings, *report);
+    spare_.keep(std::move(batch));
     return Report(std::move(report));
   }
 
@@ -108,14 +160,28 @@ Solver::~Solver() = default;
 Backend Solver::backend() const noexcept { return implementation_->backend(); }
 
 template <class T>
-Report Solver::solve(const Problem<T>* problems, std::size_t count, std::size_t problem_size) {
-  return implementation_->solve(problems, count, problem_size);
+Report Solver::solve(const Problem<T>* problems, std::size_t count, std::size_t problem_size, const Request* request,
+                     std::size_t request_size) {
+  return implementation_->solve(Problems(problems, count, problem_size),
+                                api::read_versioned<Request>(request, request_size));
 }
 
-template Report Solver::solve(const Problem<float>*, std::size_t, std::size_t);
-template Report Solver::solve(const Problem<double>*, std::size_t, std::size_t);
-template Report Solver::solve(const Problem<std::complex<float>>*, std::size_t, std::size_t);
-template Report Solver::solve(const Problem<std::complex<double>>*, std::size_t, std::size_t);
+template <class T>
+Factorisation Solver::keep_factors(const Problem<T>* problems, std::size_t count, std::size_t problem_size) {
+  return implementation_->factorise(Problems(problems, count, problem_size));
+}
+
+template Report Solver::solve(const Problem<float>*, std::size_t, std::size_t, const Request*, std::size_t);
+template Report Solver::solve(const Problem<double>*, std::size_t, std::size_t, const Request*, std::size_t);
+template Report Solver::solve(const Problem<std::complex<float>>*, std::size_t, std::size_t, const Request*,
+                              std::size_t);
+template Report Solver::solve(const Problem<std::complex<double>>*, std::size_t, std::size_t, const Request*,
+                              std::size_t);
+
+template Factorisation Solver::keep_factors(const Problem<float>*, std::size_t, std::size_t);
+template Factorisation Solver::keep_factors(const Problem<double>*, std::size_t, std::size_t);
+template Factorisation Solver::keep_factors(const Problem<std::complex<float>>*, std::size_t, std::size_t);
+template Factorisation Solver::keep_factors(const Problem<std::complex<double>>*, std::size_t, std::size_t);
 
 Solver& default_solver() {
   // Never destroyed: at exit another thread may still be using it, and the CUDA runtime may be gone already.

@@ -2,11 +2,13 @@
 // messages are made out of line.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
 
 #include "batcheig/problem.hpp"
+#include "core/device.hpp"
 #include "core/task.hpp"
 
 namespace batcheig::core {
@@ -31,6 +33,21 @@ struct Refusal {
   [[noreturn]] void enumerator(const char* field, std::int32_t value) const;
   [[noreturn]] void selection(Index first, Index last, Index n) const;
 };
+
+/// Throws std::invalid_argument unless `count` problems can be at `problems`.
+void check_batch(const void* problems, std::size_t count);
+
+/// Puts what a call asks for into its settings. Throws std::invalid_argument.
+void apply_request(const Request& request, Settings& settings);
+
+/// What the problems of one call are checked against.
+struct Call {
+  const Settings& settings;
+  Backend backend;
+};
+
+Interval check_interval(const Selection& select, Refusal refuse);
+const Factor* check_factor(const batcheig::Factor& factor, Index n, bool has_b, const Call& call, Refusal refuse);
 
 template <class T>
 inline void check_pointer(const T* pointer, const char* field, Refusal refuse) {
@@ -62,37 +79,66 @@ constexpr HermitianInput as_lower_triangle(const MatrixView<const T>& matrix, Tr
   return {.data = matrix.data, .ld = matrix.ld, .transposed = upper != row_major, .conjugated = upper};
 }
 
+inline void check_order(Index n, const char* field, Refusal refuse) {
+  if (n < 0) refuse.number(field, n, "at least", 0);
+  if (n > max_order) refuse.number(field, n, "at most", max_order);
+}
+
+inline void check_triangle(Triangle triangle, Refusal refuse) {
+  if (triangle != Triangle::lower && triangle != Triangle::upper) {
+    refuse.enumerator("triangle", static_cast<std::int32_t>(triangle));
+  }
+}
+
 /// Checks problem number `index`, and appends its task unless it selects nothing. Throws InvalidProblem.
 template <class T>
-inline void append_task(const Problem<T>& problem, std::size_t index, std::vector<Task>& tasks) {
+inline void append_task(const Problem<T>& problem, std::size_t index, const Call& call, std::vector<Task>& tasks) {
   const Refusal refuse{index};
   const Index n = problem.a.n;
-  if (n < 0) refuse.number(a_fields.n, n, "at least", 0);
-  if (n > max_order) refuse.number(a_fields.n, n, "at most", max_order);
+  check_order(n, a_fields.n, refuse);
   check_matrix(problem.a, n, n, a_fields, refuse);
   if (!is_left_out(problem.b)) check_matrix(problem.b, n, n, b_fields, refuse);
-  if (problem.triangle != Triangle::lower && problem.triangle != Triangle::upper) {
-    refuse.enumerator("triangle", static_cast<std::int32_t>(problem.triangle));
-  }
+  check_triangle(problem.triangle, refuse);
 
-  const Index first = problem.select.first;
-  const Index last = problem.select.last == Selection::to_end ? n : problem.select.last;
+  const Selection& select = problem.select;
+  const Interval interval = select.by_value ? check_interval(select, refuse) : Interval{};
+  const Index first = select.first;
+  const Index last = select.by_value || select.last == Selection::to_end ? std::min(select.last, n) : select.last;
   if (first < 0 || first > last || last > n) refuse.selection(first, last, n);
   if (first == last) return;
 
-  check_pointer(problem.values, "values", refuse);
-  check_matrix(problem.vectors, n, last - first, vectors_fields, refuse);
-
   Task& task = tasks.emplace_back();
   task.a = as_lower_triangle(problem.a, problem.triangle);
-  task.b = as_lower_triangle(problem.b, problem.triangle);
-  task.vectors.data = problem.vectors.data;
-  task.vectors.ld = problem.vectors.ld;
-  task.vectors.transposed = problem.vectors.layout == Layout::row_major;
+  if (problem.factor != nullptr) task.factor = check_factor(*problem.factor, n, !is_left_out(problem.b), call, refuse);
+  if (problem.factor == nullptr || call.settings.verify) task.b = as_lower_triangle(problem.b, problem.triangle);
+  check_pointer(problem.values, "values", refuse);
   task.values = problem.values;
+  if (call.settings.goal == Goal::eigenpairs) {
+    check_matrix(problem.vectors, n, last - first, vectors_fields, refuse);
+    task.vectors.data = problem.vectors.data;
+    task.vectors.ld = problem.vectors.ld;
+    task.vectors.transposed = problem.vectors.layout == Layout::row_major;
+  }
+  task.interval = interval;
   task.n = static_cast<std::int32_t>(n);
   task.first = static_cast<std::int32_t>(first);
   task.count = static_cast<std::int32_t>(last - first);
+  task.index = static_cast<std::uint32_t>(index);
+}
+
+/// The same for Goal::factors, which looks at B alone.
+template <class T>
+inline void append_factor_task(const Problem<T>& problem, std::size_t index, std::vector<Task>& tasks) {
+  const Refusal refuse{index};
+  const Index n = problem.b.n;
+  check_order(n, b_fields.n, refuse);
+  check_matrix(problem.b, n, n, b_fields, refuse);
+  check_triangle(problem.triangle, refuse);
+  if (n == 0) return;
+
+  Task& task = tasks.emplace_back();
+  task.b = as_lower_triangle(problem.b, problem.triangle);
+  task.n = task.count = static_cast<std::int32_t>(n);
   task.index = static_cast<std::uint32_t>(index);
 }
 

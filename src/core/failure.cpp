@@ -9,7 +9,7 @@ namespace batcheig::core {
 namespace {
 
 template <class T>
-void fill_host_outputs_with_nan(const Task& task) {
+void fill_with_nan(const Task& task) {
   using R = Real<T>;
   constexpr R nan = std::numeric_limits<R>::quiet_NaN();
   constexpr Index parts = is_complex<T> ? 2 : 1;
@@ -26,9 +26,13 @@ void fill_host_outputs_with_nan(const Task& task) {
 
 }  // namespace
 
+void fill_host_outputs_with_nan(const Task& task, ScalarType scalar) noexcept {
+  with_scalar_type(scalar, [&]<class T>(T) { fill_with_nan<T>(task); });
+}
+
 void fail(Task& task, ScalarType scalar, Outcome outcome) noexcept {
   task.outcome = outcome;
-  with_scalar_type(scalar, [&]<class T>(T) { fill_host_outputs_with_nan<T>(task); });
+  fill_host_outputs_with_nan(task, scalar);
 }
 
 }  // namespace batcheig::core

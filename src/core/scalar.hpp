@@ -1,7 +1,9 @@
 // Between the four scalar types and their run-time tags.
 #pragma once
 
+#include <array>
 #include <complex>
+#include <cstddef>
 #include <type_traits>
 
 #include "batcheig/types.hpp"
@@ -16,6 +18,10 @@ template <class T>
 inline constexpr ScalarType scalar_type_of = std::is_same_v<Real<T>, float>
                                                  ? (is_complex<T> ? ScalarType::complex64 : ScalarType::float32)
                                                  : (is_complex<T> ? ScalarType::complex128 : ScalarType::float64);
+
+constexpr const char* name_of(ScalarType scalar) {
+  return std::array{"float32", "float64", "complex64", "complex128"}[static_cast<std::size_t>(scalar)];
+}
 
 /// Calls `function` with a zero of the type that `scalar` names.
 template <class Function>

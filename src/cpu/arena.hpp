@@ -51,11 +51,11 @@ class Carver {
   std::size_t used_ = 0;
 };
 
-/// The bytes that `Workspace(carver, n)` takes.
+/// The bytes that `Workspace(carver, n, needs)` takes.
 template <class Workspace>
-std::size_t bytes_of(int n) {
+std::size_t bytes_of(int n, const typename Workspace::Needs& needs) {
   Carver carver;
-  static_cast<void>(Workspace(carver, n));
+  static_cast<void>(Workspace(carver, n, needs));
   return carver.used();
 }
 

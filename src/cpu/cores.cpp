@@ -1,6 +1,7 @@
 #include "cpu/cores.hpp"
 
 #include <omp.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <condition_variable>
@@ -24,6 +25,10 @@ bool blas_has_own_threads() {
   constexpr int pthread_build = 1;
   return openblas_get_parallel != nullptr && openblas_get_parallel() == pthread_build;
 }
+
+/// A forked child would wait forever for its parent's idle OpenMP threads. They start again when they are needed.
+void stop_idle_threads() { omp_pause_resource_all(omp_pause_soft); }
+[[maybe_unused]] const int fork_handler = pthread_atfork(stop_idle_threads, nullptr, nullptr);
 
 class Budget {
  public:

@@ -1,11 +1,18 @@
 #include "cpu/device.hpp"
 
+#include <unistd.h>
+
 #include "cpu/arena.hpp"
 #include "cpu/cores.hpp"
 #include "cpu/pipeline.hpp"
 
 namespace batcheig::cpu {
 namespace {
+
+std::size_t physical_memory() {
+  static const std::size_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  return bytes;
+}
 
 class Worker final : public core::Worker {
  public:
@@ -32,6 +39,11 @@ class Device final : public core::Device {
 
   [[nodiscard]] std::unique_ptr<core::Worker> make_worker() override {
     return std::make_unique<Worker>(workspace_limit_);
+  }
+
+  [[nodiscard]] core::Fit fit(const core::Task& task, const core::Settings& settings) const override {
+    return {.bytes_needed = workspace_bytes(task.n, settings),
+            .bytes_available = workspace_limit_ != 0 ? workspace_limit_ : physical_memory()};
   }
 
   /// Workspace belongs to a thread, not to a problem, so there is no reason to cut a batch.

@@ -41,9 +41,9 @@ Int potrf(Int n, T* b) {
 }
 
 template <class T>
-void hegst(Int n, T* a, T* factor) {
+void hegst(ProblemType type, Int n, T* a, T* factor) {
   routine<T>(LAPACKE_ssygst_work, LAPACKE_dsygst_work, LAPACKE_chegst_work, LAPACKE_zhegst_work)(
-      LAPACK_COL_MAJOR, 1, 'L', n, a, n, factor, n);
+      LAPACK_COL_MAJOR, static_cast<Int>(type), 'L', n, a, n, factor, n);
 }
 
 template <class T>
@@ -68,6 +68,12 @@ bool stedc(Int n, R* diagonal, R* subdiagonal, R* vectors, R* work, Int* integer
              integer_work, static_cast<Int>(stedc_integer_work_size(n))) == 0;
 }
 
+/// The eigenvalues alone. Returns whether it converged.
+template <class R>
+bool sterf(Int n, R* diagonal, R* subdiagonal) {
+  return routine<R>(LAPACKE_ssterf_work, LAPACKE_dsterf_work)(n, diagonal, subdiagonal) == 0;
+}
+
 /// z = Q z, for m columns.
 template <class T>
 void unmtr(Int n, Int m, const T* reflectors, const T* tau, T* z, std::span<T> work) {
@@ -75,16 +81,43 @@ void unmtr(Int n, Int m, const T* reflectors, const T* tau, T* z, std::span<T> w
       LAPACK_COL_MAJOR, 'L', 'L', 'N', n, m, reflectors, n, tau, z, n, work.data(), static_cast<Int>(work.size()));
 }
 
+/// CBLAS takes real factors by value, and complex ones by address.
+template <class T>
+auto cblas_scalar(const T& value) {
+  if constexpr (core::is_complex<T>) {
+    return &value;
+  } else {
+    return value;
+  }
+}
+
 /// z = op(L)^-1 z on the left, or z op(L)^-1 on the right, for m columns.
 template <class T>
 void trsm(CBLAS_SIDE side, CBLAS_TRANSPOSE op, Int n, Int m, const T* factor, T* z) {
-  const auto solve = routine<T>(cblas_strsm, cblas_dtrsm, cblas_ctrsm, cblas_ztrsm);
-  const T one = 1;
-  if constexpr (core::is_complex<T>) {
-    solve(CblasColMajor, side, CblasLower, op, CblasNonUnit, n, m, &one, factor, n, z, n);
-  } else {
-    solve(CblasColMajor, side, CblasLower, op, CblasNonUnit, n, m, one, factor, n, z, n);
-  }
+  routine<T>(cblas_strsm, cblas_dtrsm, cblas_ctrsm, cblas_ztrsm)(CblasColMajor, side, CblasLower, op, CblasNonUnit, n,
+                                                                 m, cblas_scalar(T{1}), factor, n, z, n);
+}
+
+/// z = op(L) z on the left, or z op(L) on the right, for m columns.
+template <class T>
+void trmm(CBLAS_SIDE side, CBLAS_TRANSPOSE op, Int n, Int m, const T* factor, T* z) {
+  routine<T>(cblas_strmm, cblas_dtrmm, cblas_ctrmm, cblas_ztrmm)(CblasColMajor, side, CblasLower, op, CblasNonUnit, n,
+                                                                 m, cblas_scalar(T{1}), factor, n, z, n);
+}
+
+/// y = H x, for m columns.
+template <class T>
+void hemm(Int n, Int m, const T* hermitian, const T* x, T* y) {
+  routine<T>(cblas_ssymm, cblas_dsymm, cblas_chemm, cblas_zhemm)(
+      CblasColMajor, CblasLeft, CblasLower, n, m, cblas_scalar(T{1}), hermitian, n, x, n, cblas_scalar(T{}), y, n);
+}
+
+/// z = op(x) y, where op(x) is n x k and y is k x m.
+template <class T>
+void gemm(CBLAS_TRANSPOSE op, Int n, Int m, Int k, const T* x, const T* y, T* z) {
+  routine<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm)(CblasColMajor, op, CblasNoTrans, n, m, k,
+                                                                 cblas_scalar(T{1}), x, op == CblasNoTrans ? n : k, y,
+                                                                 k, cblas_scalar(T{}), z, n);
 }
 
 }  // namespace batcheig::cpu::lapack

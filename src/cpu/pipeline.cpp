@@ -8,6 +8,7 @@
 #include "core/scalar.hpp"
 #include "cpu/spread.hpp"
 #include "cpu/stages.hpp"
+#include "cpu/strands.hpp"
 
 namespace batcheig::cpu {
 namespace {
@@ -19,7 +20,7 @@ struct Step {
 };
 
 template <class T>
-constexpr std::array<Step<T>, stage_count - 1> pipeline{{
+constexpr std::array<Step<T>, stage_count - 1> solving{{
     {Stage::load, &Stages<T>::load},
     {Stage::potrf, &Stages<T>::potrf},
     {Stage::hegst, &Stages<T>::hegst},
@@ -28,6 +29,13 @@ constexpr std::array<Step<T>, stage_count - 1> pipeline{{
     {Stage::unmtr, &Stages<T>::unmtr},
     {Stage::trsm, &Stages<T>::trsm},
     {Stage::store, &Stages<T>::store},
+}};
+
+template <class T>
+constexpr std::array<Step<T>, 3> factoring{{
+    {Stage::load, &Stages<T>::load_b},
+    {Stage::potrf, &Stages<T>::potrf},
+    {Stage::store, &Stages<T>::keep_factor},
 }};
 
 /// Adds to the total of a stage the time that `function` takes.
@@ -41,22 +49,31 @@ Status timed(double& total_seconds, Function function) {
 }
 
 template <class T>
+void run_steps(core::Task& task, Stages<T> stages, const core::Settings& settings, core::GroupStatistics& statistics) {
+  using Steps = std::span<const Step<T>>;
+  for (const Step<T>& step : settings.goal == core::Goal::factors ? Steps(factoring<T>) : Steps(solving<T>)) {
+    const auto run = [&] { return (stages.*step.run)(); };
+    double& seconds = statistics.stage_seconds[static_cast<std::size_t>(step.stage)];
+    const Status status = settings.time_stages ? timed(seconds, run) : run();
+    if (status != Status::ok) {
+      core::fail(task, settings.scalar, {status, step.stage, task.outcome.minor, task.outcome.found});
+      return;
+    }
+  }
+}
+
+template <class T>
 core::GroupStatistics solve_tasks(std::span<core::Task> group, const core::Settings& settings, Arena& arena) {
   core::GroupStatistics statistics;
-  const auto solve = [&](core::Task& task, const Workspace<T>& workspace) {
-    Stages<T> stages(task, workspace);
-    for (const Step<T>& step : pipeline<T>) {
-      const auto run = [&] { return (stages.*step.run)(); };
-      double& seconds = statistics.stage_seconds[static_cast<std::size_t>(step.stage)];
-      const Status status = settings.time_stages ? timed(seconds, run) : run();
-      if (status != Status::ok) {
-        core::fail(task, settings.scalar, {status, step.stage, stages.failed_minor()});
-        return;
-      }
-    }
+  const auto solve = [&](const Strand& strand, const Workspace<T>& workspace) {
+    Basis<T> basis(strand.tasks.front(), settings, workspace);
+    for (core::Task& task : strand.tasks) run_steps<T>(task, {task, settings, workspace, basis}, settings, statistics);
   };
-  const auto refuse = [&](core::Task& task) { core::fail(task, settings.scalar, {Status::out_of_memory}); };
-  statistics.workspace_bytes = spread_over_cores<Workspace<T>>(group, arena, solve, refuse);
+  const auto refuse = [&](const Strand& strand) {
+    for (core::Task& task : strand.tasks) core::fail(task, settings.scalar, {Status::out_of_memory});
+  };
+  const std::vector<Strand> strands = cut_into_strands(group, team_limit());
+  statistics.workspace_bytes = spread_over_cores<Workspace<T>>(std::span(strands), settings, arena, solve, refuse);
   return statistics;
 }
 
@@ -64,6 +81,10 @@ core::GroupStatistics solve_tasks(std::span<core::Task> group, const core::Setti
 
 core::GroupStatistics solve_group(std::span<core::Task> group, const core::Settings& settings, Arena& arena) {
   return core::with_scalar_type(settings.scalar, [&]<class T>(T) { return solve_tasks<T>(group, settings, arena); });
+}
+
+std::size_t workspace_bytes(int n, const core::Settings& settings) {
+  return core::with_scalar_type(settings.scalar, [&]<class T>(T) { return bytes_of<Workspace<T>>(n, settings); });
 }
 
 }  // namespace batcheig::cpu

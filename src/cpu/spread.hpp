@@ -28,17 +28,18 @@ bool first_dominates(std::span<Problem> problems, int cores) {
 /// Calls solve(problem, workspace) for each of the problems, which are sorted largest first, or refuse(problem) if its
 /// Workspace cannot be had. Returns the most bytes that were in use at once.
 template <class Workspace, class Problem, class Solve, class Refuse>
-std::size_t spread_over_cores(std::span<Problem> problems, Arena& arena, Solve solve, Refuse refuse) {
+std::size_t spread_over_cores(std::span<Problem> problems, const typename Workspace::Needs& needs, Arena& arena,
+                              Solve solve, Refuse refuse) {
   const auto solve_in_slot = [&](std::size_t item, int slot) {
     Carver carver(arena.slot(slot));
-    solve(problems[item], Workspace(carver, problems[item].n));
+    solve(problems[item], Workspace(carver, problems[item].n, needs));
   };
   const int cores = team_limit();
   std::size_t peak_bytes = 0;
   while (!problems.empty()) {
     const bool alone = first_dominates(problems, cores);
     const int wanted = alone ? 1 : static_cast<int>(std::min<std::size_t>(cores, problems.size()));
-    const std::size_t slot_bytes = bytes_of<Workspace>(problems.front().n);
+    const std::size_t slot_bytes = bytes_of<Workspace>(problems.front().n, needs);
     const int slots = arena.reserve(slot_bytes, wanted);
     peak_bytes = std::max(peak_bytes, slots * slot_bytes);
     if (slots == 0) {

@@ -2,186 +2,145 @@
 //
 // With D a diagonal of powers of two, the problem that is solved is (2^-e D A D) y = mu (D B D) y, in which B's
 // diagonal and A's largest entry are near one. Then lambda = 2^e mu and x = D y, without a rounding error.
+// Types 2 and 3 scale A by D^-1 instead, and type 3 has x = D^-1 y.
 #pragma once
 
 #include <algorithm>
-#include <climits>
 #include <cmath>
-#include <cstddef>
+#include <new>
 #include <span>
 
-#include "core/task.hpp"
-#include "cpu/arena.hpp"
-#include "cpu/elements.hpp"
-#include "cpu/lapack.hpp"
-#include "cpu/small_hetrd.hpp"
-#include "cpu/tridiagonal.hpp"
+#include "core/device.hpp"
+#include "core/failure.hpp"
+#include "cpu/basis.hpp"
+#include "cpu/verifier.hpp"
+#include "cpu/workspace.hpp"
 
 namespace batcheig::cpu {
 
-template <class T>
-struct Workspace {
-  Workspace(Carver& carver, std::size_t n)
-      : a(carver.take<T>(n * n)),
-        b(carver.take<T>(n * n)),
-        z(carver.take<T>(n * n)),
-        tau(carver.take<T>(n)),
-        work(carver.take<T>(lapack::blocked_work_size(n))),
-        row_exponents(carver.take<int>(n)),
-        tridiagonal(carver, n) {}
-
-  T* a;  ///< A, then C, then the reflectors of Q.
-  T* b;  ///< B, then L.
-  T* z;  ///< The wanted vectors.
-  T* tau;
-  T* work;
-  int* row_exponents;  ///< Of D.
-  TridiagonalWorkspace<Real<T>> tridiagonal;
-};
-
-/// Each stage needs all those before it to have returned Status::ok.
+/// Each stage needs all those before it to have returned Status::ok. They fill in the task's outcome as they go.
 template <class T>
 class Stages {
  public:
-  Stages(const core::Task& task, const Workspace<T>& workspace) : task_(task), w_(workspace), n_(task.n) {}
+  Stages(core::Task& task, const core::Settings& settings, const Workspace<T>& workspace, Basis<T>& basis)
+      : task_(task),
+        settings_(settings),
+        w_(workspace),
+        basis_(basis),
+        a_scaling_{.rows = w_.row_exponents, .sign = settings.type == ProblemType::ax_bx ? 1 : -1} {}
 
   Status load() {
-    if (!copy_in(task_.a, w_.a) || (has_b() && !copy_in(task_.b, w_.b))) return Status::not_finite;
-    for (int i = 0; i < n_; ++i) {
-      const Real<T> diagonal = has_b() ? std::real(at(w_.b, i, i)) : 1;
-      w_.row_exponents[i] = diagonal > 0 ? -(std::ilogb(diagonal) >> 1) : 0;
-    }
-    a_exponent_ = largest_scaled_exponent(w_.a);
-    scale(w_.a, a_exponent_);
-    if (has_b()) scale(w_.b, 0);
+    copy_in(task_.a, w_.a);
+    if (!lower_is_finite(w_.a) || load_b() != Status::ok) return Status::not_finite;
+    a_scaling_.normalise(w_.a);
+    a_scaling_.apply(w_.a);
     return Status::ok;
   }
 
+  Status load_b() { return basis_.load(); }
+
   Status potrf() {
-    if (!has_b()) return Status::ok;
-    minor_ = lapack::potrf(n_, w_.b);
-    // An indefinite B can overflow into a NaN pivot, which OpenBLAS takes for positive.
-    const int factored = minor_ == 0 ? n_ : minor_ - 1;
-    for (int i = factored - 1; i >= 0; --i) {
-      if (!is_finite(at(w_.b, i, i))) minor_ = i + 1;
+    const Status status = basis_.factorise();
+    task_.outcome.minor = basis_.failed_minor();
+    task_.outcome.rank = basis_.rank();
+    return status;
+  }
+
+  Status keep_factor() {
+    try {
+      settings_.factors[task_.index] = basis_.keep();
+      return Status::ok;
+    } catch (const std::bad_alloc&) {
+      return Status::out_of_memory;
     }
-    return minor_ == 0 ? Status::ok : Status::not_positive_definite;
   }
 
   Status hegst() {
-    if (!has_b()) return Status::ok;
-    if (n_ > largest_order_for_two_solves) {
-      lapack::hegst(n_, w_.a, w_.b);
-    } else {
-      for_each_lower([&](int i, int j) { at(w_.a, j, i) = conjugate(at(w_.a, i, j)); });
-      lapack::trsm(CblasLeft, CblasNoTrans, n_, n_, w_.b, w_.a);
-      lapack::trsm(CblasRight, CblasConjTrans, n_, n_, w_.b, w_.a);
-    }
-    return lower_is_finite(w_.a) ? Status::ok : Status::not_finite;
+    if (basis_.rank() > 0) c_ = basis_.reduce();
+    return lower_is_finite(c_) ? Status::ok : Status::not_finite;
   }
 
   Status hetrd() {
-    if (n_ > small_hetrd_limit) {
-      lapack::hetrd(n_, w_.a, w_.tridiagonal.diagonal, w_.tridiagonal.subdiagonal, w_.tau, work());
-    } else {
-      small_hetrd(n_, w_.a, w_.tridiagonal.diagonal, w_.tridiagonal.subdiagonal, w_.tau, w_.work);
-    }
+    w_.standard.hetrd(c_);
     return Status::ok;
   }
 
-  Status stedc() { return w_.tridiagonal.diagonalise(n_) ? Status::ok : Status::no_convergence; }
+  Status stedc() {
+    if (c_.n > 0 && !w_.standard.stedc(c_, wants_vectors())) return Status::no_convergence;
+    const bool by_value = task_.selects_by_value();
+    first_ = by_value ? count_up_to(task_.interval.lower) : std::min(task_.first, c_.n);
+    const int last = by_value ? count_up_to(task_.interval.upper) : std::min(task_.first + task_.count, c_.n);
+    task_.outcome.found = last - first_;
+    return found() <= task_.count ? Status::ok : Status::output_too_small;
+  }
 
   Status unmtr() {
-    std::copy_n(&at(w_.tridiagonal.vectors, 0, task_.first), Index{n_} * task_.count, w_.z);
-    lapack::unmtr(n_, task_.count, w_.a, w_.tau, w_.z, work());
+    if (has_vectors()) w_.standard.unmtr(c_, first_, found(), w_.z.data);
     return Status::ok;
   }
 
   Status trsm() {
-    if (has_b()) lapack::trsm(CblasLeft, CblasConjTrans, n_, task_.count, w_.b, w_.z);
+    if (has_vectors()) basis_.expand(found());
     return Status::ok;
   }
 
   Status store() {
+    if (found() < task_.count) core::fill_host_outputs_with_nan(task_, settings_.scalar);
+    if (!store_values() || (has_vectors() && !store_vectors())) {
+      task_.outcome.found = 0;
+      return Status::not_finite;
+    }
+    if (settings_.verify && has_vectors()) verify();
+    return Status::ok;
+  }
+
+ private:
+  [[nodiscard]] int found() const { return task_.outcome.found; }
+  [[nodiscard]] bool wants_vectors() const { return settings_.goal == core::Goal::eigenpairs; }
+  [[nodiscard]] bool has_vectors() const { return wants_vectors() && found() > 0; }
+  [[nodiscard]] std::span<const Real<T>> spectrum() const { return w_.standard.spectrum(c_); }
+  [[nodiscard]] Real<T> unscaled(Real<T> value) const { return times_power_of_two(value, a_scaling_.shift); }
+
+  /// Of the eigenvalues as the caller will see them. One that overflows is still above minus infinity.
+  [[nodiscard]] int count_up_to(double end) const {
+    if (std::isinf(end) && end < 0) return 0;
+    return static_cast<int>(std::ranges::count_if(spectrum(), [&](Real<T> value) { return unscaled(value) <= end; }));
+  }
+
+  // These return whether all that they wrote is finite.
+
+  [[nodiscard]] bool store_values() const {
     auto* const values = static_cast<Real<T>*>(task_.values);
+    for (int j = 0; j < found(); ++j) values[j] = unscaled(spectrum()[first_ + j]);
+    return all_finite(values, found());
+  }
+
+  [[nodiscard]] bool store_vectors() const {
+    const int sign = settings_.type == ProblemType::bax_x ? -1 : 1;
     bool finite = true;
-    for (int j = 0; j < task_.count; ++j) {
-      values[j] = times_power_of_two(w_.tridiagonal.diagonal[task_.first + j], a_exponent_);
-      finite &= is_finite(values[j]);
-      for (int i = 0; i < n_; ++i) {
-        const T entry = times_power_of_two(at(w_.z, i, j), w_.row_exponents[i]);
+    for (int j = 0; j < found(); ++j) {
+      for (int i = 0; i < task_.n; ++i) {
+        const T entry = times_power_of_two(w_.z(i, j), sign * w_.row_exponents[i]);
         static_cast<T*>(task_.vectors.data)[offset_in(task_.vectors, i, j)] = entry;
         finite &= is_finite(entry);
       }
     }
-    return finite ? Status::ok : Status::not_finite;
-  }
-
-  /// The order of the leading minor of B at which potrf failed, or zero.
-  [[nodiscard]] int failed_minor() const { return minor_; }
-
- private:
-  /// LAPACK's hegst does half the flops of two triangular solves, but its diagonal blocks go column by column, and
-  /// OpenBLAS takes a process-wide lock in each of those small calls.
-  static constexpr int largest_order_for_two_solves = 256;
-
-  template <class Matrix>
-  static Index offset_in(const Matrix& matrix, Index i, Index j) {
-    return matrix.transposed ? j + i * matrix.ld : i + j * matrix.ld;
-  }
-
-  template <class Element>
-  Element& at(Element* matrix, Index i, Index j) const {
-    return matrix[i + j * n_];
-  }
-
-  template <class Function>
-  void for_each_lower(Function function) const {
-    for (int j = 0; j < n_; ++j) {
-      for (int i = j; i < n_; ++i) function(i, j);
-    }
-  }
-
-  [[nodiscard]] bool has_b() const { return task_.b.data != nullptr; }
-  [[nodiscard]] std::span<T> work() const { return {w_.work, lapack::blocked_work_size(n_)}; }
-
-  [[nodiscard]] bool lower_is_finite(const T* matrix) const {
-    bool finite = true;
-    for_each_lower([&](int i, int j) { finite &= is_finite(at(matrix, i, j)); });
     return finite;
   }
 
-  /// Returns whether all that it copied is finite.
-  bool copy_in(const core::HermitianInput& input, T* matrix) const {
-    for_each_lower([&](int i, int j) {
-      const T entry = static_cast<const T*>(input.data)[offset_in(input, i, j)];
-      at(matrix, i, j) = i == j ? std::real(entry) : input.conjugated ? conjugate(entry) : entry;
-    });
-    return lower_is_finite(matrix);
+  void verify() {
+    const Verifier<T> verifier(task_, w_, a_scaling_, spectrum().subspan(first_, found()));
+    task_.outcome.residual = verifier.residual(settings_.type, std::max(-spectrum().front(), spectrum().back()));
+    task_.outcome.orthogonality = verifier.orthogonality(settings_.type);
   }
 
-  /// The exponent of the largest entry of D M D, a product that might itself overflow; zero if M = 0.
-  [[nodiscard]] int largest_scaled_exponent(const T* matrix) const {
-    int largest = INT_MIN;
-    for_each_lower([&](int i, int j) {
-      const Real<T> size = largest_part(at(matrix, i, j));
-      if (size > 0) largest = std::max(largest, std::ilogb(size) + w_.row_exponents[i] + w_.row_exponents[j]);
-    });
-    return largest == INT_MIN ? 0 : largest;
-  }
-
-  /// M = 2^-exponent D M D.
-  void scale(T* matrix, int exponent) const {
-    for_each_lower([&](int i, int j) {
-      at(matrix, i, j) = times_power_of_two(at(matrix, i, j), w_.row_exponents[i] + w_.row_exponents[j] - exponent);
-    });
-  }
-
-  const core::Task& task_;
+  core::Task& task_;
+  const core::Settings& settings_;
   const Workspace<T>& w_;
-  int n_;
-  int a_exponent_ = 0;
-  int minor_ = 0;
+  Basis<T>& basis_;
+  Scaling a_scaling_;
+  Matrix<T> c_;    ///< The standard problem. It stays empty if a cutoff leaves nothing.
+  int first_ = 0;  ///< The place in the spectrum of the first pair found.
 };
 
 }  // namespace batcheig::cpu

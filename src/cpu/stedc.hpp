@@ -11,7 +11,7 @@ struct TridiagonalProblem {
   const R* diagonal = nullptr;     ///< n entries.
   const R* subdiagonal = nullptr;  ///< n - 1 entries are read.
   R* values = nullptr;             ///< Receives `count` eigenvalues, ascending. The first is NaN after a failure.
-  R* vectors = nullptr;            ///< Receives n x count, by columns with no gaps.
+  R* vectors = nullptr;            ///< Receives n x count, by columns with no gaps. If null, none is computed.
   int n = 0;
   int first = 0;
   int count = 0;

@@ -1,0 +1,158 @@
+// All that depends on B alone: its scaling D, and the change of basis that makes the problem a standard one.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <optional>
+
+#include "core/device.hpp"
+#include "cpu/factor.hpp"
+#include "cpu/lapack.hpp"
+#include "cpu/workspace.hpp"
+
+namespace batcheig::cpu {
+
+/// Serves all the tasks that share one B: the first to need a step does it, and the others get its status.
+/// The basis is given by the L of D B D = L L^H or, with a cutoff, by an X with X^H D B D X = I.
+template <class T>
+class Basis {
+ public:
+  Basis(const core::Task& task, const core::Settings& settings, const Workspace<T>& workspace)
+      : task_(task), settings_(settings), w_(workspace), n_(task.n), rank_(task.n) {}
+
+  Status load() {
+    if (!loaded_) loaded_ = load_once();
+    return *loaded_;
+  }
+
+  Status factorise() {
+    if (!task_.has_b() || task_.factor != nullptr) return Status::ok;
+    if (!factorised_) factorised_ = has_cutoff() ? orthogonalise() : potrf();
+    return *factorised_;
+  }
+
+  /// Replaces A by the matrix of the standard problem, whose order is the rank.
+  [[nodiscard]] Matrix<T> reduce() const {
+    if (!task_.has_b()) return w_.a;
+    if (has_cutoff()) {
+      lapack::hemm(n_, rank_, w_.a.data, w_.b.data, w_.z.data);
+      lapack::gemm(CblasConjTrans, rank_, rank_, n_, w_.b.data, w_.z.data, w_.a.data);
+    } else if (n_ > largest_order_for_two_passes) {
+      lapack::hegst(settings_.type, n_, w_.a.data, w_.b.data);
+    } else {
+      reduce_in_two_passes();
+    }
+    return {w_.a.data, rank_};
+  }
+
+  /// Replaces the first `count` eigenvectors of the standard problem by those of the generalized one. Uses up A.
+  void expand(int count) const {
+    if (!task_.has_b()) return;
+    if (has_cutoff()) {
+      std::copy_n(w_.z.data, Index{rank_} * count, w_.a.data);
+      lapack::gemm(CblasNoTrans, n_, count, rank_, w_.b.data, w_.a.data, w_.z.data);
+    } else if (settings_.type == ProblemType::bax_x) {
+      lapack::trmm(CblasLeft, CblasNoTrans, n_, count, w_.b.data, w_.z.data);
+    } else {
+      lapack::trsm(CblasLeft, CblasConjTrans, n_, count, w_.b.data, w_.z.data);
+    }
+  }
+
+  /// Throws std::bad_alloc.
+  std::shared_ptr<const core::Factor> keep() {
+    if (!kept_) kept_ = std::make_shared<Factor<T>>(w_.b, w_.row_exponents);
+    return kept_;
+  }
+
+  [[nodiscard]] int rank() const { return rank_; }
+
+  /// The order of the leading minor of B at which factorise() failed, or zero.
+  [[nodiscard]] int failed_minor() const { return minor_; }
+
+ private:
+  /// LAPACK's hegst does half the flops of two triangular passes, but its diagonal blocks go column by column, and
+  /// OpenBLAS takes a process-wide lock in each of those small calls.
+  static constexpr int largest_order_for_two_passes = 256;
+
+  [[nodiscard]] bool has_cutoff() const { return settings_.cutoff > 0; }
+
+  Status load_once() {
+    if (task_.factor != nullptr) {
+      static_cast<const Factor<T>*>(task_.factor)->restore(w_.b, w_.row_exponents);
+      return Status::ok;
+    }
+    std::fill_n(w_.row_exponents, n_, 0);
+    if (!task_.has_b()) return Status::ok;
+
+    copy_in(task_.b, w_.b);
+    if (!lower_is_finite(w_.b)) return Status::not_finite;
+    for (int i = 0; i < n_; ++i) {
+      if (const Real<T> diagonal = std::real(w_.b(i, i)); diagonal > 0)
+        w_.row_exponents[i] = -(std::ilogb(diagonal) >> 1);
+    }
+    Scaling{w_.row_exponents}.apply(w_.b);
+    return Status::ok;
+  }
+
+  Status potrf() {
+    minor_ = lapack::potrf(n_, w_.b.data);
+    // An indefinite B can overflow into a NaN pivot, which OpenBLAS takes for positive.
+    const int factored = minor_ == 0 ? n_ : minor_ - 1;
+    for (int i = factored - 1; i >= 0; --i) {
+      if (!is_finite(w_.b(i, i))) minor_ = i + 1;
+    }
+    return minor_ == 0 ? Status::ok : Status::not_positive_definite;
+  }
+
+  /// Canonical orthogonalisation, as core::Settings::cutoff defines it.
+  Status orthogonalise() {
+    for (int i = 0; i < n_; ++i) {
+      const Real<T> diagonal = std::real(w_.b(i, i));
+      if (diagonal < 0) {
+        minor_ = i + 1;
+        return Status::not_positive_definite;
+      }
+      w_.row_scales[i] = diagonal > 0 ? 1 / std::sqrt(diagonal) : 0;
+    }
+    for_each_lower(n_, [&](int i, int j) { w_.b(i, j) *= w_.row_scales[i] * w_.row_scales[j]; });
+    if (!lower_is_finite(w_.b)) return Status::not_positive_definite;
+
+    w_.standard.hetrd(w_.b);
+    if (!w_.standard.stedc(w_.b, true)) return Status::no_convergence;
+    const std::span spectrum = w_.standard.spectrum(w_.b);
+    rank_ = static_cast<int>(std::ranges::count_if(spectrum, [&](double s) { return s >= settings_.cutoff; }));
+    const int dropped = n_ - rank_;
+    w_.standard.unmtr(w_.b, dropped, rank_, w_.z.data);
+
+    // The nearly dependent directions come first. They give C its largest entries, where hetrd does least harm.
+    for (int j = 0; j < rank_; ++j) {
+      const Real<T> length = std::sqrt(spectrum[dropped + j]);
+      for (int i = 0; i < n_; ++i) w_.b(i, j) = w_.z(i, j) * (w_.row_scales[i] / length);
+    }
+    return Status::ok;
+  }
+
+  void reduce_in_two_passes() const {
+    for_each_lower(n_, [&](int i, int j) { w_.a(j, i) = conjugate(w_.a(i, j)); });
+    if (settings_.type == ProblemType::ax_bx) {
+      lapack::trsm(CblasLeft, CblasNoTrans, n_, n_, w_.b.data, w_.a.data);
+      lapack::trsm(CblasRight, CblasConjTrans, n_, n_, w_.b.data, w_.a.data);
+    } else {
+      lapack::trmm(CblasLeft, CblasConjTrans, n_, n_, w_.b.data, w_.a.data);
+      lapack::trmm(CblasRight, CblasNoTrans, n_, n_, w_.b.data, w_.a.data);
+    }
+  }
+
+  const core::Task& task_;
+  const core::Settings& settings_;
+  const Workspace<T>& w_;
+  int n_;
+  int rank_;
+  int minor_ = 0;
+  std::optional<Status> loaded_;
+  std::optional<Status> factorised_;
+  std::shared_ptr<const core::Factor> kept_;
+};
+
+}  // namespace batcheig::cpu

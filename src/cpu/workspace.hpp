@@ -1,0 +1,46 @@
+// The arrays with which one thread solves one problem.
+#pragma once
+
+#include <cstddef>
+
+#include "core/device.hpp"
+#include "cpu/arena.hpp"
+#include "cpu/matrix.hpp"
+#include "cpu/standard_problem.hpp"
+
+namespace batcheig::cpu {
+
+/// An array that the settings have no use for is empty.
+template <class T>
+struct Workspace {
+  using Needs = core::Settings;
+
+  Workspace(Carver& carver, int n, const Needs& needs)
+      : a(square(carver, n, needs.goal != core::Goal::factors)),
+        b(square(carver, n, true)),
+        z(square(carver, n, needs_vectors(needs))),
+        product(square(carver, n, needs.verify)),
+        second_product(square(carver, n, needs.verify)),
+        row_exponents(carver.take<int>(n)),
+        row_scales(carver.take<Real<T>>(n)),
+        standard(carver, n, needs_vectors(needs)) {}
+
+  Matrix<T> a;  ///< A, then C, then the reflectors of Q.
+  Matrix<T> b;  ///< B, then L; or X, with a cutoff.
+  Matrix<T> z;  ///< The wanted vectors.
+  Matrix<T> product;
+  Matrix<T> second_product;
+  int* row_exponents;   ///< Of D.
+  Real<T>* row_scales;  ///< With a cutoff, what brings the diagonal of D B D to exactly one.
+  StandardProblem<T> standard;
+
+ private:
+  /// A cutoff needs those of B.
+  static bool needs_vectors(const Needs& needs) { return needs.goal == core::Goal::eigenpairs || needs.cutoff > 0; }
+
+  static Matrix<T> square(Carver& carver, int n, bool needed) {
+    return {carver.take<T>(needed ? static_cast<std::size_t>(n) * n : 0), n};
+  }
+};
+
+}  // namespace batcheig::cpu
