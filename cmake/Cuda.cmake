@@ -14,7 +14,8 @@ endif()
 
 set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
 enable_language(CUDA)
-find_package(CUDAToolkit 12 REQUIRED)
+# 12.5 brought cudaGetDriverEntryPointByVersion.
+find_package(CUDAToolkit 12.5 REQUIRED)
 
 # CMake learned nvcc's flag for C++20 only in 3.25.2.
 if(NOT CMAKE_CUDA20_STANDARD_COMPILE_OPTION)

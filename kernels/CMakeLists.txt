@@ -1,4 +1,5 @@
 add_library(batcheig_kernels STATIC
+  basis/basis.cu
   hegst/hegst.cu
   hetrd/hetrd.cu
   io/load.cu
@@ -7,7 +8,9 @@ add_library(batcheig_kernels STATIC
   on_chip/reduce.cu
   potrf/potrf.cu
   stedc/stedc.cu
+  sturm/sturm.cu
   trsm/trsm.cu
   unmtr/unmtr.cu
+  verify/verify.cu
   workspace.cu)
 target_link_libraries(batcheig_kernels PUBLIC batcheig_internal PRIVATE CUDA::cudart_static)

@@ -8,6 +8,7 @@
 #include "batcheig/types.hpp"
 #include "kernels/complex.hpp"
 #include "kernels/queue.hpp"
+#include "kernels/window.hpp"
 
 namespace batcheig::kernels {
 
@@ -36,16 +37,22 @@ struct Verdict {
   std::int32_t minor = 0;
 };
 
+/// The verdict on a job with no pair to find. That is no failure, but it leaves the stages just as little to do.
+inline constexpr Status nothing_selected = Status::cancelled;
+
 /// The exponent of zero: below that of any scaled entry, yet safe to add to.
 inline constexpr int no_exponent = -(1 << 20);
 
 /// Asks for pairs [first, first + count), with n >= count >= 1. Every pointer is to device memory.
 template <class T>
 struct Job {
-  InputTriangle<T> a;
-  InputTriangle<T> b;  ///< B = I if its data is null.
-  OutputMatrix<T> vectors;
+  InputTriangle<T> a;       ///< Without it the job only factors B, into the first factor_bytes() of its workspace.
+  InputTriangle<T> b;       ///< B = I if its data and `factor` are both null.
+  OutputMatrix<T> vectors;  ///< Its data is null if only values are wanted.
   Real<T>* values = nullptr;
+
+  std::byte* factor = nullptr;       ///< The workspace of a job that has factored B already.
+  const Job* factored_by = nullptr;  ///< That job, unless it is known to have succeeded.
 
   std::byte* workspace = nullptr;  ///< workspace_bytes() of them, aligned to workspace_alignment, in any state.
   Real<T>* tridiagonal = nullptr;  ///< From hetrd to stedc: n diagonal entries, then n - 1 below it and a zero.
@@ -66,16 +73,27 @@ inline constexpr std::size_t workspace_alignment = 256;
 /// The y dimension of a grid counts the jobs.
 inline constexpr std::size_t max_group_size = 65535;
 
-/// Jobs that advance together, largest n first.
+/// Jobs that advance together, largest n first. Either all or none have an A, and likewise vectors.
 template <class T>
 struct Group {
   std::span<const Job<T>> jobs;  ///< The host's copy of the table, for sizing the launches.
   Job<T>* table = nullptr;       ///< The device's copy.
   Verdict* verdicts = nullptr;   ///< One for each job, written by the last stage; may be mapped host memory.
   Queue queue;
+  std::span<Window<Real<T>>> windows{};  ///< None, or one for each job in mapped host memory.
+  ProblemType type = ProblemType::ax_bx;
 
   [[nodiscard]] int size() const { return static_cast<int>(jobs.size()); }
   [[nodiscard]] int largest_n() const { return jobs.front().n; }
+  [[nodiscard]] bool wants_vectors() const { return jobs.front().vectors.data != nullptr; }
+};
+
+/// How well a job's outputs solve its problem, as ratios that rounding alone keeps near one.
+template <class T>
+struct Accuracy {
+  const Job<T>* reduced = nullptr;  ///< Whose tridiagonal matrix has the spectrum: this job, or its projection.
+  float residual = 0;
+  float orthogonality = 0;
 };
 
 }  // namespace batcheig::kernels

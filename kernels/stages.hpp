@@ -2,6 +2,8 @@
 //
 //   on chip:  reduce_on_chip                 stedc   finish_on_chip
 //   blocked:  load, potrf, hegst, hetrd      stedc   unmtr, trsm, store
+//
+// Without vectors, bisect and store follow hetrd. Types 2 and 3, and a cutoff, wrap either path in a change of basis.
 #pragma once
 
 #include <cstddef>
@@ -27,6 +29,12 @@ int blocked_limit(const DeviceLimits& limits);
 /// The size of Job::workspace, a multiple of workspace_alignment.
 template <class T>
 std::size_t workspace_bytes(int n, bool on_chip);
+
+/// The size of a workspace in which B is only factored, and of one that `verify` can use. Both are such multiples too.
+template <class T>
+std::size_t factor_bytes(int n);
+template <class T>
+std::size_t verification_bytes(int n);
 
 /// load, potrf, hegst and hetrd in one launch.
 template <class T>
@@ -57,6 +65,10 @@ void hetrd(const Group<T>& group);
 template <class T>
 void stedc(const Group<T>& group);
 
+/// In place of stedc: the wanted eigenvalues alone.
+template <class T>
+void bisect(const Group<T>& group);
+
 /// Y = Q S.
 template <class T>
 void unmtr(const Group<T>& group);
@@ -68,5 +80,49 @@ void trsm(const Group<T>& group);
 /// Undoes the scaling, and writes the caller's outputs and Group::verdicts.
 template <class T>
 void store(const Group<T>& group);
+
+/// After hetrd: narrows Job::first and Job::count to the eigenvalues that lie in each job's window.
+template <class T>
+void open_windows(const Group<T>& group);
+
+/// After store: moves values that rounding has put outside their window into it, and fills the unused room with NaN.
+template <class T>
+void close_windows(const Group<T>& group);
+
+/// After store: measures the outputs of the jobs that succeeded. `accuracies` may be mapped host memory.
+template <class T>
+void verify(const Group<T>& group, Accuracy<T>* accuracies);
+
+/// Writes the lower triangle of the caller's L, from the workspace in which B was factored.
+template <class T>
+void copy_factor(std::byte* factor, int n, const OutputMatrix<T>& to, bool conjugated, const Queue& queue);
+
+// A change of basis. X is L for types 2 and 3; for type 1 it is what weigh_basis has left in the place of L, with the
+// `count` of the job that did so as its number of columns. The standard problems that these stages pose have their
+// inputs and outputs in the job's memory, and still need memory of their own.
+
+/// After load, for jobs without an A: E B E, where E = diag(B)^-1/2.
+template <class T>
+void scale_to_unit_diagonal(const Group<T>& group);
+
+/// E B E = U S U^H.
+template <class T>
+Job<T> overlap_problem(const Job<T>& job);
+
+/// X = E U S^-1/2, for the first Job::count pairs that the overlap problem returned.
+template <class T>
+void weigh_basis(const Group<T>& group);
+
+/// After load: C = X^H A X.
+template <class T>
+void project(const Group<T>& group);
+
+/// C = Y W Y^H. It leaves Y where trsm wants it for type 2, and otherwise where `expand` does.
+template <class T>
+Job<T> projected_problem(const Job<T>& job, ProblemType type);
+
+/// Z = X Y, ready for store.
+template <class T>
+void expand(const Group<T>& group);
 
 }  // namespace batcheig::kernels

@@ -6,8 +6,16 @@
 #include "kernels/hetrd/panel_layout.cuh"
 #include "kernels/stages.hpp"
 #include "kernels/stedc/merge.cuh"
+#include "kernels/verify/scratch.cuh"
 
 namespace batcheig::kernels {
+namespace {
+
+std::size_t aligned(std::size_t bytes) {
+  return (bytes + workspace_alignment - 1) / workspace_alignment * workspace_alignment;
+}
+
+}  // namespace
 
 template <class T>
 std::size_t workspace_bytes(int n, bool on_chip) {
@@ -16,10 +24,23 @@ std::size_t workspace_bytes(int n, bool on_chip) {
     scratch =
         std::max({scratch, bytes_of<HalfReduced<T>>(n), bytes_of<PanelScratch<T>>(n), bytes_of<BackTransform<T>>(n)});
   }
-  return (bytes_of<Workspace<T>>(n) + scratch + workspace_alignment - 1) / workspace_alignment * workspace_alignment;
+  return aligned(bytes_of<Workspace<T>>(n) + scratch);
 }
 
-#define BATCHEIG_INSTANTIATE(T) template std::size_t workspace_bytes<T>(int, bool);
+template <class T>
+std::size_t factor_bytes(int n) {
+  return aligned(bytes_of<FactoredB<T>>(n));
+}
+
+template <class T>
+std::size_t verification_bytes(int n) {
+  return aligned(bytes_of<Workspace<T>>(n) + bytes_of<VerifyScratch<T>>(n));
+}
+
+#define BATCHEIG_INSTANTIATE(T)                       \
+  template std::size_t workspace_bytes<T>(int, bool); \
+  template std::size_t factor_bytes<T>(int);          \
+  template std::size_t verification_bytes<T>(int);
 BATCHEIG_FOR_EACH_SCALAR(BATCHEIG_INSTANTIATE)
 
 }  // namespace batcheig::kernels

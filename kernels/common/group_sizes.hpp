@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "kernels/job.hpp"
+#include "kernels/common/workspace.cuh"
 
 namespace batcheig::kernels {
 
@@ -21,7 +21,12 @@ int jobs_larger_than(const Group<T>& group, int n) {
 
 template <class T>
 bool any_has_b(const Group<T>& group) {
-  return std::ranges::any_of(group.jobs, [](const Job<T>& job) { return job.b.data != nullptr; });
+  return std::ranges::any_of(group.jobs, has_b<T>);
+}
+
+template <class T>
+bool any_must_factor(const Group<T>& group) {
+  return std::ranges::any_of(group.jobs, must_factor<T>);
 }
 
 }  // namespace batcheig::kernels

@@ -45,7 +45,7 @@ std::size_t bytes_of(Sizes... sizes) {
 }
 
 template <class Layout, class... Sizes>
-BATCHEIG_DEVICE Layout carve(std::byte* memory, Sizes... sizes) {
+BATCHEIG_HOST_DEVICE Layout carve(std::byte* memory, Sizes... sizes) {
   Carver carver{memory};
   return Layout(carver, sizes...);
 }
@@ -58,34 +58,49 @@ BATCHEIG_DEVICE Layout carve_shared(Sizes... sizes) {
 /// Columns are padded to whole tiles of the Hermitian matrix-vector product.
 inline constexpr int row_padding = 32;
 
+template <class T, class Memory>
+BATCHEIG_HOST_DEVICE View<T> take_square(Memory& memory, int n) {
+  const int ld = round_up(n, row_padding);
+  return column_major(memory.template take<T>(ld * n), ld);
+}
+
+/// The start of a workspace, which other jobs may use in place of their own.
+template <class T>
+struct FactoredB {
+  static constexpr int exponent_padding = workspace_alignment / sizeof(int);
+
+  View<T> factor;        ///< B, then L, in the lower triangle.
+  int* basis_exponents;  ///< Row and column i of B were divided by two to this power.
+
+  template <class Memory>
+  BATCHEIG_HOST_DEVICE FactoredB(Memory& memory, int n)
+      : factor(take_square<T>(memory, n)), basis_exponents(memory.template take<int>(round_up(n, exponent_padding))) {}
+};
+
 /// What lasts from one stage to the next.
 template <class T>
-struct Workspace {
+struct Workspace : FactoredB<T> {
   int ld;
-  View<T> matrix;  ///< A, then C, then the reflectors: each below the diagonal of its column, starting with its 1.
-  View<T> factor;  ///< B, then L, in the lower triangle.
-  T* tau;          ///< Reflector k is I - tau[k] v v^H.
-  int* basis_exponents;  ///< Row and column i of A and B were divided by two to this power.
-  std::byte* scratch;    ///< Each stage lays this out for itself.
+  View<T> matrix;      ///< A, then C, then the reflectors: each below the diagonal of its column, starting with its 1.
+  T* tau;              ///< Reflector k is I - tau[k] v v^H.
+  std::byte* scratch;  ///< Each stage lays this out for itself.
 
   template <class Memory>
   BATCHEIG_HOST_DEVICE Workspace(Memory& memory, int n)
-      : ld(round_up(n, row_padding)),
-        matrix(column_major(memory.template take<T>(ld * n), ld)),
-        factor(column_major(memory.template take<T>(ld * n), ld)),
+      : FactoredB<T>(memory, n),
+        ld(round_up(n, row_padding)),
+        matrix(take_square<T>(memory, n)),
         tau(memory.template take<T>(ld)),
-        basis_exponents(memory.template take<int>(ld)),
         scratch(memory.template take<std::byte>(0)) {}
 };
 
-/// The scratch of hegst: L^-1 A.
+/// The scratch of hegst, L^-1 A, or of a projection, A X.
 template <class T>
 struct HalfReduced {
   View<T> matrix;
 
   template <class Memory>
-  BATCHEIG_HOST_DEVICE HalfReduced(Memory& memory, int n)
-      : matrix(column_major(memory.template take<T>(round_up(n, row_padding) * n), round_up(n, row_padding))) {}
+  BATCHEIG_HOST_DEVICE HalfReduced(Memory& memory, int n) : matrix(take_square<T>(memory, n)) {}
 };
 
 /// unmtr applies this many reflectors at once.
@@ -99,14 +114,17 @@ struct BackTransform {
 
   template <class Memory>
   BATCHEIG_HOST_DEVICE BackTransform(Memory& memory, int n)
-      : vectors(column_major(memory.template take<T>(round_up(n, row_padding) * n), round_up(n, row_padding))),
+      : vectors(take_square<T>(memory, n)),
         couplings(
             column_major(memory.template take<T>(reflector_block * round_up(n, reflector_block)), reflector_block)) {}
 };
 
 template <class T>
 BATCHEIG_DEVICE Workspace<T> workspace_of(const Job<T>& job) {
-  return carve<Workspace<T>>(hw::in_global(job.workspace), job.n);
+  auto workspace = carve<Workspace<T>>(hw::in_global(job.workspace), job.n);
+  FactoredB<T>& b = workspace;
+  b = carve<FactoredB<T>>(hw::in_global(job.factor != nullptr ? job.factor : job.workspace), job.n);
+  return workspace;
 }
 
 template <class Layout, class T>
@@ -115,8 +133,29 @@ BATCHEIG_DEVICE Layout scratch_of(const Job<T>& job) {
 }
 
 template <class T>
+BATCHEIG_HOST_DEVICE bool has_a(const Job<T>& job) {
+  return job.a.data != nullptr;
+}
+
+template <class T>
+BATCHEIG_HOST_DEVICE bool borrows_factor(const Job<T>& job) {
+  return job.factor != nullptr;
+}
+
+template <class T>
 BATCHEIG_HOST_DEVICE bool has_b(const Job<T>& job) {
-  return job.b.data != nullptr;
+  return job.b.data != nullptr || borrows_factor(job);
+}
+
+template <class T>
+BATCHEIG_HOST_DEVICE bool must_factor(const Job<T>& job) {
+  return has_b(job) && !borrows_factor(job);
+}
+
+/// What became of the B that another job has factored for this one.
+template <class T>
+BATCHEIG_DEVICE Verdict inherited_verdict(const Job<T>& job) {
+  return job.factored_by != nullptr ? job.factored_by->verdict : Verdict{};
 }
 
 template <class T>

@@ -1,6 +1,6 @@
 // Reading and scaling the caller's matrices. With D a diagonal of powers of two, the kernels solve for D B D, whose
 // diagonal lies in [1, 4), and D A D / 2^a_exponent, whose largest entry lies in [1, 2). No bit is lost, and no square
-// that matters can overflow or underflow.
+// that matters can overflow or underflow. Types 2 and 3 have D^-1 A D^-1 instead.
 #pragma once
 
 #include <cstdint>
@@ -36,9 +36,15 @@ BATCHEIG_DEVICE int exponent_of(T x) {
 // Scaling moves an exponent by far less than this.
 BATCHEIG_DEVICE bool stands_for_not_finite(int exponent) { return exponent > not_finite_exponent / 2; }
 
+/// What a row or column of A is divided by, as a power of two, if that of B is divided by two to `exponent`.
+BATCHEIG_DEVICE int exponent_for_a(int exponent, ProblemType type) {
+  return type == ProblemType::ax_bx ? exponent : -exponent;
+}
+
 /// A diagonal that is not positive stays as it is, for potrf to find.
 template <class T>
 BATCHEIG_DEVICE int basis_exponent(const Job<T>& job, int index) {
+  if (borrows_factor(job)) return workspace_of(job).basis_exponents[index];
   if (!has_b(job)) return 0;
   const Real<T> diagonal = real(read_entry(job.b, index, index));
   return diagonal > 0 && is_finite(diagonal) ? std::ilogb(diagonal) >> 1 : 0;

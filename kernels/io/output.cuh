@@ -12,6 +12,11 @@ BATCHEIG_DEVICE Real<T> eigenvalue(const Job<T>& job, int index) {
   return times_power_of_two(job.eigenpairs[index], job.a_exponent);
 }
 
+/// What a row of the eigenvectors is divided by on its way out, as a power of two, given its basis exponent.
+BATCHEIG_DEVICE int exponent_for_vectors(int exponent, ProblemType type) {
+  return type == ProblemType::bax_x ? -exponent : exponent;
+}
+
 template <class T>
 BATCHEIG_DEVICE Verdict final_verdict(const Job<T>& job) {
   if (has_failed(job)) return job.verdict;
@@ -28,8 +33,13 @@ BATCHEIG_DEVICE void write_value(const Job<T>& job, int index, bool solved) {
 }
 
 template <class T>
+BATCHEIG_DEVICE std::int64_t place_of(const OutputMatrix<T>& output, int row, int column) {
+  return output.transposed ? column + row * output.ld : row + column * output.ld;
+}
+
+template <class T>
 BATCHEIG_DEVICE void write_entry(const OutputMatrix<T>& output, int row, int column, T value) {
-  const std::int64_t index = output.transposed ? column + row * output.ld : row + column * output.ld;
+  const std::int64_t index = place_of(output, row, column);
   if constexpr (is_complex<T>) {
     output.data[2 * index] = value.re;
     output.data[2 * index + 1] = value.im;

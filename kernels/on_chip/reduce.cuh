@@ -34,7 +34,7 @@ BATCHEIG_DEVICE void find_basis_exponents(const Job<T>& job, int* exponents) {
   if (const int slot = hw::thread(); slot < Matrix::order) {
     const int index = slot - (Matrix::order - job.n);
     exponents[slot] = index < 0 ? 0 : basis_exponent(job, index);
-    if (index >= 0) workspace_of(job).basis_exponents[index] = exponents[slot];
+    if (index >= 0 && !borrows_factor(job)) workspace_of(job).basis_exponents[index] = exponents[slot];
   }
   hw::sync_block();
 }
@@ -53,6 +53,25 @@ BATCHEIG_DEVICE Verdict factor_b(const Job<T>& job, const int* exponents, const 
   if (minor != 0) return {Status::not_positive_definite, Stage::potrf, minor};
   normalise_factor(job.n, factor, workspace_of(job).factor);
   return {};
+}
+
+/// Leaves `factor` as factor_b does, from the L that another job has made.
+template <class Matrix, class T>
+BATCHEIG_DEVICE Verdict load_factor(const Job<T>& job, const SharedFactor<Matrix>& factor) {
+  const Verdict verdict = inherited_verdict(job);
+  if (verdict.status != Status::ok) return verdict;
+  const View<T> lower = workspace_of(job).factor;
+  const int offset = Matrix::order - job.n;
+  if (const int k = hw::thread(); k < Matrix::order) {
+    factor.inverse_roots[k] = k < offset ? 0 : reciprocal(real(lower(k - offset, k - offset)));
+  }
+  hw::sync_block();
+  for (int k = offset + Matrix::column(0); k < Matrix::order; k += Matrix::side) {
+    for (int i = k + Matrix::row(0); i < Matrix::order; i += Matrix::side) {
+      factor.column(k)[i] = lower(i - offset, k - offset) * factor.inverse_roots[k];
+    }
+  }
+  return verdict;
 }
 
 /// Returns the exponent that A was scaled by.
@@ -77,7 +96,17 @@ void reduce_kernel(Job<typename Matrix::Scalar>* jobs) {
   const auto factor = carve<SharedFactor<Matrix>>(shared.stage, n);
 
   find_basis_exponents<Matrix>(job, shared.exponents);
-  Verdict verdict = has_b(job) ? factor_b(job, shared.exponents, factor) : Verdict{};
+  Verdict verdict;
+  if (borrows_factor(job)) {
+    verdict = load_factor(job, factor);
+  } else if (has_b(job)) {
+    verdict = factor_b(job, shared.exponents, factor);
+  }
+  if (!has_a(job)) {
+    if (hw::thread() == 0) job.verdict = verdict;
+    return;
+  }
+
   Matrix a;
   const int a_exponent = load_a(job, shared, a);
   if (stands_for_not_finite(a_exponent)) verdict = {Status::not_finite, Stage::load};

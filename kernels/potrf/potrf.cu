@@ -15,7 +15,7 @@ template <class T>
 BATCHEIG_KERNEL(DiagonalBlock<T>::threads, 2)
 void factor_diagonal_block(Job<T>* jobs, int start) {
   Job<T>& job = jobs[hw::block_x()];
-  if (!has_b(job) || has_failed(job)) return;
+  if (!must_factor(job) || has_failed(job)) return;
   const View<T> block = workspace_of(job).factor.from(start, start);
   const int order = lesser(tile_rows, job.n - start);
   const auto factor = carve_shared<SharedFactor<DiagonalBlock<T>>>(order);
@@ -36,7 +36,7 @@ BATCHEIG_KERNEL(tile_threads, tile_min_blocks)
 void solve_panel(const Job<T>* jobs, int start) {
   const Job<T>& job = jobs[hw::block_y()];
   const int first_row = start + tile_rows + hw::block_x() * tile_columns<T>;
-  if (first_row >= job.n || !has_b(job) || has_failed(job)) return;
+  if (first_row >= job.n || !must_factor(job) || has_failed(job)) return;
   const View<T> factor = workspace_of(job).factor;
   const View<T> strip = factor.from(first_row, start).transposed();
   solve_strip(LowerTriangle<T, Along::outer, true>{factor.from(start, start), tile_rows}, strip, false, strip,
@@ -48,7 +48,7 @@ template <class T>
 BATCHEIG_KERNEL(tile_threads, tile_min_blocks)
 void update_trailing_b(const Job<T>* jobs, int start) {
   const Job<T>& job = jobs[hw::block_y()];
-  if (!has_b(job) || has_failed(job)) return;
+  if (!must_factor(job) || has_failed(job)) return;
   const View<T> factor = workspace_of(job).factor;
   const int next = start + tile_rows;
   const auto panel = [&](int chunk) { return factor.from(next, start + chunk * chunk_depth); };
@@ -59,7 +59,7 @@ void update_trailing_b(const Job<T>* jobs, int start) {
 
 template <class T>
 void potrf(const Group<T>& group) {
-  if (!any_has_b(group)) return;
+  if (!any_must_factor(group)) return;
   const std::size_t block_bytes = bytes_of<SharedFactor<DiagonalBlock<T>>>(tile_rows);
   for (int start = 0; start < group.largest_n(); start += tile_rows) {
     hw::launch(factor_diagonal_block<T>, {jobs_larger_than(group, start), 1, DiagonalBlock<T>::threads, block_bytes},

@@ -1,19 +1,44 @@
 // The device memory that tasks need.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <utility>
 
-#include "core/task.hpp"
+#include "core/device.hpp"
 #include "cuda/lines.hpp"
 #include "kernels/stages.hpp"
 
 namespace batcheig::cuda {
 
+/// Whether a task goes through a ChangeOfBasis. All tasks of a group agree in this.
+inline bool changes_basis(const core::Task& task, const core::Settings& settings) {
+  return (settings.type != ProblemType::ax_bx || settings.cutoff > 0) && settings.goal != core::Goal::factors &&
+         task.has_b();
+}
+
+template <class T>
+std::size_t tridiagonal_bytes(std::size_t n) {
+  return 2 * n * scalar_size<T>.real;
+}
+
+/// For `count` values, with vectors of this length.
+template <class T>
+std::size_t eigenpair_bytes(std::size_t length, std::size_t count) {
+  return (1 + length) * count * scalar_size<T>.real;
+}
+
+/// Hands out the next bytes of a region.
+template <class Element = std::byte>
+Element* take(std::byte*& next, std::size_t bytes) {
+  return reinterpret_cast<Element*>(std::exchange(next, next + bytes));
+}
+
 /// The bytes of each region of a group's arena. A region holds one kind of array for all jobs, without gaps, so that
 /// one copy moves them all.
 struct Footprint {
   static constexpr std::size_t alignment = kernels::workspace_alignment;
-  static constexpr std::size_t regions = 6;
+  static constexpr std::size_t regions = 7;
 
   std::size_t workspace = 0;
   std::size_t table = 0;
@@ -21,10 +46,12 @@ struct Footprint {
   std::size_t eigenpairs = 0;
   std::size_t staged_inputs = 0;
   std::size_t staged_outputs = 0;
+  std::size_t standard_problems = 0;  ///< All the arrays of those that a change of basis poses.
 
   /// With room to align every region.
   [[nodiscard]] std::size_t total() const {
-    return workspace + table + tridiagonals + eigenpairs + staged_inputs + staged_outputs + regions * alignment;
+    return workspace + table + tridiagonals + eigenpairs + staged_inputs + staged_outputs + standard_problems +
+           regions * alignment;
   }
 
   Footprint& operator+=(const Footprint& other) {
@@ -34,6 +61,7 @@ struct Footprint {
     eigenpairs += other.eigenpairs;
     staged_inputs += other.staged_inputs;
     staged_outputs += other.staged_outputs;
+    standard_problems += other.standard_problems;
     return *this;
   }
 };
@@ -42,30 +70,46 @@ struct Footprint {
 template <class T>
 class FootprintMeter {
  public:
-  explicit FootprintMeter(bool on_chip) : on_chip_(on_chip) {}
+  FootprintMeter(bool on_chip, const core::Settings& settings) : on_chip_(on_chip), settings_(settings) {}
 
   Footprint operator()(const core::Task& task) {
-    if (task.n != last_n_) {
-      last_n_ = task.n;
-      last_workspace_ = kernels::workspace_bytes<T>(task.n, on_chip_);
-    }
+    const bool indirect = changes_basis(task, settings_);
+    if (task.n != last_n_) measure_workspaces(task.n, indirect);
     constexpr ScalarSize size = scalar_size<T>;
     const auto n = static_cast<std::size_t>(task.n);
     const auto count = static_cast<std::size_t>(task.count);
     const std::size_t matrix = n * n * size.entry;
-    return {.workspace = last_workspace_,
-            .table = sizeof(kernels::Job<T>),
-            .tridiagonals = 2 * n * size.real,
-            .eigenpairs = (count + n * count) * size.real,
-            .staged_inputs = (is_on_host(task.a) ? matrix : 0) + (is_on_host(task.b) ? matrix : 0),
-            .staged_outputs = (task.values_location == core::on_host ? count * size.real : 0) +
-                              (is_on_host(task.vectors) ? n * count * size.entry : 0)};
+    Footprint needs{.table = 2 * sizeof(kernels::Job<T>),  // Its B may have a job of its own.
+                    .staged_inputs = (is_on_host(task.a) ? matrix : 0) + (is_on_host(task.b) ? matrix : 0)};
+    if (settings_.goal == core::Goal::factors) return needs;
+
+    const std::size_t length = settings_.goal == core::Goal::eigenpairs ? n : 0;
+    needs.workspace = own_workspace_;
+    needs.tridiagonals = tridiagonal_bytes<T>(n);
+    needs.eigenpairs = eigenpair_bytes<T>(indirect ? 0 : length, count);
+    needs.staged_outputs = (task.values_location == core::on_host ? count * size.real : 0) +
+                           (is_on_host(task.vectors) ? n * count * size.entry : 0);
+    if (indirect) {
+      needs.standard_problems = solve_workspace_ + sizeof(kernels::Job<T>) + needs.tridiagonals +
+                                (settings_.cutoff > 0 ? eigenpair_bytes<T>(n, n) : eigenpair_bytes<T>(length, count));
+    }
+    return needs;
   }
 
  private:
+  /// A change of basis runs kernels of the blocked path at every size.
+  void measure_workspaces(int n, bool indirect) {
+    last_n_ = n;
+    solve_workspace_ = kernels::workspace_bytes<T>(n, on_chip_);
+    own_workspace_ = indirect ? kernels::workspace_bytes<T>(n, false) : solve_workspace_;
+    if (settings_.verify) own_workspace_ = std::max(own_workspace_, kernels::verification_bytes<T>(n));
+  }
+
   bool on_chip_;
+  const core::Settings& settings_;
   int last_n_ = 0;
-  std::size_t last_workspace_ = 0;
+  std::size_t solve_workspace_ = 0;
+  std::size_t own_workspace_ = 0;
 };
 
 }  // namespace batcheig::cuda

@@ -56,11 +56,11 @@ std::size_t group_size(std::span<const core::Task> waiting, std::size_t total, c
   const int border = on_chip ? on_chip_border(largest_n, total, limits) : on_chip_limit;
   const std::size_t most_bytes = std::min(worker_share, thresholds::group_bytes);
 
-  FootprintMeter<T> measure(on_chip);
+  FootprintMeter<T> measure(on_chip, settings);
   Footprint group;
   std::size_t size = 0;
   for (const core::Task& task : waiting.first(std::min(waiting.size(), kernels::max_group_size))) {
-    if (task.n <= border) break;
+    if (task.n <= border || changes_basis(task, settings) != changes_basis(waiting.front(), settings)) break;
     group += measure(task);
     if (group.total() > most_bytes) break;
     ++size;
@@ -73,8 +73,8 @@ std::size_t group_size(std::span<const core::Task> waiting, std::size_t total, c
 
 std::size_t next_group_size(std::span<const core::Task> waiting, std::size_t total, const core::Settings& settings,
                             const kernels::DeviceLimits& limits, std::size_t worker_share) {
-  return with_scalar(settings.scalar, [&]<class T>(T /*type*/) {
-    return group_size<T>(waiting, total, settings, limits, worker_share);
+  return core::with_scalar_type(settings.scalar, [&]<class T>(T /*type*/) {
+    return group_size<KernelScalar<T>>(waiting, total, settings, limits, worker_share);
   });
 }
 

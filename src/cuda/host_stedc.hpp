@@ -16,8 +16,8 @@ class HostStedc {
  public:
   explicit HostStedc(runtime::Stream& stream) : stream_(stream) {}
 
-  /// Does what kernels::stedc does, but waits for the stream first. The jobs' tridiagonals must be adjacent and in
-  /// order, and so must their eigenpairs.
+  /// Does what kernels::stedc or bisect does, but waits for the stream first. The jobs' tridiagonals must be adjacent
+  /// and in order, and so must their eigenpairs.
   template <class T>
   void solve(std::span<const kernels::Job<T>> jobs) {
     using R = kernels::Real<T>;
@@ -25,8 +25,9 @@ class HostStedc {
     const kernels::Job<T>& last = jobs.back();
     const std::span tridiagonals =
         tridiagonals_.room_for<R>(last.tridiagonal - first.tridiagonal + std::size_t{2} * last.n);
-    const std::span eigenpairs =
-        eigenpairs_.room_for<R>(last.eigenpairs - first.eigenpairs + (std::size_t{1} + last.n) * last.count);
+    const bool vectors = first.vectors.data != nullptr;
+    const std::size_t per_pair = 1 + (vectors ? last.n : 0);
+    const std::span eigenpairs = eigenpairs_.room_for<R>(last.eigenpairs - first.eigenpairs + per_pair * last.count);
     stream_.download(tridiagonals.data(), first.tridiagonal, tridiagonals.size_bytes());
 
     std::vector<cpu::TridiagonalProblem<R>> problems;
@@ -37,7 +38,7 @@ class HostStedc {
       problems.push_back({.diagonal = diagonal,
                           .subdiagonal = diagonal + job.n,
                           .values = values,
-                          .vectors = values + job.count,
+                          .vectors = vectors ? values + job.count : nullptr,
                           .n = job.n,
                           .first = job.first,
                           .count = job.count});

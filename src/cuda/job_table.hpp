@@ -1,60 +1,134 @@
 // Turns tasks into the kernels' jobs, and gives each its place in an arena.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
-#include <utility>
 
-#include "core/task.hpp"
+#include "core/device.hpp"
 #include "cuda/footprint.hpp"
+#include "cuda/kept_factor.hpp"
 #include "cuda/staging.hpp"
-#include "kernels/job.hpp"
+#include "cuda/table.hpp"
 
 namespace batcheig::cuda {
 
 template <class T>
-class JobTable {
+struct JobTables {
+  Table<T> problems;  ///< A job for each task.
+  /// A job for each B that is dealt with ahead of the problems. It borrows the memory of the first that has this B.
+  Table<T> bases;
+  std::byte* standard_problems = nullptr;
+
+  /// The two tables lie end to end, so that one copy sends them.
+  [[nodiscard]] Table<T> both() const {
+    return {{problems.jobs.data(), problems.size() + bases.size()}, problems.on_device};
+  }
+
+  [[nodiscard]] std::size_t basis_of(std::size_t k) const { return bases.index_of(problems.jobs[k].factored_by); }
+
+  /// What a cutoff has left of problem k.
+  [[nodiscard]] int rank(std::size_t k) const {
+    if (bases.jobs.empty()) return problems.jobs[k].n;
+    const kernels::Job<T>& basis = bases.jobs[basis_of(k)];
+    return basis.verdict.status == Status::ok ? basis.count : 0;
+  }
+};
+
+template <class T>
+class JobPlanner {
  public:
-  JobTable(std::span<const core::Task> tasks, bool on_chip) : tasks_(tasks), measure_(on_chip) {
-    for (const core::Task& task : tasks_) footprint_ += measure_(task);
+  JobPlanner(std::span<const core::Task> tasks, bool on_chip, const core::Settings& settings)
+      : tasks_(tasks),
+        measure_(on_chip, settings),
+        b_ahead_(settings.goal == core::Goal::factors || changes_basis(tasks.front(), settings)),
+        has_windows_(settings.cutoff > 0 && b_ahead_) {
+    for (std::size_t k = 0; k < tasks_.size(); ++k) {
+      footprint_ += measure_(tasks_[k]);
+      b_ahead_ |= repeats_b(k);
+      has_windows_ |= tasks_[k].selects_by_value();
+    }
   }
 
   [[nodiscard]] std::size_t arena_bytes() const { return footprint_.total(); }
 
-  /// Writes a job for each task, and tells `staging` of the host arrays. Returns the table's place in the arena.
-  kernels::Job<T>* fill(std::span<kernels::Job<T>> jobs, std::byte* arena, Staging& staging) {
+  /// Writes the jobs into `buffers`, and tells `staging` of the host arrays.
+  JobTables<T> fill(TableBuffers& buffers, std::byte* arena, Staging& staging) {
     const auto region = [&](std::size_t bytes) {
       return take(arena, (bytes + Footprint::alignment - 1) / Footprint::alignment * Footprint::alignment);
     };
-    std::byte* table = region(footprint_.table);
+    auto* table = reinterpret_cast<kernels::Job<T>*>(region(footprint_.table));
     std::byte* tridiagonals = region(footprint_.tridiagonals);
     std::byte* eigenpairs = region(footprint_.eigenpairs);
     staging.inputs.reset(region(footprint_.staged_inputs));
     staging.outputs.reset(region(footprint_.staged_outputs));
     std::byte* workspace = region(footprint_.workspace);
 
-    for (std::size_t k = 0; k < tasks_.size(); ++k) {
+    const std::size_t size = tasks_.size();
+    const std::span jobs = buffers.jobs.room_for<kernels::Job<T>>(b_ahead_ ? 2 * size : size);
+    for (std::size_t k = 0; k < size; ++k) {
       const core::Task& task = tasks_[k];
       const Footprint needs = measure_(task);
       jobs[k] = {.a = input(task.a, task.n, staging),
-                 .b = input(task.b, task.n, staging),
+                 .b = repeats_b(k) ? jobs[k - 1].b : input(task.b, task.n, staging),
                  .vectors = vectors(task, staging),
                  .values = values(task, staging),
+                 .factor = task.factor != nullptr ? static_cast<const KeptFactor*>(task.factor)->workspace() : nullptr,
                  .workspace = take(workspace, needs.workspace),
-                 .tridiagonal = reinterpret_cast<R*>(take(tridiagonals, needs.tridiagonals)),
-                 .eigenpairs = reinterpret_cast<R*>(take(eigenpairs, needs.eigenpairs)),
+                 .tridiagonal = take<R>(tridiagonals, needs.tridiagonals),
+                 .eigenpairs = take<R>(eigenpairs, needs.eigenpairs),
                  .n = task.n,
                  .first = task.first,
                  .count = task.count,
                  .verdict = {}};
     }
-    return reinterpret_cast<kernels::Job<T>*>(table);
+    return {.problems = {.jobs = jobs.first(size),
+                         .on_device = table,
+                         .verdicts = buffers.verdicts.room_for<kernels::Verdict>(size),
+                         .windows = has_windows_ ? windows(buffers.windows) : std::span<Window>{}},
+            .bases = {.jobs = jobs.subspan(size, b_ahead_ ? append_bases(jobs, table) : 0), .on_device = table + size},
+            .standard_problems = region(footprint_.standard_problems)};
   }
 
  private:
   using R = kernels::Real<T>;
+  using Window = typename Table<T>::Window;
 
-  static std::byte* take(std::byte*& next, std::size_t bytes) { return std::exchange(next, next + bytes); }
+  [[nodiscard]] bool repeats_b(std::size_t k) const { return k > 0 && core::share_b(tasks_[k - 1], tasks_[k]); }
+
+  /// Every B goes ahead if any does, which keeps the launches of potrf to one set. Returns how many there are.
+  std::size_t append_bases(std::span<kernels::Job<T>> jobs, const kernels::Job<T>* on_device) const {
+    std::size_t end = tasks_.size();
+    for (std::size_t k = 0; k < tasks_.size(); ++k) {
+      kernels::Job<T>& job = jobs[k];
+      if (job.b.data == nullptr || job.factor != nullptr) continue;
+      if (!repeats_b(k)) {
+        jobs[end++] = {.a = {},
+                       .b = job.b,
+                       .vectors = {},
+                       .workspace = job.workspace,
+                       .tridiagonal = job.tridiagonal,
+                       .n = job.n,
+                       .count = job.n,
+                       .verdict = {}};
+      }
+      job.factor = jobs[end - 1].workspace;
+      job.factored_by = on_device + (end - 1);
+    }
+    return end - tasks_.size();
+  }
+
+  std::span<Window> windows(PinnedBuffer& buffer) const {
+    const std::span all = buffer.room_for<Window>(tasks_.size());
+    std::ranges::transform(tasks_, all.begin(), [](const core::Task& task) {
+      return Window{.by_value = task.selects_by_value(),
+                    .lower = rounded_down<R>(task.interval.lower),
+                    .upper = rounded_down<R>(task.interval.upper),
+                    .room = task.count,
+                    .found = task.count};
+    });
+    return all;
+  }
 
   static kernels::InputTriangle<T> input(const core::HermitianInput& matrix, int n, Staging& staging) {
     const bool staged = is_on_host(matrix);
@@ -77,13 +151,15 @@ class JobTable {
   }
 
   static R* values(const core::Task& task, Staging& staging) {
-    const bool staged = task.values_location == core::on_host;
+    const bool staged = task.values_location == core::on_host && task.values != nullptr;
     return static_cast<R*>(staged ? staging.outputs.add(value_lines(task, scalar_size<T>)) : task.values);
   }
 
   std::span<const core::Task> tasks_;
   FootprintMeter<T> measure_;
   Footprint footprint_;
+  bool b_ahead_;
+  bool has_windows_;
 };
 
 }  // namespace batcheig::cuda

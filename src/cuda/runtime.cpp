@@ -45,11 +45,6 @@ CUcontext current_context() noexcept {
   return driver().get_context(&context) == CUDA_SUCCESS ? context : nullptr;
 }
 
-int attribute(cudaDeviceAttr which, int ordinal) {
-  int value = 0;
-  return cudaDeviceGetAttribute(&value, which, ordinal) == cudaSuccess ? value : 0;
-}
-
 cudaStream_t as_stream(void* handle) { return static_cast<cudaStream_t>(handle); }
 cudaEvent_t as_event(void* handle) { return static_cast<cudaEvent_t>(handle); }
 
@@ -60,11 +55,12 @@ std::vector<Gpu> usable_gpus() {
   if (cudaGetDeviceCount(&count) != cudaSuccess || !driver().present()) return {};
   std::vector<Gpu> gpus;
   for (int ordinal = 0; ordinal < count; ++ordinal) {
-    if (attribute(cudaDevAttrComputeCapabilityMajor, ordinal) < 8) continue;
-    const int shared_bytes = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal);
+    cudaDeviceProp properties{};
+    if (cudaGetDeviceProperties(&properties, ordinal) != cudaSuccess || properties.major < 8) continue;
     gpus.push_back({.ordinal = static_cast<core::Location>(ordinal),
-                    .limits = {.multiprocessors = attribute(cudaDevAttrMultiProcessorCount, ordinal),
-                               .shared_bytes_per_block = static_cast<std::size_t>(shared_bytes)}});
+                    .limits = {.multiprocessors = properties.multiProcessorCount,
+                               .shared_bytes_per_block = properties.sharedMemPerBlockOptin},
+                    .memory_bytes = properties.totalGlobalMem});
   }
   return gpus;
 }

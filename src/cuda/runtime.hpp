@@ -24,6 +24,7 @@ class Error : public std::runtime_error {
 struct Gpu {
   core::Location ordinal = 0;
   kernels::DeviceLimits limits;
+  std::size_t memory_bytes = 0;
 };
 
 /// Those of compute capability 8.0 or more; none without a driver.

@@ -4,21 +4,10 @@
 #include <utility>
 
 #include "core/failure.hpp"
-#include "cuda/job_table.hpp"
-#include "cuda/pipeline.hpp"
+#include "cuda/group_solve.hpp"
 
 namespace batcheig::cuda {
 namespace {
-
-/// What a worker keeps from group to group, so that a warm call allocates nothing.
-struct Resources {
-  runtime::Stream stream;
-  StageClock clock{stream};
-  Staging staging{stream};
-  HostStedc host_stedc{stream};
-  PinnedBuffer jobs;
-  PinnedBuffer verdicts;
-};
 
 class Worker final : public core::Worker {
  public:
@@ -37,7 +26,8 @@ class Worker final : public core::Worker {
     try {
       const runtime::DeviceGuard guard(gpu_.ordinal);
       if (resources_ == nullptr) resources_ = std::make_unique<Resources>();
-      return with_scalar(settings.scalar, [&]<class T>(T /*type*/) { return solve_as<T>(group, settings); });
+      return core::with_scalar_type(settings.scalar,
+                                    [&]<class T>(T /*type*/) { return solve_as<KernelScalar<T>>(group, settings); });
     } catch (const std::bad_alloc&) {
       if (spoil_device_outputs(group, size_of(settings.scalar))) failure = Status::out_of_memory;
     } catch (const std::exception&) {
@@ -52,41 +42,19 @@ class Worker final : public core::Worker {
   core::GroupStatistics solve_as(std::span<core::Task> tasks, const core::Settings& settings) {
     const int largest_n = tasks.front().n;
     if (largest_n > kernels::blocked_limit<T>(gpu_.limits)) throw std::bad_alloc();
-    JobTable<T> table(tasks, largest_n <= kernels::on_chip_limit<T>(gpu_.limits));
-    const ArenaPool::Lease arena(*arenas_, table.arena_bytes());
+    JobPlanner<T> planner(tasks, largest_n <= kernels::on_chip_limit<T>(gpu_.limits), settings);
+    const ArenaPool::Lease arena(*arenas_, planner.arena_bytes());
 
     Resources& own = *resources_;
-    const std::span jobs = own.jobs.room_for<kernels::Job<T>>(tasks.size());
-    const std::span verdicts = own.verdicts.room_for<kernels::Verdict>(tasks.size());
-    run<T>({.jobs = jobs,
-            .table = table.fill(jobs, arena.data(), own.staging),
-            .verdicts = verdicts.data(),
-            .queue = {.stream = own.stream.handle(), .limits = gpu_.limits}},
-           settings);
-
-    for (std::size_t k = 0; k < tasks.size(); ++k) {
-      tasks[k].outcome = {.status = verdicts[k].status, .stage = verdicts[k].stage, .minor = verdicts[k].minor};
-    }
-    return {.stage_seconds = own.clock.seconds(), .pooled_bytes = arena.pool_in_use()};
-  }
-
-  /// Leaves the stream idle even if it throws, since the arena then passes to another worker.
-  template <class T>
-  void run(const kernels::Group<T>& group, const core::Settings& settings) {
-    Resources& own = *resources_;
+    GroupSolve<T> solve(own, gpu_, tasks, planner.fill(own.tasks, arena.data(), own.staging), settings);
     try {
-      own.clock.start(settings.time_stages);
-      own.clock.run(Stage::load, [&] {
-        own.staging.upload();
-        own.stream.upload(group.table, group.jobs.data(), group.jobs.size_bytes());
-      });
-      run_pipeline(group, settings.tridiagonal, own.host_stedc, own.clock);
-      own.clock.run(Stage::store, [&] { own.staging.download(); });
-      own.stream.synchronize();
+      solve.run();
     } catch (...) {
+      // The arena passes to another worker.
       own.stream.drain();
       throw;
     }
+    return {.stage_seconds = own.clock.seconds(), .pooled_bytes = arena.pool_in_use()};
   }
 
   /// Makes the outputs in device memory NaN, without allocating any. Returns whether it could.

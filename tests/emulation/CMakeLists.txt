@@ -37,7 +37,8 @@ add_test_in_both_orders(emulator emulator_test)
 add_executable(cuda_backend_test arena_pool_test.cpp backend_test.cpp grouping_test.cpp staging_test.cpp)
 target_link_libraries(cuda_backend_test PRIVATE batcheig_api batcheig_cuda_emulated GTest::gtest_main)
 add_test(NAME cuda_backend COMMAND cuda_backend_test)
-set_tests_properties(cuda_backend PROPERTIES ENVIRONMENT BATCHEIG_EMULATION_DEVICES=2 LABELS emulated)
+set_tests_properties(cuda_backend PROPERTIES
+  ENVIRONMENT "BATCHEIG_EMULATION_DEVICES=2;BATCHEIG_EMULATION_MEMORY_BYTES=67108864" LABELS emulated)
 
 file(GLOB conformance_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/conformance/*.cpp)
 add_executable(emulated_conformance_test ${conformance_sources} device_copy.cpp)

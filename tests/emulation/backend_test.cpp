@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "batcheig/batcheig.hpp"
+#include "cuda/runtime.hpp"
 #include "emulation/controls.h"
 
 namespace batcheig {
@@ -34,11 +35,21 @@ struct DeviceBatch {
     }
   }
 
+  /// Gives each run of `sharers` problems the A of its first as their B.
+  void add_b(std::size_t sharers) {
+    for (std::size_t k = 0; k < problems.size(); ++k) problems[k].b = problems[k - k % sharers].a;
+  }
+
   DeviceArray a;
   DeviceArray values;
   DeviceArray vectors;
   std::vector<Problem<double>> problems;
 };
+
+std::size_t free_memory() {
+  const cuda::runtime::DeviceGuard guard(0);
+  return cuda::runtime::free_memory();
+}
 
 class CudaBackend : public testing::Test {
  protected:
@@ -51,6 +62,12 @@ class CudaBackend : public testing::Test {
       return std::to_string(error.problem()) + " " + error.field();
     }
     return "none";
+  }
+
+  std::size_t launches(const DeviceBatch& batch, const Request& request = {}) {
+    const std::size_t before = batcheig_emulated_count().launches;
+    EXPECT_TRUE(solver_.solve_batch(batch.problems, request).ok());
+    return batcheig_emulated_count().launches - before;
   }
 
   Solver solver_{{.backend = Backend::cuda}};
@@ -68,6 +85,70 @@ TEST_F(CudaBackend, AWarmCallCopiesOnceWaitsOnceAndAllocatesNothing) {
   EXPECT_EQ(after.waits - before.waits, 1U);
   EXPECT_EQ(after.pointer_queries - before.pointer_queries, 3U);
   EXPECT_NEAR(batch.problems[20].values[8], 29, 1e-12);
+}
+
+TEST_F(CudaBackend, SharingBCostsOneLaunchOnEitherPath) {
+  for (const Index n : {8, 130}) {
+    DeviceBatch batch(2, n);
+    for (Problem<double>& problem : batch.problems) problem.select = lowest(1);
+    batch.add_b(1);
+    const std::size_t separate = launches(batch);
+    batch.add_b(2);
+    EXPECT_EQ(launches(batch), separate + 1) << n;
+    EXPECT_NEAR(batch.problems[1].values[0], 1 + 1.0 / n, 1e-12) << n;
+  }
+}
+
+TEST_F(CudaBackend, AKeptFactorSavesTheLaunchesOfPotrf) {
+  DeviceBatch batch(1, 130);
+  batch.problems[0].select = lowest(1);
+  batch.add_b(1);
+  const std::size_t from_scratch = launches(batch);
+  const Factor factor = solver_.factorise(batch.problems).factors[0];
+  batch.problems[0].factor = &factor;
+  EXPECT_LT(launches(batch), from_scratch);
+}
+
+TEST_F(CudaBackend, EigenvaluesAloneTakeAReductionABisectionAndAStore) {
+  EXPECT_EQ(launches(DeviceBatch(2, 100), {.eigenvalues_only = true}), 3U);
+}
+
+TEST_F(CudaBackend, BisectionFindsTheEntriesOfADiagonalMatrixExactly) {
+  const std::vector<double> entries{-3, -1e-200, 0, 1e-30, 0.1, std::nextafter(0.1, 1), 7, 7};
+  const DeviceBatch batch(1, 8);
+  for (Index i = 0; i < 8; ++i) batch.a[i * 9] = entries[i * 3 % 8];
+  ASSERT_TRUE(solver_.solve_batch(batch.problems, {.eigenvalues_only = true}).ok());
+  EXPECT_EQ(std::vector(&batch.values[0], &batch.values[0] + 8), entries);
+}
+
+TEST_F(CudaBackend, FactorsHoldTheirMemoryUntilTheLastOfThemGoes) {
+  DeviceBatch batch(2, 4);
+  batch.add_b(1);
+  std::vector<Factor> factors = solver_.factorise(batch.problems).factors;
+  const std::size_t while_held = free_memory();
+  factors.pop_back();
+  EXPECT_EQ(free_memory(), while_held);
+  factors.pop_back();
+  EXPECT_GT(free_memory(), while_held);
+}
+
+TEST_F(CudaBackend, CopiesAFactorIntoDeviceMemory) {
+  DeviceBatch batch(1, 4, 1);
+  batch.add_b(1);
+  const DeviceArray out = device_array(1, 16);
+  std::fill_n(out.get(), 16, -1);
+  solver_.factorise(batch.problems).factors[0].copy_to(MatrixView<double>{out.get(), 4, 4}, Triangle::upper);
+  for (Index i = 0; i < 4; ++i) {
+    for (Index j = 0; j < 4; ++j) EXPECT_NEAR(out[i + 4 * j], i > j ? -1 : i < j ? 0 : std::sqrt(i + 1.0), 1e-15);
+  }
+}
+
+TEST_F(CudaBackend, RefusesAProblemThatCouldNeverFit) {
+  const DeviceBatch batch(1, 100);
+  const std::size_t before = batcheig_emulated_count().allocations;
+  Solver limited({.backend = Backend::cuda, .workspace_limit = 16 << 10});
+  EXPECT_THROW(limited.solve_batch(batch.problems), InvalidProblem);
+  EXPECT_EQ(batcheig_emulated_count().allocations, before);
 }
 
 TEST_F(CudaBackend, SolvesAProblemOnTheGpuThatHoldsIt) {
@@ -101,14 +182,14 @@ TEST_F(CudaBackend, ReportsACudaErrorAndCarriesOn) {
   EXPECT_TRUE(solver_.solve_batch(batch.problems).ok());
 }
 
-TEST_F(CudaBackend, MakesDeviceOutputsNanWhenAProblemDoesNotFit) {
+TEST_F(CudaBackend, MakesDeviceOutputsNanWhenOthersHaveTakenTheMemory) {
   DeviceBatch batch(1, 100);
   Problem<double>& problem = batch.problems[0];
   problem.select = lowest(3);
   problem.vectors.layout = Layout::row_major;
 
-  Solver limited({.backend = Backend::cuda, .workspace_limit = 16 << 10});
-  EXPECT_EQ(limited.solve_batch(batch.problems)[0].status, Status::out_of_memory);
+  const std::shared_ptr<void> taken(batcheig_emulated_allocate(0, free_memory() - (16 << 10)), batcheig_emulated_free);
+  EXPECT_EQ(solver_.solve_batch(batch.problems)[0].status, Status::out_of_memory);
   for (Index i = 0; i < 100; ++i) ASSERT_EQ(std::isnan(batch.values[i]), i < 3) << i;
   for (Index i = 0; i < Index{100} * 100; ++i) ASSERT_EQ(std::isnan(batch.vectors[i]), i % 100 < 3) << i;
 }

@@ -1,6 +1,7 @@
 #include "emulation/grid.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <boost/context/fiber.hpp>
 #include <cstring>
 #include <deque>
@@ -264,9 +265,14 @@ void check(const LaunchShape& shape, const kernels::DeviceLimits& limits) {
   }
 }
 
+std::atomic<std::size_t> launch_count;
+
 }  // namespace
 
+std::size_t launches() { return launch_count; }
+
 void run_grid(const LaunchShape& shape, const kernels::DeviceLimits& limits, const std::function<void()>& kernel) {
+  ++launch_count;
   try {
     check(shape, limits);
     Grid launched(shape, kernel);

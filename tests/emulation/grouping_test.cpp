@@ -49,6 +49,14 @@ TEST(Grouping, CutsAtClassBordersOnlyInACrowd) {
   EXPECT_EQ(groups(tasks({{65, 1000}, {64, 1000}, {33, 1000}, {32, 1000}})), (Sizes{1000, 2000, 1000}));
 }
 
+TEST(Grouping, KeepsStandardProblemsOutOfAChangeOfBasis) {
+  std::vector<core::Task> all = tasks({{8, 5}});
+  all[0].b = all[1].b = all[0].a;
+  EXPECT_EQ(groups(all), Sizes{5});
+  EXPECT_EQ(groups(all, {.type = ProblemType::abx_x}), (Sizes{2, 3}));
+  EXPECT_EQ(groups(all, {.cutoff = 1e-8}), (Sizes{2, 3}));
+}
+
 TEST(Grouping, FitsTheGrid) { EXPECT_EQ(groups(tasks({{1, 70000}})), (Sizes{65535, 4465})); }
 
 TEST(Grouping, FitsTheWorkersShareUnlessAProblemIsAlone) {

@@ -14,6 +14,7 @@
 
 #include "emulation/configuration.hpp"
 #include "emulation/controls.h"
+#include "emulation/grid.hpp"
 #include "memory_map.hpp"
 
 namespace batcheig::cuda::runtime {
@@ -85,7 +86,9 @@ EventState& as_event(void* handle) { return *static_cast<EventState*>(handle); }
 std::vector<Gpu> usable_gpus() {
   const emulation::Configuration& configuration = emulation::configuration();
   std::vector<Gpu> gpus(configuration.devices);
-  for (core::Location ordinal = 0; Gpu & gpu : gpus) gpu = {.ordinal = ordinal++, .limits = configuration.limits};
+  for (core::Location ordinal = 0; Gpu & gpu : gpus) {
+    gpu = {.ordinal = ordinal++, .limits = configuration.limits, .memory_bytes = configuration.memory_bytes};
+  }
   return gpus;
 }
 
@@ -196,7 +199,8 @@ batcheig_emulated_counts batcheig_emulated_count() {
   return {.allocations = runtime::allocations,
           .copies = runtime::copies,
           .waits = runtime::waits,
-          .pointer_queries = runtime::pointer_queries};
+          .pointer_queries = runtime::pointer_queries,
+          .launches = batcheig::emulation::launches()};
 }
 
 void batcheig_emulated_fail_next_wait() { batcheig::cuda::runtime::next_wait_fails = true; }

@@ -19,6 +19,7 @@ struct batcheig_emulated_counts {
   size_t copies;
   size_t waits;
   size_t pointer_queries;
+  size_t launches;
 };
 BATCHEIG_EXPORT struct batcheig_emulated_counts batcheig_emulated_count(void);
 

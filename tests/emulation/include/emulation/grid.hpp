@@ -21,6 +21,9 @@ inline constexpr int blocks_per_multiprocessor = 2;
 void run_grid(const kernels::LaunchShape& shape, const kernels::DeviceLimits& limits,
               const std::function<void()>& kernel);
 
+/// How many grids the process has run.
+std::size_t launches();
+
 // The rest is for the running kernel.
 
 struct Position {

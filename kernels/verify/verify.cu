@@ -1,0 +1,171 @@
+// The residual and orthogonality of what the caller was given. A, B and the outputs are read anew from the caller's
+// memory, and scaled as the solve scaled them, so that no product overflows.
+#include "kernels/common/group_sizes.hpp"
+#include "kernels/common/norms.cuh"
+#include "kernels/gemm/product.cuh"
+#include "kernels/gemm/triangular_solve.cuh"
+#include "kernels/io/input.cuh"
+#include "kernels/io/output.cuh"
+#include "kernels/io/patch.cuh"
+#include "kernels/stages.hpp"
+#include "kernels/verify/scratch.cuh"
+
+namespace batcheig::kernels {
+namespace {
+
+constexpr int sum_warps = 4;
+
+template <class T>
+BATCHEIG_DEVICE bool is_solved(const Job<T>& job) {
+  return final_verdict(job).status == Status::ok;
+}
+
+template <class T>
+BATCHEIG_DEVICE T read_output(const OutputMatrix<T>& output, int row, int column) {
+  const Real<T>* entry = output.data + (is_complex<T> ? 2 : 1) * place_of(output, row, column);
+  if constexpr (is_complex<T>)
+    return {entry[0], entry[1]};
+  else
+    return entry[0];
+}
+
+template <class T>
+BATCHEIG_DEVICE void set_hermitian(View<T> matrix, int row, int column, T entry) {
+  matrix.transposed()(row, column) = conj(entry);
+  matrix(row, column) = entry;
+}
+
+template <class T>
+BATCHEIG_KERNEL(patch_threads, 4)
+void gather(const Job<T>* jobs, int patch_rows, ProblemType type) {
+  const Job<T>& job = jobs[hw::block_y()];
+  if (!is_solved(job)) return;
+  const auto workspace = workspace_of(job);
+  const auto scratch = scratch_of<VerifyScratch<T>>(job);
+  const int* exponents = workspace.basis_exponents;
+  Patch(patch_rows).for_each([&](int row, int column) {
+    if (row >= job.n) return;
+    if (column < job.count) {
+      scratch.z(row, column) =
+          times_power_of_two(read_output(job.vectors, row, column), exponent_for_vectors(exponents[row], type));
+    }
+    if (column > row) return;
+    const int exponent = exponents[row] + exponents[column];
+    const T a = read_entry(job.a, row, column);
+    const T b = has_b(job) ? read_entry(job.b, row, column) : from_real<T>(row == column ? 1 : 0);
+    set_hermitian(workspace.matrix, row, column,
+                  times_power_of_two(a, -exponent_for_a(exponent, type) - job.a_exponent));
+    set_hermitian(scratch.b, row, column, times_power_of_two(b, -exponent));
+  });
+}
+
+enum class Step { inner, outer, gram };
+
+/// Each left factor is Hermitian or wanted as its adjoint, so one form of product serves for all.
+template <class T>
+BATCHEIG_DEVICE MatrixProduct<T> product_of(const Job<T>& job, ProblemType type, Step step) {
+  const View<T> a = workspace_of(job).matrix;
+  const auto scratch = scratch_of<VerifyScratch<T>>(job);
+  const bool a_first = type == ProblemType::bax_x;
+  const int n = job.n;
+  if (step == Step::inner) return {{scratch.inner}, {a_first ? a : scratch.b}, {scratch.z}, n, job.count, n};
+  if (step == Step::outer) {
+    const View<T> right = type == ProblemType::ax_bx ? scratch.z : scratch.inner;
+    return {{scratch.outer}, {a_first ? scratch.b : a}, {right}, n, job.count, n};
+  }
+  return {{scratch.gram}, {a_first ? scratch.inner : scratch.z}, {scratch.inner}, job.count, job.count, n};
+}
+
+template <class T>
+BATCHEIG_KERNEL(tile_threads, tile_min_blocks)
+void multiply(const Job<T>* jobs, ProblemType type, Step step) {
+  const Job<T>& job = jobs[hw::block_y()];
+  if (is_solved(job)) multiply_tile<true>(product_of(job, type, step));
+}
+
+/// L^-1 Z, whose Gram matrix is Z^H B^-1 Z.
+template <class T>
+BATCHEIG_KERNEL(tile_threads, tile_min_blocks)
+void solve_forwards(const Job<T>* jobs) {
+  const Job<T>& job = jobs[hw::block_y()];
+  const int left = hw::block_x() * tile_columns<T>;
+  if (left >= job.count || !is_solved(job)) return;
+  const auto scratch = scratch_of<VerifyScratch<T>>(job);
+  solve_strip(LowerTriangle<T, Along::outer, false>{workspace_of(job).factor, job.n}, scratch.z.from(0, left), false,
+              scratch.inner.from(0, left), job.count - left);
+}
+
+/// A warp for each column.
+template <class T>
+BATCHEIG_KERNEL(sum_warps* warp_size, 4)
+void sum_columns(const Job<T>* jobs, ProblemType type) {
+  const Job<T>& job = jobs[hw::block_y()];
+  const int n = job.n;
+  const int j = hw::block_x() * sum_warps + warp();
+  if (j >= n || !is_solved(job)) return;
+  const auto scratch = scratch_of<VerifyScratch<T>>(job);
+  const auto sum_of = [=](View<T> matrix) { return sum_of_magnitudes(n, [=](int i) { return matrix(i, j); }); };
+
+  ColumnSums<Real<T>> sums{sum_of(workspace_of(job).matrix), sum_of(scratch.b), 0, 0, 0};
+  if (j < job.count) {
+    const Real<T> w = times_power_of_two(job.values[j], -job.a_exponent);
+    const View<T> beside_w = type == ProblemType::ax_bx ? scratch.inner : scratch.z;
+    sums.z = sum_of(scratch.z);
+    sums.residual = sum_of_magnitudes(n, [&](int i) { return scratch.outer(i, j) - beside_w(i, j) * w; });
+    sums.departure =
+        sum_of_magnitudes(job.count, [&](int i) { return scratch.gram(i, j) - from_real<T>(i == j ? 1 : 0); });
+  }
+  if (lane() == 0) scratch.sums[j] = sums;
+}
+
+BATCHEIG_DEVICE float ratio(double error, double scale) { return error == 0 ? 0 : static_cast<float>(error / scale); }
+
+/// A warp for each job.
+template <class T>
+BATCHEIG_KERNEL(warp_size, 32)
+void form_ratios(const Job<T>* jobs, ProblemType type, Accuracy<T>* accuracies) {
+  using Sums = ColumnSums<Real<T>>;
+  const Job<T>& job = jobs[hw::block_x()];
+  if (!is_solved(job)) return;
+  Accuracy<T>& accuracy = accuracies[hw::block_x()];
+  const Job<T>& reduced = *accuracy.reduced;
+  const Sums* sums = scratch_of<VerifyScratch<T>>(job).sums;
+  const auto norm = [&](Real<T> Sums::*of) -> double { return largest_sum(job.n, [=](int j) { return sums[j].*of; }); };
+
+  const double a = norm(&Sums::a);
+  const double b = norm(&Sums::b);
+  const double w = times_power_of_two<double>(tridiagonal_norm(reduced), &reduced == &job ? 0 : reduced.a_exponent);
+  const double unit = static_cast<double>(job.n) * Limits<Real<T>>::epsilon;
+  const double scale = (type == ProblemType::ax_bx ? a + w * b : a * b + w) * norm(&Sums::z);
+  const float residual = ratio(norm(&Sums::residual), scale * unit);
+  const float orthogonality = ratio(norm(&Sums::departure), unit);
+  if (lane() != 0) return;
+  accuracy.residual = residual;
+  accuracy.orthogonality = orthogonality;
+}
+
+}  // namespace
+
+template <class T>
+void verify(const Group<T>& group, Accuracy<T>* accuracies) {
+  const int n = group.largest_n();
+  const int count = largest_count(group);
+  const int patch_rows = ceil_div(n, patch_size);
+  const auto launch = [&](auto kernel, const LaunchShape& shape, auto... arguments) {
+    hw::launch(kernel, shape, group.queue, group.table, arguments...);
+  };
+
+  launch(gather<T>, {patch_rows * patch_rows, group.size(), patch_threads}, patch_rows, group.type);
+  launch(multiply<T>, product_launch<T>(n, count, group.size()), group.type, Step::inner);
+  launch(multiply<T>, product_launch<T>(n, count, group.size()), group.type, Step::outer);
+  if (group.type == ProblemType::bax_x)
+    launch(solve_forwards<T>, tile_launch<T>(ceil_div(count, tile_columns<T>), group.size()));
+  launch(multiply<T>, product_launch<T>(count, count, group.size()), group.type, Step::gram);
+  launch(sum_columns<T>, {ceil_div(n, sum_warps), group.size(), sum_warps * warp_size}, group.type);
+  launch(form_ratios<T>, {group.size(), 1, warp_size}, group.type, accuracies);
+}
+
+#define BATCHEIG_INSTANTIATE(T) template void verify(const Group<T>&, Accuracy<T>*);
+BATCHEIG_FOR_EACH_SCALAR(BATCHEIG_INSTANTIATE)
+
+}  // namespace batcheig::kernels

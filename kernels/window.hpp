@@ -1,0 +1,28 @@
+// The selection of a job whose number of pairs is not known in advance.
+#pragma once
+
+#include <cfloat>
+#include <cmath>
+#include <cstdint>
+
+#include "kernels/complex.hpp"
+
+namespace batcheig::kernels {
+
+template <class R>
+struct Window {
+  bool by_value = false;  ///< Whether it selects the eigenvalues w with lower < w <= upper.
+  R lower = 0;
+  R upper = 0;
+  std::int32_t room = 0;   ///< The pairs that the outputs hold.
+  std::int32_t found = 0;  ///< The pairs selected, which may be more.
+};
+
+/// An end of a window, divided by two to a power. Underflow must not lift it from below a zero eigenvalue onto it.
+template <class R>
+BATCHEIG_HOST_DEVICE R scaled_end(R end, int exponent) {
+  const R scaled = std::ldexp(end, -exponent);
+  return scaled == 0 && end < 0 ? -R(sizeof(R) == sizeof(float) ? FLT_MIN : DBL_MIN) : scaled;
+}
+
+}  // namespace batcheig::kernels

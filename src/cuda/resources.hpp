@@ -1,0 +1,24 @@
+// What a worker keeps from group to group, so that a warm call allocates nothing.
+#pragma once
+
+#include "cuda/host_stedc.hpp"
+#include "cuda/pinned_buffer.hpp"
+#include "cuda/runtime.hpp"
+#include "cuda/stage_clock.hpp"
+#include "cuda/staging.hpp"
+#include "cuda/table.hpp"
+
+namespace batcheig::cuda {
+
+struct Resources {
+  runtime::Stream stream;
+  StageClock clock{stream};
+  Staging staging{stream};
+  HostStedc host_stedc{stream};
+  TableBuffers tasks;
+  TableBuffers standard_problems;
+  PinnedBuffer fetched_jobs;
+  PinnedBuffer accuracies;
+};
+
+}  // namespace batcheig::cuda
