@@ -1,4 +1,7 @@
-add_executable(conformance_test fixture.cpp failures_test.cpp shapes_test.cpp solver_test.cpp spectra_test.cpp)
+# The emulated suite compiles the sources of this folder too, but not those of large/.
+add_executable(conformance_test fixture.cpp
+  factors_test.cpp failures_test.cpp requests_test.cpp shapes_test.cpp solver_test.cpp spectra_test.cpp
+  large/scale_test.cpp)
 target_link_libraries(conformance_test PRIVATE batcheig_test_support batcheig::batcheig GTest::gtest_main)
 if(BATCHEIG_CUDA)
   target_sources(conformance_test PRIVATE ../support/device_copy.cpp)

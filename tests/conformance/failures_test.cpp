@@ -40,6 +40,20 @@ TEST_P(Conformance, FailsProblemsWithNanOrInfinityAlone) {
   expect_solved(cases);
 }
 
+TEST_P(Conformance, FindsANanOrAnInfinityAtEveryPlaceOfTheTriangle) {
+  constexpr Index n = 5;
+  const Case sound = ordinary(n, lowest(1));
+  std::vector<Case> cases;
+  for (Index j = 0; j < n; ++j) {
+    for (Index i = j; i < n; ++i) {
+      set_pair(add_failing(cases, sound, bad_entry).a, i, j, (i + j) % 2 == 0 ? nan : infinity);
+      set_pair(*add_failing(cases, sound, bad_entry).b, i, j, (i + j) % 2 == 0 ? infinity : nan);
+      cases.back().triangle = Triangle::upper;
+    }
+  }
+  expect_solved(cases);
+}
+
 TEST_P(Conformance, NamesTheFirstMinorThatIsNotPositive) {
   std::vector<Case> cases;
   for (const Index n : orders_of_each_path()) {

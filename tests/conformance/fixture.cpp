@@ -1,6 +1,7 @@
 #include "tests/conformance/fixture.hpp"
 
 #include <complex>
+#include <limits>
 
 namespace batcheig::test {
 namespace {
@@ -30,14 +31,37 @@ void Conformance::SetUp() {
   if (on_gpu() && gpu_count() == 0) GTEST_SKIP() << "no GPU";
 }
 
+Case Conformance::badly_scaled(Case original) {
+  const int widest = scalar().max_exponent / 8;
+  const auto draw = [&] { return static_cast<int>(random_.integer(-widest, widest)); };
+  original.exponents.a = 2 * draw();
+  if (!original.b) return original;
+  original.exponents.b = 2 * draw();
+  for (Index i = 0; i < original.a.rows(); ++i) original.exponents.rows.push_back(draw());
+  return original;
+}
+
+Case Conformance::by_value(Case original, Stretch stretch, Index capacity, ProblemType type) {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  const Index n = original.a.rows();
+  const std::vector<double> spectrum = eigenvalues(original.a, original.b.value_or(identity(n)), type);
+  const auto below = [&](Index k) {
+    return k == 0 ? -infinity : k == n ? infinity : (spectrum[k - 1] + spectrum[k]) / 2;
+  };
+  original.select = value_interval(below(stretch.first), below(stretch.first + stretch.count), capacity);
+  original.found = stretch;
+  return original;
+}
+
 Selection Conformance::random_range(Index n) {
   const Index first = random_.integer(0, n - 1);
   return index_range(first, random_.integer(first + 1, n));
 }
 
-Report Conformance::expect_solved(const std::vector<Case>& cases, const Options& solver_options) {
+Report Conformance::expect_solved(const std::vector<Case>& cases, const Request& request,
+                                  const Options& solver_options) {
   Solver solver(solver_options);
-  Batch batch(scalar(), cases);
+  Batch batch(scalar(), cases, request);
   Report report = batch.solve(solver);
   batch.expect_correct(report);
   for (std::size_t k = 0; k < report.size(); ++k) EXPECT_EQ(report[k].backend, solver_options.backend);

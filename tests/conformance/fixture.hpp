@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
 #include <ostream>
 #include <vector>
 
@@ -21,6 +22,8 @@ struct Target {
 
 std::ostream& operator<<(std::ostream& stream, const Target& target);
 
+inline constexpr std::array every_type{ProblemType::ax_bx, ProblemType::abx_x, ProblemType::bax_x};
+
 class Conformance : public testing::TestWithParam<Target> {
  protected:
   void SetUp() override;
@@ -35,11 +38,19 @@ class Conformance : public testing::TestWithParam<Target> {
   /// A random, well conditioned problem.
   Case ordinary(Index n, Selection select = all()) { return {random_.dense(n), random_.definite(n), select}; }
 
+  /// The same with each basis function, A and B scaled far from one.
+  Case badly_scaled(Case original);
+
+  /// Selects this stretch of an unscaled case by value, with ends halfway to its neighbours or infinite.
+  static Case by_value(Case original, Stretch stretch, Index capacity = Selection::to_end,
+                       ProblemType type = ProblemType::ax_bx);
+
   /// Any range that is not empty.
   Selection random_range(Index n);
 
   /// Solves the cases as one batch, and expects each to be correct and to have run on this backend.
-  static Report expect_solved(const std::vector<Case>& cases, const Options& solver_options = options());
+  static Report expect_solved(const std::vector<Case>& cases, const Request& request = {},
+                              const Options& solver_options = options());
 
   Generator random_{scalar().is_complex};
 };

@@ -1,5 +1,7 @@
 // What a solver promises from one call to the next, and about its resources.
+#include <cmath>
 #include <limits>
+#include <string>
 #include <thread>
 
 #include "tests/conformance/fixture.hpp"
@@ -24,6 +26,20 @@ TEST_P(Conformance, RepeatsBitForBitAfterABatchOfNan) {
   for (std::size_t k = 0; k < good.size(); ++k) EXPECT_TRUE(before[k].has_same_bits(after[k])) << "problem " << k;
 }
 
+// Bad input is caught on loading. Here NaN and infinity arise later, and are left all over the workspace.
+TEST_P(Conformance, RepeatsBitForBitInAWorkspaceThatHasOverflowed) {
+  const double huge = std::ldexp(1, scalar().max_exponent - 2);
+  const Matrix overflowing = hermitian(60, [&](Index i, Index j) { return i == j ? 1 / huge : huge; });
+  const std::vector good{ordinary(45, lowest(20)), ordinary(11)};
+  Solver solver(options());
+  Batch before(scalar(), good);
+  Batch after(scalar(), good);
+  EXPECT_TRUE(before.solve(solver).ok());
+  EXPECT_EQ(Batch(scalar(), std::vector(5, Case{overflowing, overflowing})).solve(solver).failures(), 5U);
+  EXPECT_TRUE(after.solve(solver).ok());
+  EXPECT_TRUE(before[0].has_same_bits(after[0]) && before[1].has_same_bits(after[1]));
+}
+
 TEST_P(Conformance, ServesBatchesThatGrowAndShrink) {
   Solver solver(options());
   for (const auto& [n, count] : {std::pair{6, 3}, {40, 2}, {5, 20}, {70, 1}, {6, 1}}) {
@@ -39,17 +55,22 @@ TEST_P(Conformance, GoesThroughABatchInPiecesUnderAWorkspaceLimit) {
   limited.workspace_limit = expect_solved({ordinary(28)}).peak_workspace() * 3 / 2;
   ASSERT_GT(limited.workspace_limit, 0U);
 
-  const Report report = expect_solved(cases, limited);
+  const Report report = expect_solved(cases, {}, limited);
   EXPECT_GT(report.peak_workspace(), 0U);
   EXPECT_LE(report.peak_workspace(), limited.workspace_limit);
 }
 
-TEST_P(Conformance, FailsOnlyTheProblemThatExceedsTheWorkspaceLimit) {
+TEST_P(Conformance, RefusesAProblemThatExceedsTheWorkspaceLimit) {
   Options limited = options();
-  limited.workspace_limit = 128 << 10;
-  std::vector cases{ordinary(5), Case{identity(200), identity(200)}, ordinary(9)};
-  cases[1].expected = {Status::out_of_memory};
-  expect_solved(cases, limited);
+  limited.workspace_limit = 131072;
+  try {
+    expect_solved({ordinary(5), Case{identity(200), identity(200)}, ordinary(9)}, {}, limited);
+    ADD_FAILURE() << "not refused";
+  } catch (const InvalidProblem& error) {
+    const std::string message = error.what();
+    EXPECT_TRUE(message.starts_with("problem 1: a.n is 200, which needs ")) << message;
+    EXPECT_NE(message.find("but 131072 are available"), std::string::npos) << message;
+  }
 }
 
 TEST_P(Conformance, TimesStagesOnlyOnRequest) {
@@ -60,7 +81,7 @@ TEST_P(Conformance, TimesStagesOnlyOnRequest) {
   };
   Options timed = options();
   timed.time_stages = true;
-  EXPECT_GT(total_seconds(expect_solved({ordinary(40)}, timed)), 0);
+  EXPECT_GT(total_seconds(expect_solved({ordinary(40)}, {}, timed)), 0);
   EXPECT_EQ(total_seconds(expect_solved({ordinary(40)})), 0);
 }
 

@@ -7,6 +7,49 @@
 namespace batcheig::test {
 namespace {
 
+/// Multiple, clustered, graded, decoupled, nearly diagonal or plain.
+Matrix of_a_random_kind(Generator& random, Index n, double epsilon) {
+  const Matrix dense = random.dense(n);
+  const Index width = random.integer(1, 8);
+  const double small = std::pow(epsilon, static_cast<double>(random.integer(1, 8)) / 4);
+  switch (random.integer(0, 5)) {
+    case 0:
+      return random.with_spectrum(sequence(n, [&](Index k) { return k / width - 1; }));
+    case 1:
+      return random.with_spectrum(
+          sequence(n, [&](Index k) { return static_cast<double>(k % width) + small * static_cast<double>(k); }));
+    case 2:
+      return random.with_spectrum(geometric(n, small));
+    case 3:
+      return hermitian(n, [&](Index i, Index j) { return i % width == j % width ? dense(i, j) : 0; });
+    case 4:
+      return hermitian(
+          n, [&](Index i, Index j) { return i == j ? Complex(static_cast<double>(i % width)) : small * dense(i, j); });
+    default:
+      return random.dense(n);
+  }
+}
+
+/// Draws the spectrum, the condition of B, the triangle and the storage.
+Case drawn(Generator& random, Index n, const Scalar& scalar, bool on_gpu) {
+  const auto coin = [&] { return random.integer(0, 1) == 1; };
+  const auto storage = [&] {
+    return Storage{coin() ? Layout::row_major : Layout::column_major, random.integer(0, 3), coin() && on_gpu};
+  };
+  Case result{.a = of_a_random_kind(random, n, scalar.epsilon),
+              .triangle = coin() ? Triangle::upper : Triangle::lower,
+              .a_storage = storage(),
+              .b_storage = storage(),
+              .output_storage = storage()};
+  // The identity, given or not, leaves the spectrum as it was drawn.
+  if (coin()) {
+    result.b = random.definite(n, std::pow(10, random.integer(0, 3)));
+  } else if (coin()) {
+    result.b = identity(n);
+  }
+  return result;
+}
+
 TEST_P(Conformance, KeepsVectorsOrthonormalWhereARangeCutsAMultiplet) {
   std::vector<Case> cases;
   for (const Index n : orders_of_each_path()) {
@@ -27,6 +70,19 @@ TEST_P(Conformance, ResolvesTightClusters) {
     }
   }
   expect_solved(cases);
+}
+
+TEST_P(Conformance, OrdersEigenvaluesThatDifferInTheLastBit) {
+  std::vector<Case> cases;
+  for (const Index n : {11, 70}) {
+    const double epsilon = scalar().epsilon;
+    const std::vector<double> near_one =
+        sequence(n, [&](Index k) { return 1 + epsilon * static_cast<double>(k * 3 % n); });
+    cases.push_back({diagonal(near_one)});
+    cases.push_back({random_.tridiagonal(near_one, std::vector(n, epsilon))});
+  }
+  expect_solved(cases);
+  expect_solved(cases, {.eigenvalues_only = true});
 }
 
 TEST_P(Conformance, SolvesGluedWilkinsonMatrices) {
@@ -93,6 +149,31 @@ TEST_P(Conformance, IsIndifferentToTheScaleOfEachBasisFunction) {
     for (Index i = 0; i < n; ++i) rows.push_back(static_cast<int>(random_.integer(-widest, widest)));
   }
   expect_solved(cases);
+}
+
+TEST_P(Conformance, SolvesProblemsDrawnAtRandom) {
+  for (const ProblemType type : every_type) {
+    std::vector<Case> cases;
+    for (int k = 0; k < 10; ++k) {
+      const Index n = random_.integer(1, k == 0 ? 80 : 40);
+      cases.push_back(badly_scaled(drawn(random_, n, scalar(), on_gpu())));
+      cases.back().select = random_range(n);
+    }
+    expect_solved(cases, {.type = type});
+  }
+}
+
+TEST_P(Large, SolvesManyProblemsDrawnAtRandom) {
+  for (const ProblemType type : every_type) {
+    std::vector<Case> cases;
+    for (int k = 0; k < (on_gpu() ? 40 : 200); ++k) {
+      const Index n = random_.integer(1, k % 10 == 0 ? 180 : 50);
+      cases.push_back(badly_scaled(drawn(random_, n, scalar(), on_gpu())));
+      cases.back().select = random_range(n);
+    }
+    expect_solved(cases, {.type = type});
+    expect_solved(cases, {.type = type, .eigenvalues_only = true});
+  }
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "batcheig/batcheig.hpp"
@@ -13,7 +14,7 @@
 namespace batcheig::test {
 
 /// The solver is given 2^a D A D and 2^b D B D, with D = diag(2^rows[i]), and its answer is scaled back before it is
-/// judged. That is exact, and keeps the judging clear of overflow.
+/// judged. That is exact, and keeps the judging clear of overflow. Types 2 and 3 get 2^a D^-1 A D^-1.
 struct Exponents {
   int a = 0;
   int b = 0;  ///< Even.
@@ -28,6 +29,19 @@ struct Failure {
   int minor = 0;
 };
 
+/// A stretch of the spectrum.
+struct Stretch {
+  Index first = 0;
+  Index count = 0;
+};
+
+/// The sound problem behind a dependent basis: the solver is given G^H A G and G^H B G, and G z is judged.
+struct Independent {
+  Matrix a;
+  Matrix b;
+  Matrix g;
+};
+
 struct Case {
   Matrix a;
   std::optional<Matrix> b{};
@@ -38,12 +52,15 @@ struct Case {
   Storage output_storage{};
   Exponents exponents{};
   Failure expected{};
+  std::optional<Stretch> found{};  ///< What must be found, if that is not the range that was asked for.
+  std::optional<Independent> independent{};
+  std::optional<std::size_t> b_from{};  ///< The case with an equal B, whose memory this one then points to.
 };
 
 /// One case in memory. The triangle that is not named holds NaN, and the diagonal has an imaginary part.
 class StoredCase {
  public:
-  StoredCase(const Scalar& scalar, Case description);
+  StoredCase(const Scalar& scalar, Case description, const Request& request);
 
   template <class T>
   [[nodiscard]] Problem<T> problem() {
@@ -52,9 +69,10 @@ class StoredCase {
             .triangle = case_.triangle,
             .select = case_.select,
             .values = values_.view<Real<T>>().data,
-            .vectors = vectors_.view<T>()};
+            .vectors = request_.eigenvalues_only ? MatrixView<T>{} : vectors_.view<T>()};
   }
 
+  [[nodiscard]] const Case& description() const { return case_; }
   void download();
   void expect_correct(const ProblemReport& report) const;
   [[nodiscard]] bool has_same_bits(const StoredCase& other) const;
@@ -62,11 +80,13 @@ class StoredCase {
  private:
   [[nodiscard]] Index n() const { return case_.a.rows(); }
   [[nodiscard]] Index count() const;
-  StoredMatrix store_input(Matrix& matrix, const Storage& storage, int exponent);
+  StoredMatrix store_input(Matrix& matrix, const Storage& storage, int exponent, int row_sign);
   [[nodiscard]] std::vector<std::byte> input_bytes() const;
+  [[nodiscard]] Stretch expected_stretch() const { return case_.found.value_or(Stretch{case_.select.first, count()}); }
   void expect_accurate() const;
 
   Scalar scalar_;
+  Request request_;
   Case case_;
   StoredMatrix a_;
   std::optional<StoredMatrix> b_;
@@ -77,9 +97,11 @@ class StoredCase {
 
 class Batch {
  public:
-  Batch(const Scalar& scalar, const std::vector<Case>& cases);
+  Batch(const Scalar& scalar, const std::vector<Case>& cases, const Request& request = {});
 
-  Report solve(Solver& solver);
+  /// With a factor for each problem, B is left out unless verification needs it.
+  Report solve(Solver& solver, std::span<const Factor> factors = {});
+  Factorisation factorise(Solver& solver);
 
   /// Every problem ended as expected, with accurate or NaN outputs, and nothing else was written.
   void expect_correct(const Report& report) const;
@@ -87,7 +109,11 @@ class Batch {
   [[nodiscard]] const StoredCase& operator[](std::size_t k) const { return cases_[k]; }
 
  private:
+  template <class T>
+  std::vector<Problem<T>> problems();
+
   Scalar scalar_;
+  Request request_;
   std::vector<StoredCase> cases_;
 };
 

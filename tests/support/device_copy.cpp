@@ -22,4 +22,9 @@ void copy_from_device(const std::byte* on_device, std::span<std::byte> bytes) {
   stream.synchronize();
 }
 
+std::shared_ptr<std::byte> allocate_on_device(std::size_t bytes) {
+  const runtime::DeviceGuard guard(0);
+  return runtime::allocate_device(bytes);
+}
+
 }  // namespace batcheig::test

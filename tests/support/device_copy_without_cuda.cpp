@@ -12,4 +12,8 @@ void copy_from_device(const std::byte* /*on_device*/, std::span<std::byte> /*byt
   throw std::logic_error("a build without CUDA has no device memory");
 }
 
+std::shared_ptr<std::byte> allocate_on_device(std::size_t /*bytes*/) {
+  throw std::logic_error("a build without CUDA has no device memory");
+}
+
 }  // namespace batcheig::test

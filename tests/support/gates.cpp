@@ -20,25 +20,35 @@ struct Gate {
   double limit;
 };
 
+Gate residual_gate(const Matrix& a, const Matrix& b, const Eigenpairs& pairs, double largest, ProblemType type) {
+  const Matrix& z = pairs.vectors;
+  const Matrix zw = z * diagonal(pairs.values);
+  if (type == ProblemType::ax_bx) {
+    return {"residual", one_norm(a * z - b * zw), (one_norm(a) + largest * one_norm(b)) * one_norm(z), 5};
+  }
+  const Matrix product = type == ProblemType::abx_x ? a * (b * z) : b * (a * z);
+  return {"residual", one_norm(product - zw), (one_norm(a) * one_norm(b) + largest) * one_norm(z), 5};
+}
+
 }  // namespace
 
-testing::AssertionResult passes_gates(const Matrix& a, const Matrix& b, const Eigenpairs& pairs, double epsilon) {
+testing::AssertionResult passes_gates(const Matrix& a, const Matrix& b, const Eigenpairs& pairs, double epsilon,
+                                      ProblemType type) {
   if (!std::ranges::is_sorted(pairs.values)) return testing::AssertionFailure() << "the eigenvalues do not ascend";
 
-  const std::vector<double> spectrum = eigenvalues(a, b);
+  const std::vector<double> spectrum = eigenvalues(a, b, type);
   const double largest = std::max(-spectrum.front(), spectrum.back());
   const double condition = scaled_condition(b);
-  const Matrix& z = pairs.vectors;
-  const Matrix bz = b * z;
-  const Matrix value_errors =
-      tabulate(1, z.columns(), [&](Index, Index j) { return pairs.values[j] - spectrum[pairs.first + j]; });
+  const Matrix value_errors = tabulate(1, std::ssize(pairs.values),
+                                       [&](Index, Index j) { return pairs.values[j] - spectrum[pairs.first + j]; });
 
-  for (const Gate& gate : {
-           Gate{"residual", one_norm(a * z - bz * diagonal(pairs.values)),
-                (one_norm(a) + largest * one_norm(b)) * one_norm(z), 5},
-           Gate{"orthogonality", one_norm(adjoint(z) * bz - identity(z.columns())), condition, 30},
-           Gate{"eigenvalue", one_norm(value_errors), largest * condition, 10},
-       }) {
+  std::vector<Gate> gates{{"eigenvalue", one_norm(value_errors), largest * condition, 10}};
+  if (const Matrix& z = pairs.vectors; z.columns() > 0) {
+    const Matrix gram = adjoint(z) * ((type == ProblemType::bax_x ? inverse(b) : b) * z);
+    gates.push_back(residual_gate(a, b, pairs, largest, type));
+    gates.push_back({"orthogonality", one_norm(gram - identity(z.columns())), condition, 30});
+  }
+  for (const Gate& gate : gates) {
     const double ratio = gate.error == 0 ? 0 : gate.error / (gate.scale * static_cast<double>(a.rows()) * epsilon);
     if (std::isnan(ratio) || ratio > gate.limit) {
       return testing::AssertionFailure() << "the " << gate.name << " ratio is " << ratio << ", above " << gate.limit;

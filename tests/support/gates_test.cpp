@@ -34,5 +34,14 @@ TEST(Gates, FailATruePairFromTheWrongPlace) {
   EXPECT_FALSE(passes({1, {1}, first_vector}));
 }
 
+TEST(Gates, TellTheProblemTypesApart) {
+  const auto passes_as = [](ProblemType type, double length) {
+    return passes_gates(diagonal({3}), diagonal({4}), {0, {12}, diagonal({length})}, 1e-16, type);
+  };
+  EXPECT_TRUE(passes_as(ProblemType::abx_x, 0.5) && passes_as(ProblemType::bax_x, 2));
+  EXPECT_FALSE(passes_as(ProblemType::ax_bx, 0.5) || passes_as(ProblemType::abx_x, 2) ||
+               passes_as(ProblemType::bax_x, 0.5));
+}
+
 }  // namespace
 }  // namespace batcheig::test

@@ -11,9 +11,13 @@ Matrix Generator::dense(Index n) {
   return hermitian(n, [&](Index, Index) { return gaussian() / std::sqrt(n); });
 }
 
+Matrix Generator::unitary(Index n) {
+  return orthonormalised(tabulate(n, n, [&](Index, Index) { return gaussian(); }));
+}
+
 Matrix Generator::with_spectrum(const std::vector<double>& values) {
   const Index n = std::ssize(values);
-  const Matrix q = orthonormalised(tabulate(n, n, [&](Index, Index) { return gaussian(); }));
+  const Matrix q = unitary(n);
   return hermitian(n, q * diagonal(values) * adjoint(q));
 }
 

@@ -18,6 +18,8 @@ class Generator {
   /// Dense, with a 2-norm of order one.
   Matrix dense(Index n);
 
+  Matrix unitary(Index n);
+
   /// Dense, with these eigenvalues up to rounding.
   Matrix with_spectrum(const std::vector<double>& values);
 

@@ -62,10 +62,18 @@ Matrix orthonormalised(Matrix matrix) {
   return matrix;
 }
 
-std::vector<double> eigenvalues(Matrix a, Matrix b) {
+Matrix inverse(Matrix matrix) {
+  const auto n = static_cast<lapack_int>(matrix.rows());
+  expect_success(LAPACKE_zpotrf(LAPACK_COL_MAJOR, 'L', n, matrix.data(), n));
+  expect_success(LAPACKE_zpotri(LAPACK_COL_MAJOR, 'L', n, matrix.data(), n));
+  return hermitian(n, matrix);
+}
+
+std::vector<double> eigenvalues(Matrix a, Matrix b, ProblemType type) {
   const auto n = static_cast<lapack_int>(a.rows());
   std::vector<double> values(n);
-  expect_success(LAPACKE_zhegv(LAPACK_COL_MAJOR, 1, 'N', 'L', n, a.data(), n, b.data(), n, values.data()));
+  expect_success(LAPACKE_zhegv(LAPACK_COL_MAJOR, static_cast<lapack_int>(type), 'N', 'L', n, a.data(), n, b.data(), n,
+                               values.data()));
   return values;
 }
 

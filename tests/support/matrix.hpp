@@ -65,7 +65,10 @@ double one_norm(const Matrix& matrix);
 /// The Q of a square matrix's QR factorisation.
 Matrix orthonormalised(Matrix matrix);
 
-/// Those of A x = lambda B x, ascending, by LAPACK's QR iteration: another method than the library's.
-std::vector<double> eigenvalues(Matrix a, Matrix b);
+/// The inverse of a positive definite matrix.
+Matrix inverse(Matrix matrix);
+
+/// Ascending, by LAPACK's QR iteration: another method than the library's.
+std::vector<double> eigenvalues(Matrix a, Matrix b, ProblemType type = ProblemType::ax_bx);
 
 }  // namespace batcheig::test

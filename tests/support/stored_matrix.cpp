@@ -56,9 +56,9 @@ bool StoredMatrix::guards_are_intact() const {
   return std::ranges::count(around, guard) == std::ssize(around);
 }
 
-bool StoredMatrix::is_all_nan() const {
-  for (Index j = 0; j < columns_; ++j) {
-    for (Index i = 0; i < rows_; ++i) {
+bool StoredMatrix::is_nan_from(Index row, Index column) const {
+  for (Index j = column; j < columns_; ++j) {
+    for (Index i = row; i < rows_; ++i) {
       const Complex entry = get(i, j);
       if (!std::isnan(entry.real()) || (scalar_.is_complex && !std::isnan(entry.imag()))) return false;
     }

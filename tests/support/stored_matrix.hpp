@@ -38,7 +38,9 @@ class StoredMatrix {
 
   [[nodiscard]] const std::vector<std::byte>& bytes() const { return bytes_; }
   [[nodiscard]] bool guards_are_intact() const;
-  [[nodiscard]] bool is_all_nan() const;
+
+  /// Whether every entry from this row and this column on is NaN.
+  [[nodiscard]] bool is_nan_from(Index row, Index column) const;
 
  private:
   [[nodiscard]] std::size_t entry_bytes() const { return scalar_.real_bytes * (scalar_.is_complex ? 2 : 1); }
