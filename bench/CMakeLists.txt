@@ -1,6 +1,7 @@
 # Everything but main, so that the tests can reach the checks.
 add_library(batcheig_bench_parts STATIC
-  accuracy.cpp batch.cpp lapack_peer.cpp options.cpp process.cpp row.cpp shape.cpp table.cpp threads.cpp)
+  accuracy.cpp batch.cpp floor.cpp lapack_peer.cpp options.cpp process.cpp row.cpp shape.cpp table.cpp threads.cpp
+  trace.cpp)
 target_include_directories(batcheig_bench_parts PUBLIC .)
 target_compile_definitions(batcheig_bench_parts PUBLIC BENCH_WITH_CUDA=$<IF:$<BOOL:${BATCHEIG_CUDA}>,true,false>)
 target_link_libraries(batcheig_bench_parts PUBLIC batcheig::batcheig PRIVATE batcheig_lapack OpenMP::OpenMP_CXX)

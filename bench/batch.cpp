@@ -42,13 +42,14 @@ struct RandomHermitian {
   }
 };
 
-std::vector<Slot> lay_out(const Shape& shape) {
+std::vector<Slot> lay_out(const std::vector<Size>& sizes) {
   std::vector<Slot> slots;
   Slot slot;
-  for (; slot.index < shape.count; ++slot.index) {
-    slot.n = shape.size(slot.index);
-    slot.m = shape.pairs(slot.index);
+  for (const Size& size : sizes) {
+    slot.n = size.n;
+    slot.m = size.m;
     slots.push_back(slot);
+    ++slot.index;
     slot.matrix += slot.matrix_size();
     slot.values += slot.m;
     slot.vectors += slot.vectors_size();
@@ -59,14 +60,15 @@ std::vector<Slot> lay_out(const Shape& shape) {
 }  // namespace
 
 template <class T>
-Batch<T> make_batch(const Shape& shape) {
-  const std::vector<Slot> slots = lay_out(shape);
+Batch<T> make_batch(const std::vector<Size>& sizes) {
+  const std::vector<Slot> slots = lay_out(sizes);
   const std::size_t entries = slots.back().matrix + slots.back().matrix_size();
   Batch<T> batch{.slots = slots, .a = {entries, Memory::host}, .b = {entries, Memory::host}};
 
   // Strips of columns keep every core busy on a few large problems too.
-  const int strips = std::max(1, core_count() / shape.count);
-  parallel_for(shape.count * strips, core_count(), [&](int task, int /*thread*/) {
+  const int count = static_cast<int>(slots.size());
+  const int strips = std::max(1, core_count() / count);
+  parallel_for(count * strips, core_count(), [&](int task, int /*thread*/) {
     const Slot& slot = slots[task / strips];
     const std::size_t n = slot.n;
     const std::size_t strip = task % strips;
@@ -87,7 +89,7 @@ std::vector<Slot> largest_first(std::vector<Slot> slots) {
   return slots;
 }
 
-#define INSTANTIATE(T) template Batch<T> make_batch(const Shape&);
+#define INSTANTIATE(T) template Batch<T> make_batch(const std::vector<Size>&);
 BENCH_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace bench

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "array.hpp"
@@ -36,6 +38,23 @@ struct Batch {
   Array<T> b;
 };
 
+/// A batch in host memory for the checks, and at `home`, where the timed calls find it and leave their results.
+template <class T>
+class Inputs {
+ public:
+  Inputs(Batch<T> batch, Memory home) : on_host_(std::move(batch)) {
+    if (home == Memory::device) uploaded_ = {on_host_.slots, on_host_.a.copy_in(home), on_host_.b.copy_in(home)};
+  }
+
+  [[nodiscard]] Memory home() const { return uploaded_ ? Memory::device : Memory::host; }
+  [[nodiscard]] const Batch<T>& on_host() const { return on_host_; }
+  [[nodiscard]] const Batch<T>& at_home() const { return uploaded_ ? *uploaded_ : on_host_; }
+
+ private:
+  Batch<T> on_host_;
+  std::optional<Batch<T>> uploaded_;
+};
+
 template <class T>
 struct Solution {
   Solution(const std::vector<Slot>& slots, Memory memory)
@@ -46,9 +65,9 @@ struct Solution {
   Array<T> vectors;
 };
 
-/// In host memory. The entries of A are uniform in (-1, 1). The same shape always gives the same matrices.
+/// In host memory. The entries of A are uniform in (-1, 1). The same sizes always give the same matrices.
 template <class T>
-Batch<T> make_batch(const Shape& shape);
+Batch<T> make_batch(const std::vector<Size>& sizes);
 
 template <class T>
 std::vector<batcheig::Problem<T>> describe_problems(const Batch<T>& batch, Solution<T>& solution) {

@@ -147,7 +147,7 @@ std::vector<std::vector<double>> gather_values(const std::deque<Process>& proces
 
 // Processes, because threads queue at a lock in OpenBLAS's allocator and make small solves several times slower.
 template <class T>
-std::vector<Variant> time_lapack(const Batch<T>& batch, std::optional<int> repeat) {
+std::vector<Variant> time_lapack(const Batch<T>& batch, const Timing& timing) {
   const SerialBlas serial;
   const std::vector<std::vector<Slot>> hands = deal(batch.slots);
   std::deque<Process> processes;
@@ -158,7 +158,7 @@ std::vector<Variant> time_lapack(const Batch<T>& batch, std::optional<int> repea
 
   const auto time = [&](const std::string& driver, Request solve) {
     const double ms = median_ms(
-        repeat, [&] { ask_all(processes, restore_inputs); }, [&] { ask_all(processes, solve); });
+        timing, [&] { ask_all(processes, restore_inputs); }, [&] { ask_all(processes, solve); });
     return Variant{.name = driver + "/" + std::to_string(hands.size()),
                    .ms = ms,
                    .values = gather_values(processes, hands, batch.slots.size())};
@@ -166,7 +166,7 @@ std::vector<Variant> time_lapack(const Batch<T>& batch, std::optional<int> repea
   return {time("hegvd", solve_by_hegvd), time("hegvx", solve_by_hegvx)};
 }
 
-#define INSTANTIATE(T) template std::vector<Variant> time_lapack(const Batch<T>&, std::optional<int>);
+#define INSTANTIATE(T) template std::vector<Variant> time_lapack(const Batch<T>&, const Timing&);
 BENCH_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace bench

@@ -4,6 +4,8 @@
 #include <string>
 #include <utility>
 
+#include "trace.hpp"
+
 namespace bench {
 namespace {
 
@@ -40,6 +42,10 @@ Options parse_options(int argc, char** argv) {
       options.memory = choose<Memory>(word, value(), {"host", Memory::host}, {"device", Memory::device});
     } else if (word == "--repeat") {
       options.repeat = parse_positive(value(), word);
+    } else if (word == "--trace") {
+      options.shapes.push_back(read_trace(value()));
+    } else if (word == "--floor") {
+      options.floor = true;
     } else if (word == "--no-peer") {
       options.peer = false;
     } else if (word == "--stages") {
@@ -67,17 +73,22 @@ The cpu backend, which is the default without a GPU, is timed beside the best of
 A SHAPE is TYPE:NMIN-NMAX:COUNT:DIVISOR, such as z:64-128:8:2. It stands for COUNT problems of TYPE s, d, c or z,
 problem k of size n = NMAX - 37 k mod (NMAX - NMIN + 1), each solved for its lowest max(1, n / DIVISOR) pairs.
 The words throughput, davidson and latency stand for a class of shapes each. The default is all three.
+The word sweep stands for 17 sizes from 8 to 2048, with 1, 16 and 256 problems as far as A stays within 1.1 GB.
 
+  --trace FILE               add a row for all the calls of a recorded run, such as bench/davidson-trace.tsv: of its
+                             lines "scf k n m", the j-th of every k in one scf make a batch of type z
   --backend cpu|cuda         where batcheig runs
   --tridiagonal host|device  where the cuda backend solves the tridiagonal problems
   --memory host|device       where inputs and outputs are: pageable host memory, or the GPU's (cuda's default)
   --repeat N                 take the median of N calls, instead of 3 to 101 as fit in 50 ms
   --no-peer                  time and check batcheig alone
+  --floor                    add the least ms that an H100's GEMM rate and memory bandwidth allow for half the pairs
   --stages                   add ms by stage, summed over streams or cores, and peak workspace over the bytes of A
   --tsv                      print tab-separated rows, and send everything else to standard error
   --help                     print this text
 
 Columns: ratio is peer_ms / ours_ms. peer is the variant that won, with its number of threads, streams or processes.
+A trace is compared with the best variant for each of its batches, which is called mixed unless one wins them all.
 residual and orthogonality are the worst of the batch, in the units of the accuracy gates, which are 5 and 30.
 
 The exit status is 1 if a problem fails or misses a gate, and 2 for a bad command line.

@@ -16,6 +16,7 @@ struct Options {
   std::optional<Memory> memory;  ///< If empty, that of the backend.
   std::optional<int> repeat;
   bool peer = true;
+  bool floor = false;
   bool stages = false;
   bool tsv = false;
   bool help = false;

@@ -1,11 +1,11 @@
 // What batcheig is compared with: the best that a user gets from the vendor's library.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "batch.hpp"
+#include "timing.hpp"
 
 namespace bench {
 
@@ -19,14 +19,15 @@ struct Variant {
 /// hegvd and hegvx, each in one single-threaded process a core. They are spared the copies that would preserve their
 /// inputs, and their allocations.
 template <class T>
-std::vector<Variant> time_lapack(const Batch<T>& batch, std::optional<int> repeat);
+std::vector<Variant> time_lapack(const Batch<T>& batch, const Timing& timing);
 
 namespace cuda {
 
 /// hegvdx from 1, 4 and 16 host threads, and the chain of batched routines on 1, 2 and 4 streams. They are spared
-/// their padding, their allocations and the copies that would preserve their inputs.
+/// their padding, their allocations and the copies that would preserve their inputs. A variant that cannot win is cut
+/// short or left out.
 template <class T>
-std::vector<Variant> time_cusolver(const Batch<T>& batch, Memory memory, std::optional<int> repeat);
+std::vector<Variant> time_cusolver(const Inputs<T>& inputs, const Timing& timing);
 
 }  // namespace cuda
 }  // namespace bench

@@ -1,14 +1,33 @@
 #include "row.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <complex>
 #include <stdexcept>
 #include <utility>
 
+#include "floor.hpp"
 #include "threads.hpp"
 #include "timing.hpp"
 
 namespace bench {
+
+/// One call of solve_batch, ready to be made.
+template <class T>
+struct Call {
+  Call(const std::vector<Size>& sizes, Memory home, std::string call_label)
+      : label(std::move(call_label)),
+        inputs(make_batch<T>(sizes), home),
+        outputs(inputs.on_host().slots, home),
+        problems(describe_problems(inputs.at_home(), outputs)) {}
+
+  std::string label;  ///< What starts a sentence about it.
+  Inputs<T> inputs;
+  Solution<T> outputs;
+  std::vector<batcheig::Problem<T>> problems;
+  batcheig::Report last_failure;
+};
+
 namespace {
 
 std::string describe_failures(const batcheig::Report& report) {
@@ -18,15 +37,31 @@ std::string describe_failures(const batcheig::Report& report) {
          to_string(report[first].status) + " in " + to_string(report[first].stage);
 }
 
+/// The times add up over the calls, and the workspace is the largest, over the largest A.
 template <class T>
-Profile profile(batcheig::Solver& solver, const std::vector<batcheig::Problem<T>>& problems, std::size_t a_bytes) {
-  solver.solve_batch(problems);
-  const batcheig::Report warm = solver.solve_batch(problems);
-  Profile result{.workspace_over_a = static_cast<double>(warm.peak_workspace()) / static_cast<double>(a_bytes)};
-  for (std::size_t stage = 0; stage < result.stage_ms.size(); ++stage) {
-    result.stage_ms.at(stage) = 1e3 * warm.seconds(static_cast<batcheig::Stage>(stage));
+Profile profile(batcheig::Solver& solver, const std::vector<Call<T>>& calls) {
+  for (const Call<T>& call : calls) solver.solve_batch(call.problems);
+
+  Profile result;
+  std::size_t workspace = 0;
+  std::size_t a_bytes = 0;
+  for (const Call<T>& call : calls) {
+    const batcheig::Report warm = solver.solve_batch(call.problems);
+    workspace = std::max(workspace, warm.peak_workspace());
+    a_bytes = std::max(a_bytes, call.inputs.on_host().a.bytes());
+    for (std::size_t stage = 0; stage < result.stage_ms.size(); ++stage) {
+      result.stage_ms.at(stage) += 1e3 * warm.seconds(static_cast<batcheig::Stage>(stage));
+    }
   }
+  result.workspace_over_a = static_cast<double>(workspace) / static_cast<double>(a_bytes);
   return result;
+}
+
+void add_winner(const std::vector<Variant>& variants, std::optional<Peer>& peer) {
+  const Variant& winner = *std::ranges::min_element(variants, {}, &Variant::ms);
+  if (!peer) peer = {.name = winner.name, .ms = 0};
+  if (peer->name != winner.name) peer->name = "mixed";
+  peer->ms += winner.ms;
 }
 
 }  // namespace
@@ -71,59 +106,75 @@ Row Benchmark::measure(const Shape& shape) {
 
 template <class T>
 Row Benchmark::measure_as(const Shape& shape) {
-  const Batch<T> batch = make_batch<T>(shape);
+  std::vector<Call<T>> calls;
+  for (const std::vector<Size>& sizes : shape.batches) {
+    calls.emplace_back(sizes, memory_,
+                       shape.batches.size() > 1 ? "in call " + std::to_string(calls.size()) + ", " : "");
+  }
+
   Row row;
   row.shape = shape.name;
+  row.floor_ms = floor_ms(shape);
+  if (profiling_solver_) row.profile = profile(*profiling_solver_, calls);
+  row.ours_ms = time_ours(calls);
 
-  const Solution<T> solution = time_ours(batch, row);
-  row.accuracy = measure_accuracy(batch, solution, on_gpu());
-  for (const Gate& gate : {row.accuracy.residual, row.accuracy.orthogonality}) {
-    if (!gate.holds()) row.misses.push_back(gate.describe());
-  }
-
-  if (options_.peer) {
-    for (Variant& variant : time_peer(batch)) {
-      const Gate agreement = compare_eigenvalues(batch, solution, variant);
-      if (!agreement.holds()) row.misses.push_back("beside " + variant.name + ", " + agreement.describe());
-      if (!row.peer || variant.ms < row.peer->ms) row.peer = std::move(variant);
-    }
-  }
+  // The noise of many short timings averages out in their sum.
+  Timing peer_timing{.repeat = options_.repeat};
+  peer_timing.enough_ms /= std::sqrt(calls.size());
+  for (const Call<T>& call : calls) check_and_compare(call, peer_timing, row);
   return row;
 }
 
-/// Returns what the last timed call wrote, in host memory.
+/// All calls in a row, so that each meets a solver that has just had other sizes.
 template <class T>
-Solution<T> Benchmark::time_ours(const Batch<T>& batch, Row& row) {
-  std::optional<Batch<T>> uploaded;
-  if (memory_ == Memory::device) uploaded = {batch.slots, batch.a.copy_in(memory_), batch.b.copy_in(memory_)};
-  Solution<T> outputs(batch.slots, memory_);
-  const std::vector<batcheig::Problem<T>> problems = describe_problems(uploaded ? *uploaded : batch, outputs);
-
-  if (profiling_solver_) row.profile = profile(*profiling_solver_, problems, batch.a.bytes());
-
+double Benchmark::time_ours(std::vector<Call<T>>& calls) {
   const auto poison = [&] {
-    outputs.values.poison();
-    outputs.vectors.poison();
+    for (Call<T>& call : calls) {
+      call.outputs.values.poison();
+      call.outputs.vectors.poison();
+    }
   };
-  batcheig::Report failed;
-  row.ours_ms = median_ms(options_.repeat, poison, [&] {
-    const batcheig::Report report = solver_.solve_batch(problems);
-    if (!report.ok()) failed = report;
+  return median_ms({.repeat = options_.repeat}, poison, [&] {
+    for (Call<T>& call : calls) {
+      const batcheig::Report report = solver_.solve_batch(call.problems);
+      if (!report.ok()) call.last_failure = report;
+    }
   });
-  if (!failed.ok()) row.misses.push_back(describe_failures(failed));
+}
 
+/// Judges what the call wrote when it was last timed.
+template <class T>
+void Benchmark::check_and_compare(const Call<T>& call, const Timing& peer_timing, Row& row) const {
+  const auto miss = [&](const std::string& sentence) { row.misses.push_back(call.label + sentence); };
+  if (!call.last_failure.ok()) miss(describe_failures(call.last_failure));
+
+  const Batch<T>& batch = call.inputs.on_host();
   Solution<T> solution(batch.slots, Memory::host);
-  solution.values.assign(outputs.values);
-  solution.vectors.assign(outputs.vectors);
-  return solution;
+  solution.values.assign(call.outputs.values);
+  solution.vectors.assign(call.outputs.vectors);
+
+  const Accuracy accuracy = measure_accuracy(batch, solution, on_gpu());
+  for (const Gate& gate : {accuracy.residual, accuracy.orthogonality}) {
+    if (!gate.holds()) miss(gate.describe());
+  }
+  row.accuracy.residual.record(accuracy.residual.worst, accuracy.residual.problem);
+  row.accuracy.orthogonality.record(accuracy.orthogonality.worst, accuracy.orthogonality.problem);
+  if (!options_.peer) return;
+
+  const std::vector<Variant> variants = time_peer(call.inputs, peer_timing);
+  for (const Variant& variant : variants) {
+    const Gate agreement = compare_eigenvalues(batch, solution, variant);
+    if (!agreement.holds()) miss("beside " + variant.name + ", " + agreement.describe());
+  }
+  add_winner(variants, row.peer);
 }
 
 template <class T>
-std::vector<Variant> Benchmark::time_peer(const Batch<T>& batch) const {
+std::vector<Variant> Benchmark::time_peer(const Inputs<T>& inputs, const Timing& timing) const {
   if constexpr (cuda::is_built) {
-    if (on_gpu()) return cuda::time_cusolver(batch, memory_, options_.repeat);
+    if (on_gpu()) return cuda::time_cusolver(inputs, timing);
   }
-  return time_lapack(batch, options_.repeat);
+  return time_lapack(inputs.on_host(), timing);
 }
 
 }  // namespace bench

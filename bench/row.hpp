@@ -18,14 +18,24 @@ struct Profile {
   double workspace_over_a = 0;
 };
 
+/// The fastest variant for each batch.
+struct Peer {
+  std::string name;  ///< "mixed" if no one variant won them all.
+  double ms = 0;
+};
+
 struct Row {
   std::string shape;
   double ours_ms = 0;
+  double floor_ms = 0;
   Accuracy accuracy;
-  std::optional<Variant> peer;
+  std::optional<Peer> peer;
   std::optional<Profile> profile;
   std::vector<std::string> misses;  ///< A sentence for each check that failed.
 };
+
+template <class T>
+struct Call;
 
 /// Keeps its solvers warm from row to row, as a program would.
 class Benchmark {
@@ -42,10 +52,13 @@ class Benchmark {
   Row measure_as(const Shape& shape);
 
   template <class T>
-  Solution<T> time_ours(const Batch<T>& batch, Row& row);
+  double time_ours(std::vector<Call<T>>& calls);
 
   template <class T>
-  [[nodiscard]] std::vector<Variant> time_peer(const Batch<T>& batch) const;
+  void check_and_compare(const Call<T>& call, const Timing& peer_timing, Row& row) const;
+
+  template <class T>
+  [[nodiscard]] std::vector<Variant> time_peer(const Inputs<T>& inputs, const Timing& timing) const;
 
   [[nodiscard]] bool on_gpu() const { return solver_.backend() == batcheig::Backend::cuda; }
 

@@ -1,6 +1,9 @@
 #include "shape.hpp"
 
+#include <algorithm>
 #include <charconv>
+#include <complex>
+#include <cstdint>
 #include <stdexcept>
 
 #include "batcheig/problem.hpp"
@@ -13,7 +16,21 @@ struct ShapeClass {
   std::vector<std::string> rows;
 };
 
-std::vector<ShapeClass> shape_classes() {
+/// Powers of two, their neighbours and sizes far from both, where a tuned code would have its cliffs.
+ShapeClass sweep() {
+  constexpr double most_bytes_of_a = 1.1e9;
+  ShapeClass sweep{.name = "sweep", .rows = {}};
+  for (const int n : {8, 17, 32, 33, 63, 65, 97, 128, 129, 191, 256, 385, 512, 777, 1024, 1537, 2048}) {
+    const std::string start = "z:" + std::to_string(n) + "-" + std::to_string(n) + ":";
+    for (const int count : {1, 16, 256}) {
+      const double bytes_of_a = static_cast<double>(sizeof(std::complex<double>)) * n * n * count;
+      if (bytes_of_a <= most_bytes_of_a) sweep.rows.push_back(start + std::to_string(count) + ":2");
+    }
+  }
+  return sweep;
+}
+
+std::vector<ShapeClass> default_classes() {
   return {
       {"throughput",
        {"z:32-32:4096:2", "z:64-64:1024:2", "z:128-128:512:2", "z:256-256:256:2", "z:512-512:64:2", "z:1024-1024:32:2",
@@ -24,49 +41,69 @@ std::vector<ShapeClass> shape_classes() {
   };
 }
 
+/// Sizes come unsorted, as they do from a real caller.
+std::vector<Size> spread_sizes(int n_min, int n_max, int count, int divisor) {
+  std::vector<Size> sizes(count);
+  for (int k = 0; k < count; ++k) {
+    const int n = n_max - static_cast<int>(std::int64_t{37} * k % (n_max - n_min + 1));
+    sizes[k] = {.n = n, .m = std::max(1, n / divisor)};
+  }
+  return sizes;
+}
+
 Shape parse_shape(const std::string& text) {
   std::string_view rest = text;
   const auto take_until = [&](char separator) {
     const std::size_t end = rest.find(separator);
     if (end == std::string_view::npos) {
-      throw std::invalid_argument("'" + text +
-                                  "' is neither TYPE:NMIN-NMAX:COUNT:DIVISOR nor throughput, davidson or latency");
+      throw std::invalid_argument(
+          "'" + text + "' is neither TYPE:NMIN-NMAX:COUNT:DIVISOR nor throughput, davidson, latency or sweep");
     }
     const std::string_view field = rest.substr(0, end);
     rest.remove_prefix(end + 1);
     return field;
   };
   const std::string_view type = take_until(':');
-  const std::string_view n_min = take_until('-');
-  const std::string_view n_max = take_until(':');
-  const std::string_view count = take_until(':');
+  const std::string_view n_min_text = take_until('-');
+  const std::string_view n_max_text = take_until(':');
+  const std::string_view count_text = take_until(':');
 
   const std::string context = "shape '" + text + "': ";
   if (type != "s" && type != "d" && type != "c" && type != "z") {
     throw std::invalid_argument(context + "TYPE must be s, d, c or z");
   }
-  Shape shape{.name = text,
-              .type = type.front(),
-              .n_min = parse_positive(n_min, context + "NMIN"),
-              .n_max = parse_positive(n_max, context + "NMAX"),
-              .count = parse_positive(count, context + "COUNT"),
-              .divisor = parse_positive(rest, context + "DIVISOR")};
-  if (shape.n_min > shape.n_max) throw std::invalid_argument(context + "NMIN must not exceed NMAX");
-  if (shape.n_max > batcheig::max_order) {
+  const int n_min = parse_positive(n_min_text, context + "NMIN");
+  const int n_max = parse_positive(n_max_text, context + "NMAX");
+  const int count = parse_positive(count_text, context + "COUNT");
+  const int divisor = parse_positive(rest, context + "DIVISOR");
+  if (n_min > n_max) throw std::invalid_argument(context + "NMIN must not exceed NMAX");
+  if (n_max > batcheig::max_order) {
     throw std::invalid_argument(context + "NMAX must not exceed " + std::to_string(batcheig::max_order));
   }
-  return shape;
+  return {.name = text, .type = type.front(), .batches = {spread_sizes(n_min, n_max, count, divisor)}};
 }
 
 void append_rows(const ShapeClass& shape_class, std::vector<Shape>& shapes) {
   for (const std::string& row : shape_class.rows) shapes.push_back(parse_shape(row));
 }
 
+int parse_at_least(int least, std::string_view text, const std::string& demand) {
+  int value = 0;
+  const char* const end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc{} || stop != end || value < least) {
+    throw std::invalid_argument(demand + ", not '" + std::string(text) + "'");
+  }
+  return value;
+}
+
 }  // namespace
 
 std::vector<Shape> parse_shapes(const std::string& argument) {
   std::vector<Shape> shapes;
-  for (const ShapeClass& shape_class : shape_classes()) {
+  std::vector<ShapeClass> classes = default_classes();
+  classes.push_back(sweep());
+  for (const ShapeClass& shape_class : classes) {
     if (shape_class.name == argument) append_rows(shape_class, shapes);
   }
   if (shapes.empty()) shapes.push_back(parse_shape(argument));
@@ -75,17 +112,16 @@ std::vector<Shape> parse_shapes(const std::string& argument) {
 
 std::vector<Shape> default_shapes() {
   std::vector<Shape> shapes;
-  for (const ShapeClass& shape_class : shape_classes()) append_rows(shape_class, shapes);
+  for (const ShapeClass& shape_class : default_classes()) append_rows(shape_class, shapes);
   return shapes;
 }
 
 int parse_positive(std::string_view text, const std::string& what) {
-  int value = 0;
-  const char* const end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, value).ptr != end || value < 1) {
-    throw std::invalid_argument(what + " must be a positive integer, not '" + std::string(text) + "'");
-  }
-  return value;
+  return parse_at_least(1, text, what + " must be a positive integer");
+}
+
+int parse_non_negative(std::string_view text, const std::string& what) {
+  return parse_at_least(0, text, what + " must be a non-negative integer");
 }
 
 }  // namespace bench

@@ -1,35 +1,34 @@
 // What one row of the benchmark solves.
 #pragma once
 
-#include <algorithm>
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace bench {
 
-/// TYPE:NMIN-NMAX:COUNT:DIVISOR.
-struct Shape {
-  std::string name;
-  char type = 'z';  ///< LAPACK's letter: s, d, c or z.
-  int n_min = 0;
-  int n_max = 0;
-  int count = 0;
-  int divisor = 0;
+/// Of one problem, which is solved for its lowest m pairs.
+struct Size {
+  int n = 0;
+  int m = 0;
 
-  /// Sizes come unsorted, as they do from a real caller.
-  [[nodiscard]] int size(int k) const { return n_max - static_cast<int>(std::int64_t{37} * k % (n_max - n_min + 1)); }
-  [[nodiscard]] int pairs(int k) const { return std::max(1, size(k) / divisor); }
+  bool operator==(const Size&) const = default;
 };
 
-/// One shape, or the rows of the class with that name. Throws std::invalid_argument for anything else.
+struct Shape {
+  std::string name;
+  char type = 'z';                         ///< LAPACK's letter: s, d, c or z.
+  std::vector<std::vector<Size>> batches;  ///< One for each call. Only a trace has several.
+};
+
+/// TYPE:NMIN-NMAX:COUNT:DIVISOR, or the rows of the class with that name. Throws std::invalid_argument otherwise.
 std::vector<Shape> parse_shapes(const std::string& argument);
 
-/// The rows of every class.
+/// The rows of every class but the sweep.
 std::vector<Shape> default_shapes();
 
-/// The positive number that is the whole of `text`. Throws std::invalid_argument, naming `what`.
+/// The number that is the whole of `text`. These two throw std::invalid_argument, naming `what`.
 int parse_positive(std::string_view text, const std::string& what);
+int parse_non_negative(std::string_view text, const std::string& what);
 
 }  // namespace bench

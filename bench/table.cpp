@@ -25,8 +25,11 @@ std::string fixed(double value, int decimals) {
 }  // namespace
 
 Table::Table(const Options& options, const std::string& caption)
-    : tsv_(options.tsv), remarks_(options.tsv ? stderr : stdout), header_{"shape", "ours_ms",  "peer_ms",      "ratio",
-                                                                          "peer",  "residual", "orthogonality"} {
+    : tsv_(options.tsv),
+      floor_(options.floor),
+      remarks_(options.tsv ? stderr : stdout),
+      header_{"shape", "ours_ms", "peer_ms", "ratio", "peer", "residual", "orthogonality"} {
+  if (floor_) header_.emplace_back("floor_ms");
   if (options.stages) {
     for (int stage = first_stage; stage < batcheig::stage_count; ++stage) {
       header_.push_back(std::string(to_string(static_cast<batcheig::Stage>(stage))) + "_ms");
@@ -46,6 +49,7 @@ void Table::add(const Row& row) {
     cells.insert(cells.end(), 3, tsv_ ? "nan" : "-");
   }
   cells.insert(cells.end(), {fixed(row.accuracy.residual.worst, 3), fixed(row.accuracy.orthogonality.worst, 3)});
+  if (floor_) cells.push_back(milliseconds(row.floor_ms));
   if (row.profile) {
     for (int stage = first_stage; stage < batcheig::stage_count; ++stage) {
       cells.push_back(fixed(row.profile->stage_ms.at(stage), 3));

@@ -25,6 +25,7 @@ class Table {
   void print(const std::vector<std::string>& cells) const;
 
   bool tsv_;
+  bool floor_;
   std::FILE* remarks_;
   std::vector<std::string> header_;
   std::vector<double> ratios_;

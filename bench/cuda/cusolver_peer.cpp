@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <exception>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -134,20 +135,54 @@ class Chain {
 
 /// Times the variants on one batch.
 template <class T>
-struct Contest {
-  const Batch<T>& batch;
-  Memory memory;
-  std::optional<int> repeat;
-  std::vector<Slot> sorted = largest_first(batch.slots);
+class Contest {
+ public:
+  Contest(const Inputs<T>& inputs, const Timing& timing)
+      : inputs_(&inputs), timing_(timing), sorted_(largest_first(inputs.on_host().slots)) {}
+
+  /// The likely winners go first, so that the others are soon seen to have lost.
+  std::vector<Variant> run() {
+    for (const int parts : distinct_widths({4, 2, 1})) enter("chain", &Contest::time_chain, parts);
+    const std::optional<double> loop_ms = enter("hegvdx", &Contest::time_hegvdx, 1);
+    for (const int threads : distinct_widths({16, 4})) {
+      const bool could_win = loop_ms.value_or(0) / threads < timing_.rival_ms;  // If it scaled perfectly.
+      if (threads > 1 && could_win) enter("hegvdx", &Contest::time_hegvdx, threads);
+    }
+    if (variants_.empty()) throw std::runtime_error("no variant of the peer could run");
+    return std::move(variants_);
+  }
+
+ private:
+  /// No thread or stream goes without a problem.
+  [[nodiscard]] std::vector<int> distinct_widths(std::vector<int> widths) const {
+    for (int& width : widths) width = std::min(width, static_cast<int>(sorted_.size()));
+    widths.erase(std::unique(widths.begin(), widths.end()), widths.end());
+    return widths;
+  }
+
+  /// The variant's time, if it could run.
+  std::optional<double> enter(const std::string& method, void (Contest::*time)(int, Variant&) const, int width) {
+    Variant variant{.name = method + "/" + std::to_string(width), .ms = 0, .values = {}};
+    variant.values.resize(sorted_.size());
+    try {
+      (this->*time)(width, variant);
+    } catch (const std::exception& error) {
+      // The chain's workspace can be a hundred times its input, and its batch size has a limit.
+      std::fprintf(stderr, "batcheig-bench: the peer goes without %s: %s\n", variant.name.c_str(), error.what());
+      return std::nullopt;
+    }
+    timing_.rival_ms = std::min(timing_.rival_ms, variant.ms);
+    return variants_.emplace_back(std::move(variant)).ms;
+  }
 
   /// A loop over a long batch takes seconds, so an even sample is timed and scaled.
   void time_hegvdx(int threads, Variant& variant) const {
     const std::span<const Lane> lanes = shared_lanes(threads);
-    const std::size_t sample_size = std::min<std::size_t>(sorted.size(), threads == 1 ? 16 : 64);
+    const std::size_t sample_size = std::min<std::size_t>(sorted_.size(), threads == 1 ? 16 : 64);
     std::vector<PaddedStack<T>> sample;
     int workspace_size = 0;
     for (std::size_t i = 0; i < sample_size; ++i) {
-      sample.emplace_back(batch, std::span{sorted}.subspan(i * sorted.size() / sample_size, 1), memory);
+      sample.emplace_back(*inputs_, std::span{sorted_}.subspan(i * sorted_.size() / sample_size, 1));
       workspace_size = std::max(workspace_size, hegvdx_workspace(lanes.front(), sample.back()));
     }
     std::vector<Array<T>> workspaces;
@@ -160,8 +195,10 @@ struct Contest {
       parallel_for(static_cast<int>(sample_size), threads,
                    [&](int i, int thread) { hegvdx(lanes[thread], sample[i], workspaces[thread]); });
     };
-    variant.ms =
-        median_ms(repeat, restore, solve) * static_cast<double>(sorted.size()) / static_cast<double>(sample_size);
+    const double share = static_cast<double>(sample_size) / static_cast<double>(sorted_.size());
+    Timing of_sample = timing_;
+    of_sample.rival_ms *= share;
+    variant.ms = median_ms(of_sample, restore, solve) / share;
     for (PaddedStack<T>& problem : sample) problem.report_values(variant);
   }
 
@@ -170,50 +207,33 @@ struct Contest {
     const std::span<const Lane> lanes = shared_lanes(parts);
     std::vector<Chain<T>> chains;
     for (std::size_t part = 0; part < lanes.size(); ++part) {
-      const std::size_t first = part * sorted.size() / parts;
-      const std::size_t end = (part + 1) * sorted.size() / parts;
-      chains.emplace_back(lanes[part], PaddedStack<T>(batch, std::span{sorted}.subspan(first, end - first), memory));
+      const std::size_t first = part * sorted_.size() / parts;
+      const std::size_t end = (part + 1) * sorted_.size() / parts;
+      chains.emplace_back(lanes[part], PaddedStack<T>(*inputs_, std::span{sorted_}.subspan(first, end - first)));
     }
 
     const auto restore = [&] {
       for (Chain<T>& chain : chains) chain.stack().restore();
     };
     const auto solve = [&] { parallel_for(parts, parts, [&](int part, int /*thread*/) { chains[part].solve(); }); };
-    variant.ms = median_ms(repeat, restore, solve);
+    variant.ms = median_ms(timing_, restore, solve);
     for (Chain<T>& chain : chains) chain.stack().report_values(variant);
   }
+
+  const Inputs<T>* inputs_;
+  Timing timing_;
+  std::vector<Slot> sorted_;
+  std::vector<Variant> variants_;
 };
 
 }  // namespace
 
 template <class T>
-std::vector<Variant> time_cusolver(const Batch<T>& batch, Memory memory, std::optional<int> repeat) {
-  const Contest<T> contest{.batch = batch, .memory = memory, .repeat = repeat};
-  const int count = static_cast<int>(batch.slots.size());
-  std::vector<Variant> variants;
-
-  const auto enter = [&](const std::string& method, auto time, std::initializer_list<int> widths) {
-    for (const int wanted_width : widths) {
-      const int width = std::min(wanted_width, count);
-      Variant variant{.name = method + "/" + std::to_string(width), .ms = 0, .values = {}};
-      variant.values.resize(count);
-      try {
-        (contest.*time)(width, variant);
-        variants.push_back(std::move(variant));
-      } catch (const std::exception& error) {
-        // The chain's workspace can be a hundred times its input, and its batch size has a limit.
-        std::fprintf(stderr, "batcheig-bench: the peer goes without %s/%d: %s\n", method.c_str(), width, error.what());
-      }
-      if (width == count) break;
-    }
-  };
-  enter("hegvdx", &Contest<T>::time_hegvdx, {1, 4, 16});
-  enter("chain", &Contest<T>::time_chain, {1, 2, 4});
-  if (variants.empty()) throw std::runtime_error("no variant of the peer could run");
-  return variants;
+std::vector<Variant> time_cusolver(const Inputs<T>& inputs, const Timing& timing) {
+  return Contest<T>(inputs, timing).run();
 }
 
-#define INSTANTIATE(T) template std::vector<Variant> time_cusolver(const Batch<T>&, Memory, std::optional<int>);
+#define INSTANTIATE(T) template std::vector<Variant> time_cusolver(const Inputs<T>&, const Timing&);
 BENCH_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace bench::cuda

@@ -16,22 +16,31 @@ namespace bench::cuda {
 template <class T>
 class PaddedStack {
  public:
-  /// Pads the `members` of the batch to the size of the first. `home` is where the caller keeps inputs and results.
-  PaddedStack(const Batch<T>& batch, std::span<const Slot> members, Memory home)
+  /// Pads the `members` of the batch to the size of the first.
+  PaddedStack(const Inputs<T>& inputs, std::span<const Slot> members)
       : members_(members.begin(), members.end()),
-        home_(home),
-        // Above the spectrum of A, whose radius is below 2 sqrt(n), over that of B: padding never adds a lowest pair.
-        original_a_(padded(batch.a, 2 * std::sqrt(n()) * b_condition)),
-        original_b_(padded(batch.b, 1)),
-        a_(original_a_.size(), Memory::device),
-        b_(original_b_.size(), Memory::device),
+        home_(inputs.home()),
+        m_(std::ranges::max(members, {}, &Slot::m).m),
+        a_(members.size() * stride(), Memory::device),
+        b_(a_.size(), Memory::device),
         values_(members.size() * n(), Memory::device),
         info_(members.size(), Memory::device),
         host_values_(values_.size(), Memory::host),
-        host_vectors_(home == Memory::host ? members.size() * members.front().vectors_size() : 0, Memory::host) {}
+        host_vectors_(home_ == Memory::host ? members.size() * n() * m_ : 0, Memory::host) {
+    if (is_stacked_already()) {
+      original_a_ = inputs.at_home().a.data() + members.front().matrix;
+      original_b_ = inputs.at_home().b.data() + members.front().matrix;
+      return;
+    }
+    // Above the spectrum of A, whose radius is below 2 sqrt(n), over that of B: padding never adds a lowest pair.
+    padded_a_ = padded(inputs.on_host().a, 2 * std::sqrt(n()) * b_condition);
+    padded_b_ = padded(inputs.on_host().b, 1);
+    original_a_ = padded_a_.data();
+    original_b_ = padded_b_.data();
+  }
 
   [[nodiscard]] int n() const { return members_.front().n; }
-  [[nodiscard]] int m() const { return members_.front().m; }
+  [[nodiscard]] int m() const { return m_; }
   [[nodiscard]] int count() const { return static_cast<int>(members_.size()); }
   [[nodiscard]] std::size_t stride() const { return members_.front().matrix_size(); }
 
@@ -44,21 +53,21 @@ class PaddedStack {
   /// The untimed step before each solve.
   void restore() {
     if (home_ == Memory::host) return;
-    a_.assign(original_a_);
-    b_.assign(original_b_);
+    copy_bytes(a_.data(), original_a_, a_.bytes());
+    copy_bytes(b_.data(), original_b_, b_.bytes());
   }
 
   /// The timed step before each solve.
   void begin(cudaStream_t stream) {
     if (home_ == Memory::device) return;
-    check(cudaMemcpyAsync(a_.data(), original_a_.data(), a_.bytes(), cudaMemcpyHostToDevice, stream), "upload of A");
-    check(cudaMemcpyAsync(b_.data(), original_b_.data(), b_.bytes(), cudaMemcpyHostToDevice, stream), "upload of B");
+    check(cudaMemcpyAsync(a_.data(), original_a_, a_.bytes(), cudaMemcpyHostToDevice, stream), "upload of A");
+    check(cudaMemcpyAsync(b_.data(), original_b_, b_.bytes(), cudaMemcpyHostToDevice, stream), "upload of B");
   }
 
   /// The timed step after each solve: returns when the results are at home.
   void finish(cudaStream_t stream) {
     if (home_ == Memory::host) {
-      const std::size_t wanted_bytes = members_.front().vectors_size() * sizeof(T);
+      const std::size_t wanted_bytes = sizeof(T) * n() * m_;
       check(cudaMemcpy2DAsync(host_vectors_.data(), wanted_bytes, a_.data(), stride() * sizeof(T), wanted_bytes,
                               members_.size(), cudaMemcpyDeviceToHost, stream),
             "download of the vectors");
@@ -78,6 +87,13 @@ class PaddedStack {
   }
 
  private:
+  [[nodiscard]] bool is_stacked_already() const {
+    const auto breaks_stack = [](const Slot& x, const Slot& next) {
+      return next.n != x.n || next.index != x.index + 1;
+    };
+    return std::ranges::adjacent_find(members_, breaks_stack) == members_.end();
+  }
+
   [[nodiscard]] Array<T> padded(const Array<T>& matrices, double diagonal) const {
     Array<T> stack(members_.size() * stride(), Memory::host);
     parallel_for(count(), core_count(), [&](int k, int /*thread*/) {
@@ -97,8 +113,11 @@ class PaddedStack {
 
   std::vector<Slot> members_;
   Memory home_;
-  Array<T> original_a_;
-  Array<T> original_b_;
+  int m_;
+  Array<T> padded_a_{0, Memory::host};
+  Array<T> padded_b_{0, Memory::host};
+  const T* original_a_ = nullptr;  ///< At home: in the batch, or else the padded copy.
+  const T* original_b_ = nullptr;
   Array<T> a_;
   Array<T> b_;
   Array<Real<T>> values_;

@@ -30,6 +30,12 @@ expect_run(bench.stages_without_peer batcheig-bench "--tsv --stages --no-peer --
   "${header}\tload_ms\t.*\tstore_ms\tworkspace/A\nz:40-40:2:2${number}\tnan\tnan\tnan${errors_stages_and_workspace}\n"
   "[^\n]* backend on [^\n]*\n")
 
+configure_file(small-trace.tsv . COPYONLY)
+expect_run(bench.trace batcheig-bench "--tsv --floor --trace small-trace.tsv" 0
+  "${header}\tfloor_ms\nsmall-trace.tsv${number}${number}${number}\t[a-z0-9/]+${number}${number}\t[0-9.e-]+\n"
+  ".* backend on .*, beside .*\nratio: .*\n")
+
+expect_bench_refusal(missing_trace "--trace absent.tsv" "cannot read absent.tsv")
 expect_bench_refusal(unknown_class "fast" "'fast' is neither TYPE:NMIN-NMAX:COUNT:DIVISOR nor .*")
 expect_bench_refusal(unknown_type "q:8-8:1:2" "shape 'q:8-8:1:2': TYPE must be s, d, c or z")
 expect_bench_refusal(reversed_sizes "z:9-8:1:2" "shape 'z:9-8:1:2': NMIN must not exceed NMAX")

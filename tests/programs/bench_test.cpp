@@ -2,23 +2,30 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <chrono>
 #include <complex>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+#include <thread>
 #include <vector>
 
 #include "accuracy.hpp"
 #include "batch.hpp"
 #include "batcheig/batcheig.hpp"
+#include "floor.hpp"
 #include "shape.hpp"
 #include "timing.hpp"
+#include "trace.hpp"
 
 namespace bench {
 namespace {
 
 TEST(BenchShape, GivesUnsortedSizes) {
-  const Shape shape = parse_shapes("z:9-18:58:2").at(0);
-  EXPECT_EQ(shape.count, 58);
-  EXPECT_EQ((std::vector{shape.size(0), shape.size(1), shape.size(2), shape.size(3)}), (std::vector{18, 11, 14, 17}));
-  EXPECT_EQ(shape.pairs(1), 5);
+  std::vector<Size> sizes = parse_shapes("z:9-18:58:2").at(0).batches.at(0);
+  EXPECT_EQ(sizes.size(), 58U);
+  sizes.resize(4);
+  EXPECT_EQ(sizes, (std::vector<Size>{{18, 9}, {11, 5}, {14, 7}, {17, 8}}));
 }
 
 TEST(BenchShape, ClassesMakeUpTheDefaultTable) {
@@ -28,10 +35,70 @@ TEST(BenchShape, ClassesMakeUpTheDefaultTable) {
   EXPECT_EQ(default_shapes().size(), 21U);
 }
 
+TEST(BenchShape, SweepLeavesOutTheLargestBatches) {
+  const std::vector<Shape> shapes = parse_shapes("sweep");
+  EXPECT_EQ(shapes.size(), 17U + 17U + 13U);
+  EXPECT_EQ(shapes.back().name, "z:2048-2048:16:2");
+}
+
+TEST(BenchFloor, CountsMemoryOnlyBeyondTheCaches) {
+  const auto floor_of = [](const std::string& shape) { return floor_ms(parse_shapes(shape).at(0)); };
+  EXPECT_NEAR(floor_of("z:128-128:512:2"), 0.33, 0.01);
+  EXPECT_NEAR(floor_of("z:1024-1024:1:2"), 0.33, 0.01);
+  EXPECT_NEAR(floor_of("z:256-256:256:2"), 3.7, 0.1);
+  EXPECT_NEAR(floor_of("d:256-256:256:2"), 1.8, 0.1);
+}
+
+std::vector<std::vector<Size>> batches_of(const std::string& trace) {
+  std::istringstream text(trace);
+  return parse_trace(text, "t.tsv").batches;
+}
+
+std::string refusal_of(const std::string& trace) {
+  try {
+    batches_of(trace);
+  } catch (const std::invalid_argument& error) {
+    return error.what();
+  }
+  return "accepted";
+}
+
+TEST(BenchTrace, StepsThroughTheKPointsTogether) {
+  EXPECT_EQ(batches_of("1 0 8 4\n1 0 6 4\n1 1 7 5\n2 1 3 3\n"),
+            (std::vector<std::vector<Size>>{{{8, 4}, {7, 5}}, {{6, 4}}, {{3, 3}}}));
+}
+
+TEST(BenchTrace, AcceptsWhatEditorsSave) {
+  EXPECT_EQ(batches_of("\xEF\xBB\xBFscf\tk\tn\tm\r\n\r\n# remark\r\n0\t0\t8\t4 \t\r\n \n0\t1\t7\t5"),
+            (std::vector<std::vector<Size>>{{{8, 4}, {7, 5}}}));
+}
+
+TEST(BenchTrace, NamesTheLineOfAMalformedRow) {
+  EXPECT_EQ(refusal_of("scf k n m\n\n0 0 8\n"), "t.tsv, line 3: expected the 4 fields scf, k, n and m, not 3");
+  EXPECT_EQ(refusal_of("0 0 8 4\r\n0 1 8 4x\r\n"), "t.tsv, line 2: m must be a positive integer, not '4x'");
+  EXPECT_EQ(refusal_of("0 99999999999 8 4"), "t.tsv, line 1: k must be a non-negative integer, not '99999999999'");
+  EXPECT_EQ(refusal_of("0 0 8 9"), "t.tsv, line 1: m must not exceed n");
+  EXPECT_EQ(refusal_of("scf k n m\n"), "t.tsv has no rows");
+}
+
+TEST(BenchTiming, GivesUpOnlyOnAClearLoser) {
+  const auto calls_against = [](double rival_ms) {
+    int calls = 0;
+    median_ms(
+        {.repeat = 3, .rival_ms = rival_ms}, [&] { ++calls; },
+        [] { std::this_thread::sleep_for(std::chrono::milliseconds(1)); });
+    return calls;
+  };
+  EXPECT_EQ(calls_against(0.1), 2);
+  EXPECT_EQ(calls_against(1e6), 4);
+  EXPECT_FALSE((Timing{.repeat = 3, .rival_ms = 1}.is_lost(2)));
+  EXPECT_TRUE((Timing{.repeat = 3, .rival_ms = 100}.is_lost(120)));
+}
+
 TEST(BenchTiming, PreparesEveryCallAndWarmsUpOnce) {
   std::string events;
   median_ms(
-      2, [&] { events += 'p'; }, [&] { events += 'c'; });
+      {.repeat = 2}, [&] { events += 'p'; }, [&] { events += 'c'; });
   EXPECT_EQ(events, "pcpcpc");
 }
 
@@ -46,7 +113,7 @@ class BenchGates : public testing::Test {
   [[nodiscard]] double& victim_value() { return solution.values.data()[victim.values]; }
   [[nodiscard]] T* victim_vectors() { return solution.vectors.data() + victim.vectors; }
 
-  Batch<T> batch = make_batch<T>(parse_shapes("z:9-18:6:2").at(0));
+  Batch<T> batch = make_batch<T>(parse_shapes("z:9-18:6:2").at(0).batches.at(0));
   Solution<T> solution{batch.slots, Memory::host};
   Slot victim = batch.slots.at(3);
 };
@@ -77,7 +144,7 @@ TEST_F(BenchGates, CatchAnEntryThatWasNeverWritten) {
 }
 
 TEST_F(BenchGates, CatchADisagreementWithThePeer) {
-  const std::vector<Variant> variants = time_lapack(batch, 1);
+  const std::vector<Variant> variants = time_lapack(batch, {.repeat = 1});
   ASSERT_EQ(variants.size(), 2U);
   for (const Variant& variant : variants) EXPECT_TRUE(compare_eigenvalues(batch, solution, variant).holds());
   victim_value() += 1e-9;
