@@ -21,6 +21,7 @@ struct InputTriangle {
   std::int64_t ld = 0;
   bool transposed = false;
   bool conjugated = false;
+  std::int8_t ld_growth = 0;  ///< For a packed triangle: line k starts ld + k ld_growth after line k - 1.
 };
 
 /// Entry (i, j) is number (transposed ? j + i * ld : i + j * ld).

@@ -2,12 +2,44 @@
 // and scale with the device where they can. None of them bears on accuracy.
 #pragma once
 
+#include <array>
+#include <cstddef>
+
 namespace batcheig::kernels::tuning {
+
+inline constexpr std::size_t kilobyte = 1 << 10;
+inline constexpr std::size_t megabyte = 1 << 20;
+
+// Groups
+
+/// A larger group is no faster, and its arena would stay allocated.
+inline constexpr std::size_t group_bytes = 8192 * megabyte;
+
+/// A call that keeps the host busy is cut into about this many groups, so that the host's work overlaps the GPU's.
+inline constexpr std::size_t overlapping_groups = 8;
+/// Each must be worth its overhead: by the bytes that its host stedc produces,
+inline constexpr std::size_t host_stedc_group_bytes = 256 * kilobyte;
+/// by the bytes that it stages, along with rows enough to fill the device,
+inline constexpr std::size_t staged_group_bytes = 4 * megabyte;
+inline constexpr std::size_t staged_group_rows = 8192;
+/// or by the jobs whose table it writes.
+inline constexpr std::size_t overlapping_jobs = 1024;
+
+// Staging
+
+/// These saturate the host's memory.
+inline constexpr std::size_t staging_threads = 12;
+/// A slice takes longer to copy than its thread takes to wake, and still fits in that thread's cache.
+inline constexpr std::size_t least_slice_bytes = 256 * kilobyte;
+inline constexpr std::size_t most_slice_bytes = megabyte;
 
 // On chip
 
-/// Up to n = 64, a block of 64 threads does the same work in fewer instructions than one of 256, but takes longer. It
-/// pays above this many jobs for each multiprocessor.
+/// A group runs the kernels of the first class that holds its largest n.
+inline constexpr std::array on_chip_classes{32, 64, 96, 128};
+
+/// Above this many jobs for each multiprocessor, throughput counts for more than latency: each class gets a group of
+/// its own, and n = 64 gets blocks of 64 threads, which need fewer instructions than those of 256 but take longer.
 inline constexpr int crowded_jobs = 2;
 
 // hetrd

@@ -15,7 +15,8 @@ inline constexpr int not_finite_exponent = 1 << 20;
 /// An entry of the lower triangle.
 template <class T>
 BATCHEIG_DEVICE T read_entry(const InputTriangle<T>& input, int row, int column) {
-  const std::int64_t index = input.transposed ? column + row * input.ld : row + column * input.ld;
+  const int line = input.transposed ? row : column;
+  const std::int64_t index = line * input.ld + (input.ld_growth * triangular(line) + (row + column - line));
   const Real<T>* data = hw::in_global(input.data);
   if constexpr (is_complex<T>) {
     const Real<T> imaginary = row == column ? 0 : data[2 * index + 1];

@@ -91,8 +91,8 @@ void solve_forwards(const Job<T>* jobs) {
   const int left = hw::block_x() * tile_columns<T>;
   if (left >= job.count || !is_solved(job)) return;
   const auto scratch = scratch_of<VerifyScratch<T>>(job);
-  solve_strip(LowerTriangle<T, Along::outer, false>{workspace_of(job).factor, job.n}, scratch.z.from(0, left), false,
-              scratch.inner.from(0, left), job.count - left);
+  solve_strip<tile_columns<T>>(LowerTriangle<T, Along::outer, false>{workspace_of(job).factor, job.n},
+                               scratch.z.from(0, left), false, scratch.inner.from(0, left), job.count - left);
 }
 
 /// A warp for each column.

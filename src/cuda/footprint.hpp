@@ -78,9 +78,9 @@ class FootprintMeter {
     constexpr ScalarSize size = scalar_size<T>;
     const auto n = static_cast<std::size_t>(task.n);
     const auto count = static_cast<std::size_t>(task.count);
-    const std::size_t matrix = n * n * size.entry;
+    const std::size_t triangle = n * (n + 1) / 2 * size.entry;
     Footprint needs{.table = 2 * sizeof(kernels::Job<T>),  // Its B may have a job of its own.
-                    .staged_inputs = (is_on_host(task.a) ? matrix : 0) + (is_on_host(task.b) ? matrix : 0)};
+                    .staged_inputs = (is_on_host(task.a) ? triangle : 0) + (is_on_host(task.b) ? triangle : 0)};
     if (settings_.goal == core::Goal::factors) return needs;
 
     const std::size_t length = settings_.goal == core::Goal::eigenpairs ? n : 0;

@@ -131,12 +131,14 @@ class JobPlanner {
   }
 
   static kernels::InputTriangle<T> input(const core::HermitianInput& matrix, int n, Staging& staging) {
-    const bool staged = is_on_host(matrix);
-    const void* data = staged ? staging.inputs.add(input_lines(matrix, n, scalar_size<T>)) : matrix.data;
-    return {.data = static_cast<const R*>(data),
-            .ld = staged ? n : matrix.ld,
-            .transposed = matrix.transposed,
-            .conjugated = matrix.conjugated};
+    kernels::InputTriangle<T> triangle{static_cast<const R*>(matrix.data), matrix.ld, matrix.transposed,
+                                       matrix.conjugated};
+    if (is_on_host(matrix)) {
+      triangle.data = reinterpret_cast<const R*>(staging.inputs.add(input_lines(matrix, n, scalar_size<T>)));
+      triangle.ld = matrix.transposed ? 0 : n;
+      triangle.ld_growth = matrix.transposed ? 1 : -1;
+    }
+    return triangle;
   }
 
   static kernels::OutputMatrix<T> vectors(const core::Task& task, Staging& staging) {

@@ -34,6 +34,11 @@ struct Lines {
   [[nodiscard]] std::size_t part_end(std::size_t j) const {
     return part == Part::up_to_diagonal ? (j + 1) * entry_bytes : line_bytes();
   }
+
+  /// Of all the parts together.
+  [[nodiscard]] std::size_t packed_bytes() const {
+    return (part == Part::all ? count * length : count * (count + 1) / 2) * entry_bytes;
+  }
 };
 
 inline Lines<const std::byte> input_lines(const core::HermitianInput& input, int n, ScalarSize size) {

@@ -1,5 +1,7 @@
 // Finds out whose memory holds each array of a call.
+#include <algorithm>
 #include <array>
+#include <cstdint>
 #include <string>
 
 #include "batcheig/errors.hpp"
@@ -28,6 +30,22 @@ class RecentAllocations {
   std::size_t found_ = 0;
 };
 
+/// CUDA knows nothing of the extent of host memory. But stacked arrays start on the page on which the last one ended.
+class RecentHostPages {
+ public:
+  [[nodiscard]] bool contain(const void* address) const { return std::ranges::count(pages_, page_of(address)) > 0; }
+  void add(const void* address) { pages_[added_++ % pages_.size()] = page_of(address); }
+
+ private:
+  static std::uintptr_t page_of(const void* address) {
+    constexpr std::uintptr_t smallest_page = 4096;
+    return reinterpret_cast<std::uintptr_t>(address) / smallest_page;
+  }
+
+  std::array<std::uintptr_t, 4> pages_{};  ///< One for each array of a problem.
+  std::size_t added_ = 0;
+};
+
 class Locator {
  public:
   explicit Locator(ScalarSize size) : size_(size) {}
@@ -45,9 +63,13 @@ class Locator {
   template <class Byte>
   core::Location locate(const Lines<Byte>& array, const char* field) {
     if (array.data == nullptr) return core::on_host;
-    const runtime::Allocation allocation = allocations_.find(array.data);
+    const runtime::Allocation allocation =
+        host_pages_.contain(array.data) ? runtime::Allocation{} : allocations_.find(array.data);
     const core::Location location = allocation.location;
-    if (location == core::on_host) return location;
+    if (location == core::on_host) {
+      host_pages_.add(array.last_byte());
+      return location;
+    }
 
     if (gpu_ != core::on_host && gpu_ != location) reject_second_gpu(field, location);
     // A kernel that strays off the device's memory breaks the caller's CUDA context for good. With virtual memory
@@ -67,6 +89,7 @@ class Locator {
 
   ScalarSize size_;
   RecentAllocations allocations_;
+  RecentHostPages host_pages_;
   std::size_t problem_ = 0;
   core::Location gpu_ = core::on_host;
 };

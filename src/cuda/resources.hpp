@@ -11,9 +11,11 @@
 namespace batcheig::cuda {
 
 struct Resources {
+  explicit Resources(core::Location gpu) : staging(stream, gpu) {}
+
   runtime::Stream stream;
   StageClock clock{stream};
-  Staging staging{stream};
+  Staging staging;
   HostStedc host_stedc{stream};
   TableBuffers tasks;
   TableBuffers standard_problems;

@@ -1,98 +1,128 @@
 #include "cuda/staging.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
+#include <exception>
+#include <utility>
 
 #include "cpu/cores.hpp"
+#include "kernels/tuning.hpp"
 
 namespace batcheig::cuda {
 namespace {
 
-constexpr std::size_t chunk_bytes = 4 << 20;
+namespace tuning = kernels::tuning;
 
-/// One thread's piece of a chunk, which takes longer to copy than the thread takes to wake.
-constexpr std::size_t slice_bytes = 256 << 10;
+std::size_t knob(const char* name, std::size_t otherwise) {
+  const char* text = std::getenv(name);
+  return text != nullptr ? std::atoi(text) : otherwise;
+}
 
-/// The teams of a device's workers together saturate the host's memory.
-constexpr int team_size = 4;
-
-/// Bytes [begin, end) of a mirror.
-struct Window {
-  std::size_t begin = 0;
-  std::size_t end = 0;
+/// Bytes [begin, end) of a mirror, and the pinned memory that they pass through.
+struct Slice {
+  std::size_t begin;
+  std::size_t end;
+  std::byte* pinned;
+  runtime::Event& copied;
+  bool slot_was_used;
 
   [[nodiscard]] std::size_t size() const { return end - begin; }
-  [[nodiscard]] std::size_t pieces(std::size_t bytes) const { return (size() + bytes - 1) / bytes; }
-  [[nodiscard]] Window piece(std::size_t index, std::size_t bytes) const {
-    return {.begin = begin + index * bytes, .end = std::min(end, begin + (index + 1) * bytes)};
+};
+
+/// How a mirror is shared out.
+struct Plan {
+  std::size_t slice_bytes;
+  std::size_t slices;
+  std::size_t threads;
+
+  explicit Plan(std::size_t bytes) {
+    const std::size_t team = std::min<std::size_t>(cpu::team_limit(), knob("K_TEAM", tuning::staging_threads));
+    slice_bytes =
+        std::clamp(bytes / team + 1, tuning::least_slice_bytes, knob("K_SLICE", tuning::most_slice_bytes >> 10) << 10);
+    slices = (bytes + slice_bytes - 1) / slice_bytes;
+    threads = std::min(team, slices);
   }
+
+  [[nodiscard]] std::size_t pinned_bytes() const { return threads * slice_bytes; }
 };
 
 // The constness of the host array tells the direction.
 void transfer(const std::byte* input, std::byte* pinned, std::size_t bytes) { std::memcpy(pinned, input, bytes); }
 void transfer(std::byte* output, std::byte* pinned, std::size_t bytes) { std::memcpy(output, pinned, bytes); }
 
-/// Between the host arrays and `pinned`, which stands for the window.
+/// Between the host arrays and the slice's pinned memory.
 template <class Byte>
-void transfer_window(const Mirror<Byte>& mirror, Window window, std::byte* pinned) {
-  auto array = std::partition_point(mirror.arrays.begin(), mirror.arrays.end(),
-                                    [&](const auto& candidate) { return candidate.offset <= window.begin; });
-  for (--array; array != mirror.arrays.end() && array->offset < window.end; ++array) {
-    const Lines<Byte>& host = array->host;
-    const std::size_t skipped = window.begin > array->offset ? (window.begin - array->offset) / host.line_bytes() : 0;
-    for (std::size_t j = skipped; j < host.count; ++j) {
-      const std::size_t line = array->offset + j * host.line_bytes();
-      if (line >= window.end) return;
-      const std::size_t begin = std::max(line + host.part_begin(j), window.begin);
-      const std::size_t end = std::min(line + host.part_end(j), window.end);
-      if (begin < end) transfer(host.line(j) + (begin - line), pinned + (begin - window.begin), end - begin);
+void transfer_slice(const Mirror<Byte>& mirror, const Slice& slice) {
+  auto array = std::ranges::upper_bound(mirror.arrays, slice.begin, {}, &Mirror<Byte>::Array::offset);
+  for (--array; array != mirror.arrays.end() && array->offset < slice.end; ++array) {
+    const Lines<Byte> host = array->host;
+    std::size_t next = array->offset;
+    for (std::size_t j = 0; j < host.count && next < slice.end; ++j) {
+      const std::size_t start = next;
+      next += host.part_end(j) - host.part_begin(j);
+      const std::size_t begin = std::max(start, slice.begin);
+      const std::size_t end = std::min(next, slice.end);
+      if (begin >= end) continue;
+      transfer(host.line(j) + host.part_begin(j) + (begin - start), slice.pinned + (begin - slice.begin), end - begin);
     }
   }
 }
 
-template <class Byte>
-void transfer_chunk(const Mirror<Byte>& mirror, Window chunk, std::byte* pinned) {
-  const std::size_t slices = chunk.pieces(slice_bytes);
-  if (slices == 1) return transfer_window(mirror, chunk, pinned);
-  cpu::run_on_team(std::min(team_size, cpu::team_limit()), slices, [&](std::size_t i, int /*thread*/) {
-    transfer_window(mirror, chunk.piece(i, slice_bytes), pinned + i * slice_bytes);
+}  // namespace
+
+template <class Move>
+void Staging::for_each_slice(std::size_t bytes, Move move) {
+  const Plan plan(bytes);
+  // Room for both directions, so that the slots do not move while an upload is still reading them.
+  const std::size_t room = std::max(Plan(inputs.bytes).pinned_bytes(), Plan(outputs.bytes).pinned_bytes());
+  std::byte* const slots = slots_.room_for<std::byte>(room).data();
+  while (slot_copied_.size() < plan.threads) slot_copied_.emplace_back();
+  if (plan.slices == 1) return move(Slice{0, bytes, slots, slot_copied_[0], false});
+
+  struct Member {
+    bool has_moved = false;
+    std::exception_ptr failure;
+  };
+  std::vector<Member> team(plan.threads);
+  cpu::run_on_team(static_cast<int>(plan.threads), plan.slices, [&](std::size_t i, int thread) {
+    Member& member = team[thread];
+    try {
+      const runtime::DeviceGuard guard(gpu_);
+      move(Slice{.begin = i * plan.slice_bytes,
+                 .end = std::min(bytes, (i + 1) * plan.slice_bytes),
+                 .pinned = slots + thread * plan.slice_bytes,
+                 .copied = slot_copied_[thread],
+                 .slot_was_used = std::exchange(member.has_moved, true)});
+    } catch (...) {
+      member.failure = std::current_exception();
+    }
+  });
+  for (const Member& member : team) {
+    if (member.failure) std::rethrow_exception(member.failure);
+  }
+}
+
+void Staging::upload() {
+  if (inputs.bytes == 0) return;
+  for_each_slice(inputs.bytes, [&](const Slice& slice) {
+    if (slice.slot_was_used) slice.copied.synchronize();
+    transfer_slice(inputs, slice);
+    stream_.upload(inputs.device + slice.begin, slice.pinned, slice.size());
+    if (slice.size() < inputs.bytes) slice.copied.record(stream_);
   });
 }
 
-}  // namespace
-
-void Staging::upload() {
-  const Window whole{.end = inputs.bytes};
-  for (std::size_t i = 0; i < whole.pieces(chunk_bytes); ++i) {
-    const Window chunk = whole.piece(i, chunk_bytes);
-    Slot& slot = upload_slots_[i % 2];
-    if (i >= 2) slot.copied.synchronize();
-    std::byte* pinned = slot.buffer.room_for<std::byte>(chunk.size()).data();
-    transfer_chunk(inputs, chunk, pinned);
-    stream_.upload(inputs.device + chunk.begin, pinned, chunk.size());
-    if (i + 2 < whole.pieces(chunk_bytes)) slot.copied.record(stream_);
-  }
-}
-
 void Staging::download() {
-  const Window whole{.end = outputs.bytes};
-  const std::size_t chunks = whole.pieces(chunk_bytes);
-  const auto request = [&](std::size_t i) {
-    const Window chunk = whole.piece(i, chunk_bytes);
-    Slot& slot = download_slots_[i % 2];
-    std::byte* pinned = slot.buffer.room_for<std::byte>(chunk.size()).data();
-    stream_.download(pinned, outputs.device + chunk.begin, chunk.size());
-    slot.copied.record(stream_);
-    return pinned;
-  };
-
-  std::byte* next = chunks > 0 ? request(0) : nullptr;
-  for (std::size_t i = 0; i < chunks; ++i) {
-    std::byte* pinned = next;
-    if (i + 1 < chunks) next = request(i + 1);
-    download_slots_[i % 2].copied.synchronize();
-    transfer_chunk(outputs, whole.piece(i, chunk_bytes), pinned);
-  }
+  if (outputs.bytes == 0) return;
+  // A team would keep its cores from the other workers while it waits for the kernels.
+  if (Plan(outputs.bytes).slices > 1) stream_.synchronize();
+  for_each_slice(outputs.bytes, [&](const Slice& slice) {
+    stream_.download(slice.pinned, outputs.device + slice.begin, slice.size());
+    slice.copied.record(stream_);
+    slice.copied.synchronize();
+    transfer_slice(outputs, slice);
+  });
 }
 
 }  // namespace batcheig::cuda

@@ -1,7 +1,6 @@
 // Moves the arrays that a caller keeps on the host to the device and back.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <vector>
 
@@ -11,7 +10,7 @@
 
 namespace batcheig::cuda {
 
-/// Host arrays and their copies, which lie end to end on the device with no gaps between their lines.
+/// Host arrays and their copies, which lie end to end on the device with the parts of their lines packed.
 template <class Byte>
 struct Mirror {
   struct Array {
@@ -29,38 +28,37 @@ struct Mirror {
     arrays.clear();
   }
 
-  /// Returns the address of the copy, whose leading dimension is host.length.
+  /// Returns the address of the copy.
   std::byte* add(const Lines<Byte>& host) {
     arrays.push_back({.host = host, .offset = bytes});
-    bytes += host.count * host.line_bytes();
+    bytes += host.packed_bytes();
     return device + arrays.back().offset;
   }
 };
 
-/// Pageable memory copies eight times slower than pinned. So a mirror passes in chunks through two pinned slots:
-/// the host's cores fill or empty one while the other is on the bus.
+/// Pageable memory copies eight times slower than pinned. So a team of threads takes a mirror in slices, each thread
+/// through a pinned slot of its own: some fill or empty theirs while those of the others are on the bus.
 class Staging {
  public:
-  explicit Staging(runtime::Stream& stream) : stream_(stream) {}
+  Staging(runtime::Stream& stream, core::Location gpu) : stream_(stream), gpu_(gpu) {}
 
   Mirror<const std::byte> inputs;
   Mirror<std::byte> outputs;
 
-  /// Reads only the named triangles; the copies hold junk in the others. The stream must be idle.
+  /// Reads only the named triangles. The stream must be idle.
   void upload();
 
   /// Returns once the host arrays have what the stream's work so far puts in their copies.
   void download();
 
  private:
-  struct Slot {
-    PinnedBuffer buffer;
-    runtime::Event copied;
-  };
+  template <class Move>
+  void for_each_slice(std::size_t bytes, Move move);
 
   runtime::Stream& stream_;
-  std::array<Slot, 2> upload_slots_;
-  std::array<Slot, 2> download_slots_;
+  core::Location gpu_;
+  PinnedBuffer slots_;
+  std::vector<runtime::Event> slot_copied_;
 };
 
 }  // namespace batcheig::cuda

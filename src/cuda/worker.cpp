@@ -25,7 +25,7 @@ class Worker final : public core::Worker {
     Status failure = Status::device_failure;
     try {
       const runtime::DeviceGuard guard(gpu_.ordinal);
-      if (resources_ == nullptr) resources_ = std::make_unique<Resources>();
+      if (resources_ == nullptr) resources_ = std::make_unique<Resources>(gpu_.ordinal);
       return core::with_scalar_type(settings.scalar,
                                     [&]<class T>(T /*type*/) { return solve_as<KernelScalar<T>>(group, settings); });
     } catch (const std::bad_alloc&) {

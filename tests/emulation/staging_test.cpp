@@ -27,15 +27,15 @@ struct Square {
 
 class StagedArrays : public testing::Test {
  protected:
-  // Several chunks, whose borders fall inside lines and inside small arrays.
+  // Many slices, whose borders fall inside lines and inside small arrays.
   std::vector<Square> squares_{Square(1001), Square(7), Square(777), Square(1), Square(130)};
   runtime::DeviceGuard guard_{0};
   runtime::DeviceMemory device_ = runtime::allocate_device(13 << 20);
   runtime::Stream stream_;
-  Staging staging_{stream_};
+  Staging staging_{stream_, 0};
 };
 
-TEST_F(StagedArrays, ReachTheDeviceWithOnlyTheirTriangles) {
+TEST_F(StagedArrays, ReachTheDeviceAsPackedTriangles) {
   for (const Part part : {Part::from_diagonal, Part::up_to_diagonal}) {
     const auto named = [part](std::size_t i, std::size_t j) { return part == Part::from_diagonal ? i >= j : i <= j; };
     std::vector<const double*> copies;
@@ -52,11 +52,13 @@ TEST_F(StagedArrays, ReachTheDeviceWithOnlyTheirTriangles) {
 
     for (std::size_t s = 0; s < squares_.size(); ++s) {
       const Square& square = squares_[s];
-      for (std::size_t k = 0; k < square.n * square.n; ++k) {
-        const std::size_t i = k % square.n;
-        const std::size_t j = k / square.n;
-        ASSERT_TRUE(named(i, j) ? copies[s][k] == square.entries[i + j * square.ld] : copies[s][k] != -1)
-            << s << ' ' << k;
+      const double* next = copies[s];
+      for (const double entry : square.entries) {
+        if (entry == -1) continue;
+        ASSERT_EQ(*next++, entry) << s;
+      }
+      if (s + 1 < squares_.size()) {
+        EXPECT_EQ(next, copies[s + 1]);
       }
     }
   }
