@@ -7,7 +7,9 @@
 #include <optional>
 
 #include "core/device.hpp"
+#include "cpu/blas.hpp"
 #include "cpu/factor.hpp"
+#include "cpu/hegst.hpp"
 #include "cpu/lapack.hpp"
 #include "cpu/workspace.hpp"
 
@@ -36,12 +38,10 @@ class Basis {
   [[nodiscard]] Matrix<T> reduce() const {
     if (!task_.has_b()) return w_.a;
     if (has_cutoff()) {
-      lapack::hemm(n_, rank_, w_.a.data, w_.b.data, w_.z.data);
-      lapack::gemm(CblasConjTrans, rank_, rank_, n_, w_.b.data, w_.z.data, w_.a.data);
-    } else if (n_ > largest_order_for_two_passes) {
-      lapack::hegst(settings_.type, n_, w_.a.data, w_.b.data);
+      blas::hemm(1, CblasLeft, w_.a.whole(), w_.b.columns(rank_), w_.z.columns(rank_));
+      blas::gemm(1, CblasConjTrans, w_.b.columns(rank_), w_.z.columns(rank_), 0, Block<T>{w_.a.data, rank_, rank_});
     } else {
-      reduce_in_two_passes();
+      hegst(settings_.type, w_.a.whole(), w_.b.whole(), w_.scratch);
     }
     return {w_.a.data, rank_};
   }
@@ -51,11 +51,11 @@ class Basis {
     if (!task_.has_b()) return;
     if (has_cutoff()) {
       std::copy_n(w_.z.data, Index{rank_} * count, w_.a.data);
-      lapack::gemm(CblasNoTrans, n_, count, rank_, w_.b.data, w_.a.data, w_.z.data);
+      blas::gemm(1, CblasNoTrans, w_.b.columns(rank_), Block<T>{w_.a.data, rank_, count}, 0, w_.z.columns(count));
     } else if (settings_.type == ProblemType::bax_x) {
-      lapack::trmm(CblasLeft, CblasNoTrans, n_, count, w_.b.data, w_.z.data);
+      blas::trmm(CblasLeft, CblasNoTrans, w_.b.whole(), w_.z.columns(count));
     } else {
-      lapack::trsm(CblasLeft, CblasConjTrans, n_, count, w_.b.data, w_.z.data);
+      blas::trsm(CblasLeft, CblasConjTrans, w_.b.whole(), w_.z.columns(count));
     }
   }
 
@@ -71,10 +71,6 @@ class Basis {
   [[nodiscard]] int failed_minor() const { return minor_; }
 
  private:
-  /// LAPACK's hegst does half the flops of two triangular passes, but its diagonal blocks go column by column, and
-  /// OpenBLAS takes a process-wide lock in each of those small calls.
-  static constexpr int largest_order_for_two_passes = 256;
-
   [[nodiscard]] bool has_cutoff() const { return settings_.cutoff > 0; }
 
   Status load_once() {
@@ -131,17 +127,6 @@ class Basis {
       for (int i = 0; i < n_; ++i) w_.b(i, j) = w_.z(i, j) * (w_.row_scales[i] / length);
     }
     return Status::ok;
-  }
-
-  void reduce_in_two_passes() const {
-    for_each_lower(n_, [&](int i, int j) { w_.a(j, i) = conjugate(w_.a(i, j)); });
-    if (settings_.type == ProblemType::ax_bx) {
-      lapack::trsm(CblasLeft, CblasNoTrans, n_, n_, w_.b.data, w_.a.data);
-      lapack::trsm(CblasRight, CblasConjTrans, n_, n_, w_.b.data, w_.a.data);
-    } else {
-      lapack::trmm(CblasLeft, CblasConjTrans, n_, n_, w_.b.data, w_.a.data);
-      lapack::trmm(CblasRight, CblasNoTrans, n_, n_, w_.b.data, w_.a.data);
-    }
   }
 
   const core::Task& task_;

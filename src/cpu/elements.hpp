@@ -2,8 +2,12 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <complex>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
 
 #include "core/scalar.hpp"
 
@@ -19,19 +23,29 @@ T conjugate(T x) {
   }
 }
 
-/// Without the recovery of infinities that makes the product of std::complex a function call.
-template <class T>
-T product(T x, T y) {
-  if constexpr (core::is_complex<T>) {
-    return {x.real() * y.real() - x.imag() * y.imag(), x.real() * y.imag() + x.imag() * y.real()};
-  } else {
-    return x * y;
-  }
+/// The IEEE 754 layout of R. Using it saves a call into the maths library for each entry of a matrix.
+template <class R>
+struct Encoding {
+  using Bits = std::conditional_t<sizeof(R) == 4, std::uint32_t, std::uint64_t>;
+  static constexpr int fraction_bits = std::numeric_limits<R>::digits - 1;
+  static constexpr int bias = std::numeric_limits<R>::max_exponent - 1;
+};
+
+/// std::ilogb, for a finite positive x.
+template <class R>
+int binary_exponent(R x) {
+  using E = Encoding<R>;
+  const auto biased = static_cast<int>(std::bit_cast<typename E::Bits>(x) >> E::fraction_bits);
+  return biased == 0 ? std::ilogb(x) : biased - E::bias;
 }
 
 /// x 2^exponent, where the power itself need not be representable.
 template <class T>
 T times_power_of_two(T x, int exponent) {
+  using E = Encoding<Real<T>>;
+  if (-E::bias < exponent && exponent <= E::bias) {
+    return x * std::bit_cast<Real<T>>(static_cast<typename E::Bits>(exponent + E::bias) << E::fraction_bits);
+  }
   if constexpr (core::is_complex<T>) {
     return {std::scalbn(x.real(), exponent), std::scalbn(x.imag(), exponent)};
   } else {

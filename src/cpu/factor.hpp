@@ -21,7 +21,6 @@ class Factor final : public core::Factor {
     for_each_lower(l.n, [&](int i, int j) { packed_.push_back(l(i, j)); });
   }
 
-  /// Each solve takes a copy, since LAPACK's hegst conjugates rows of L in place while it works.
   void restore(Matrix<T> l, int* row_exponents) const {
     auto entry = packed_.begin();
     for_each_lower(l.n, [&](int i, int j) { l(i, j) = *entry++; });

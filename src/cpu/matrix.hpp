@@ -10,6 +10,21 @@
 
 namespace batcheig::cpu {
 
+/// A rectangle within a matrix.
+template <class T>
+struct Block {
+  T* data;
+  int rows;
+  int columns;
+  int ld = rows;
+
+  T& operator()(Index i, Index j) const { return data[i + j * ld]; }
+
+  [[nodiscard]] Block part(int top, int left, int height, int width) const {
+    return {&(*this)(top, left), height, width, ld};
+  }
+};
+
 /// Columns of n rows, without gaps.
 template <class T>
 struct Matrix {
@@ -17,6 +32,9 @@ struct Matrix {
   int n = 0;
 
   T& operator()(Index i, Index j) const { return data[i + j * n]; }
+
+  [[nodiscard]] Block<T> columns(int count) const { return {data, n, count}; }
+  [[nodiscard]] Block<T> whole() const { return columns(n); }
 };
 
 /// Where a HermitianInput or a MatrixOutput keeps an entry.
@@ -62,7 +80,7 @@ struct Scaling {
     int largest = INT_MIN;
     for_each_lower(matrix.n, [&](int i, int j) {
       const Real<T> size = largest_part(matrix(i, j));
-      if (size > 0) largest = std::max(largest, std::ilogb(size) + exponent(i, j));
+      if (size > 0) largest = std::max(largest, binary_exponent(size) + exponent(i, j));
     });
     if (largest != INT_MIN) shift += largest;
   }

@@ -6,10 +6,11 @@
 #include <span>
 
 #include "cpu/arena.hpp"
+#include "cpu/hetrd.hpp"
 #include "cpu/lapack.hpp"
 #include "cpu/matrix.hpp"
-#include "cpu/small_hetrd.hpp"
 #include "cpu/tridiagonal.hpp"
+#include "cpu/unmtr.hpp"
 
 namespace batcheig::cpu {
 
@@ -17,17 +18,21 @@ namespace batcheig::cpu {
 template <class T>
 class StandardProblem {
  public:
-  StandardProblem(Carver& carver, std::size_t n, bool with_vectors)
-      : tau_(carver.take<T>(n)),
-        work_(carver.take<T>(lapack::blocked_work_size(n))),
-        tridiagonal_(carver, n, {with_vectors}) {}
+  static std::size_t work_size(int n) {
+    return std::max(
+        {fused_hetrd_work_size(std::min(n, largest_fused_order)), lapack::hetrd_work_size(n), unmtr_work_size(n)});
+  }
+
+  /// Keeps nothing in `work` from one step to the next.
+  StandardProblem(Carver& carver, std::size_t n, bool with_vectors, T* work)
+      : tau_(carver.take<T>(n)), work_(work), tridiagonal_(carver, n, {with_vectors}) {}
 
   /// Replaces C by the reflectors of Q.
   void hetrd(Matrix<T> c) const {
-    if (c.n > small_hetrd_limit) {
-      lapack::hetrd(c.n, c.data, tridiagonal_.diagonal, tridiagonal_.subdiagonal, tau_, work(c));
+    if (c.n > largest_fused_order) {
+      lapack::hetrd(c.n, c.data, tridiagonal_.diagonal, tridiagonal_.subdiagonal, tau_, work_);
     } else {
-      small_hetrd(c.n, c.data, tridiagonal_.diagonal, tridiagonal_.subdiagonal, tau_, work_);
+      fused_hetrd(c, tridiagonal_.diagonal, tridiagonal_.subdiagonal, tau_, work_);
     }
   }
 
@@ -42,12 +47,10 @@ class StandardProblem {
   /// Writes the eigenvectors [first, first + count) to `y`, which has as many rows as C.
   void unmtr(Matrix<T> c, int first, int count, T* y) const {
     std::copy_n(tridiagonal_.vectors + Index{first} * c.n, Index{count} * c.n, y);
-    lapack::unmtr(c.n, count, c.data, tau_, y, work(c));
+    cpu::unmtr(c, tau_, Block<T>{y, c.n, count}, work_);
   }
 
  private:
-  [[nodiscard]] std::span<T> work(Matrix<T> c) const { return {work_, lapack::blocked_work_size(c.n)}; }
-
   T* tau_;
   T* work_;
   TridiagonalWorkspace<Real<T>> tridiagonal_;

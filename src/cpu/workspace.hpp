@@ -1,10 +1,12 @@
 // The arrays with which one thread solves one problem.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 
 #include "core/device.hpp"
 #include "cpu/arena.hpp"
+#include "cpu/hegst.hpp"
 #include "cpu/matrix.hpp"
 #include "cpu/standard_problem.hpp"
 
@@ -23,7 +25,8 @@ struct Workspace {
         second_product(square(carver, n, needs.verify)),
         row_exponents(carver.take<int>(n)),
         row_scales(carver.take<Real<T>>(n)),
-        standard(carver, n, needs_vectors(needs)) {}
+        scratch(carver.take<T>(std::max(hegst_work_size(n), StandardProblem<T>::work_size(n)))),
+        standard(carver, n, needs_vectors(needs), scratch) {}
 
   Matrix<T> a;  ///< A, then C, then the reflectors of Q.
   Matrix<T> b;  ///< B, then L; or X, with a cutoff.
@@ -32,6 +35,7 @@ struct Workspace {
   Matrix<T> second_product;
   int* row_exponents;   ///< Of D.
   Real<T>* row_scales;  ///< With a cutoff, what brings the diagonal of D B D to exactly one.
+  T* scratch;           ///< For each stage in turn.
   StandardProblem<T> standard;
 
  private:
