@@ -65,8 +65,7 @@ def test_the_error_pickles(spoiled: tuple[Array, Array]) -> None:
     np.testing.assert_array_equal(copy.result.vectors, caught.value.result.vectors)
 
 
-def test_a_problem_beyond_the_workspace_limit_fails_alone(solver: Solver) -> None:
-    with Solver(backend=solver.backend, workspace_limit=2**20) as small:
-        result = small.solve_batch([np.eye(2), np.eye(600)], on_error="report")
-    assert result.status == ["ok", "out_of_memory"]
-    assert np.isnan(result.vectors[1]).all()
+def test_a_problem_beyond_the_workspace_limit_is_refused_with_the_sizes(solver: Solver) -> None:
+    message = r"problem 1: a.n is 600, which needs \d+ bytes of workspace, but 1048576 are available"
+    with Solver(backend=solver.backend, workspace_limit=2**20) as small, pytest.raises(ValueError, match=message):
+        small.solve_batch([np.eye(2), np.eye(600)], on_error="report")

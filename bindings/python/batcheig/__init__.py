@@ -4,19 +4,23 @@ result = batcheig.solve_batch(hamiltonians, overlaps, subset_by_index=(0, bands 
 result.values[k], result.vectors[k]
 """
 
+from ._factor import Factor
 from ._library import BackendUnavailableError, gpu_count, version
-from ._result import Backend, BatchError, Result, Stage, Status
-from ._solver import Solver, solve_batch
+from ._result import Backend, BatchError, Factorisation, Result, Stage, Status
+from ._solver import Solver, factorise, solve_batch
 
 __version__ = version()
 __all__ = [
     "Backend",
     "BackendUnavailableError",
     "BatchError",
+    "Factor",
+    "Factorisation",
     "Result",
     "Solver",
     "Stage",
     "Status",
+    "factorise",
     "gpu_count",
     "solve_batch",
 ]

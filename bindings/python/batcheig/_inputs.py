@@ -9,6 +9,8 @@ from typing import Any, Optional, Union
 import numpy as np
 from numpy.typing import NDArray
 
+from ._library import MAX_ORDER
+
 Array = NDArray[Any]
 Matrices = Union[Array, Sequence[Optional[Array]]]
 """A stack of shape (count, n, n), or a list in which None is the identity."""
@@ -32,24 +34,27 @@ class Inputs:
     """The one type that the whole batch is solved in."""
 
 
-def read_inputs(a: object, b: object) -> Inputs:
-    """Checks the arguments of solve_batch."""
-    a_matrices = _read_a(a)
+def read_inputs(a: object, b: object, at_least: Iterable[np.dtype[Any]] = (), *, name: str = "a") -> Inputs:
+    """Checks the matrices of a call, whose type must also hold those of `at_least`. Messages call `a` by `name`."""
+    a_matrices = _read_a(a, name)
     orders = _orders(a_matrices)
+    if orders.max(initial=0) > MAX_ORDER:  # The library would say so only after copies and outputs were allocated.
+        k = orders.argmax()
+        raise ValueError(f"problem {k}: {name} has order {orders[k]}, but the largest supported is {MAX_ORDER}")
     b_matrices = None if b is None else _read_b(b, len(orders))
     if b_matrices is not None:
         _require_same_orders(orders, _orders(b_matrices))
-    types = _working_types(a_matrices) | _working_types(b_matrices)
+    types = _working_types(a_matrices) | _working_types(b_matrices) | set(at_least)
     return Inputs(a_matrices, b_matrices, orders, np.result_type(*types) if types else np.dtype(np.float64))
 
 
-def _read_a(a: object) -> Matrices:
-    items = _unpack(a, "a")
+def _read_a(a: object, name: str) -> Matrices:
+    items = _unpack(a, name)
     if _is_one_matrix(items):
-        raise ValueError("a is a single matrix, not a batch: pass [a] or a[None]")
+        raise ValueError(f"{name} is a single matrix, not a batch: pass [{name}] or {name}[None]")
     if isinstance(items, np.ndarray):
-        return _stack(items, "a")
-    return [_matrix(item, "a", k) for k, item in enumerate(items)]
+        return _stack(items, name)
+    return [_matrix(item, name, k) for k, item in enumerate(items)]
 
 
 def _read_b(b: object, count: int) -> Matrices:

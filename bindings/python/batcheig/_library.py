@@ -5,7 +5,8 @@ from __future__ import annotations
 import ctypes
 import os
 import sys
-from ctypes import c_char_p, c_int32, c_int64, c_void_p
+import weakref
+from ctypes import c_char_p, c_double, c_int32, c_int64, c_void_p
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ class BackendUnavailableError(RuntimeError):
     """The CUDA backend was asked for, but there is no GPU or the library was built without CUDA."""
 
 
+MAX_ORDER = 46000
+LOWER, UPPER = 0, 1
 _SUCCESS, PROBLEM_FAILED = 0, 1
 _EXCEPTIONS = {2: ValueError, 3: BackendUnavailableError, 4: MemoryError}
 
@@ -29,10 +32,16 @@ _FALLIBLE_FUNCTIONS = {
     "batcheig_solver_get_backend": (c_void_p, c_void_p),
     "batcheig_batch_create": (c_int32, c_void_p),
     "batcheig_batch_reset": _WHOLE_BATCH,
+    "batcheig_batch_set_type": (c_void_p, c_int32),
+    "batcheig_batch_set_eigenvalues_only": (c_void_p, c_int32),
+    "batcheig_batch_set_verify": (c_void_p, c_int32),
+    "batcheig_batch_set_cutoff": (c_void_p, c_double),
     "batcheig_batch_set_triangle": (c_void_p, c_int64, c_int32),
     "batcheig_batch_set_each_a": (*_WHOLE_BATCH, *_MATRIX_ARRAYS),
     "batcheig_batch_set_each_b": (*_WHOLE_BATCH, *_MATRIX_ARRAYS),
     "batcheig_batch_set_each_range": (*_WHOLE_BATCH, c_void_p, c_void_p),
+    "batcheig_batch_set_each_interval": (*_WHOLE_BATCH, c_void_p, c_void_p, c_void_p),
+    "batcheig_batch_set_each_factor": (*_WHOLE_BATCH, c_void_p),
     "batcheig_batch_set_each_values": (*_WHOLE_BATCH, c_void_p),
     "batcheig_batch_set_each_vectors": (*_WHOLE_BATCH, *_MATRIX_ARRAYS),
     "batcheig_solve": (c_void_p, c_void_p),
@@ -41,6 +50,12 @@ _FALLIBLE_FUNCTIONS = {
     "batcheig_batch_get_minors": (*_WHOLE_BATCH, c_void_p),
     "batcheig_batch_get_backends": (*_WHOLE_BATCH, c_void_p),
     "batcheig_batch_get_devices": (*_WHOLE_BATCH, c_void_p),
+    "batcheig_batch_get_found": (*_WHOLE_BATCH, c_void_p),
+    "batcheig_batch_get_ranks": (*_WHOLE_BATCH, c_void_p),
+    "batcheig_batch_get_residuals": (*_WHOLE_BATCH, c_void_p),
+    "batcheig_batch_get_orthogonalities": (*_WHOLE_BATCH, c_void_p),
+    "batcheig_factorise": (c_void_p, *_WHOLE_BATCH, c_void_p),
+    "batcheig_factor_copy": (c_void_p, c_int32, c_void_p, c_int64, c_int64, c_int32),
 }
 
 
@@ -68,7 +83,8 @@ def _declare(library: ctypes.CDLL) -> None:
     for name, argtypes in _FALLIBLE_FUNCTIONS.items():
         function = getattr(library, name)
         function.argtypes, function.restype, function.errcheck = argtypes, c_int32, _raise_on_error
-    for function in library.batcheig_options_destroy, library.batcheig_solver_destroy, library.batcheig_batch_destroy:
+    for handle in "options", "solver", "batch", "factor":
+        function = getattr(library, f"batcheig_{handle}_destroy")
         function.argtypes, function.restype = (c_void_p,), None
     for function in library.batcheig_version, library.batcheig_last_error:
         function.argtypes, function.restype = (), c_char_p
@@ -84,15 +100,20 @@ def _load() -> ctypes.CDLL:
     return library
 
 
-def _stop_openmp_threads() -> None:
-    """A forked child would wait forever for its parent's idle OpenMP threads. They start again when needed."""
-    pause_soft = 1
-    if pause := getattr(lib, "omp_pause_resource_all", None):
-        pause(pause_soft)
-
-
 lib = _load()
-os.register_at_fork(before=_stop_openmp_threads)
+
+
+def destroy_with(owner: object, destroy: Any, handle: object) -> None:
+    """Calls destroy(handle) once nothing refers to the owner."""
+    creator = os.getpid()
+
+    def release() -> None:
+        # A forked child has the handle, but neither the threads nor the GPU context behind it.
+        if os.getpid() == creator:
+            destroy(handle)
+
+    # Not at exit, when a daemon thread may still be solving.
+    weakref.finalize(owner, release).atexit = False
 
 
 def version() -> str:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from ctypes import byref, c_int32, c_void_p
@@ -11,10 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from ._inputs import Inputs
-from ._library import PROBLEM_FAILED, lib
+from ._factor import Factor, handles_of
+from ._inputs import Array, Inputs
+from ._library import LOWER, PROBLEM_FAILED, UPPER, destroy_with, lib
 from ._outputs import Outputs
-from ._result import Backend, Result, Stage, Status
+from ._request import Request
+from ._result import Backend, Factorisation, Result, Stage, Status
 from ._selection import Ranges
 from ._tables import MatrixTable, describe
 
@@ -25,7 +25,6 @@ _SCALARS = "fdFD"
 _STATUS_BY_CODE, _STAGE_BY_CODE, _BACKEND_BY_CODE = (
     np.array(list(names), object) for names in (Status, Stage, Backend)
 )
-_LOWER, _UPPER = 0, 1
 _EVERY_PROBLEM = -1
 
 
@@ -39,8 +38,7 @@ class NativeSolver:
             lib.batcheig_options_set_tridiagonal(options, TRIDIAGONALS.index(tridiagonal))
             lib.batcheig_options_set_workspace_limit(options, workspace_limit)
             lib.batcheig_solver_create(options, byref(self._handle))
-        # Not at exit, when a daemon thread may still be solving.
-        weakref.finalize(self, _destroy_solver, self._handle, os.getpid()).atexit = False
+        destroy_with(self, lib.batcheig_solver_destroy, self._handle)
 
     @property
     def backend(self) -> Backend:
@@ -49,34 +47,84 @@ class NativeSolver:
         lib.batcheig_solver_get_backend(self._handle, byref(code))
         return BACKENDS[code.value]
 
-    def solve(self, inputs: Inputs, ranges: Ranges, *, lower: bool) -> Result:
+    def solve(self, inputs: Inputs, factors: list[Factor | None] | None, ranges: Ranges, request: Request) -> Result:
         """Solves the batch. Other Python threads run meanwhile."""
-        count, scalar = len(inputs.orders), _SCALARS.index(inputs.dtype.char)
         a = describe(inputs.a, inputs.dtype)
         b = None if inputs.b is None else describe(inputs.b, inputs.dtype)
-        outputs = Outputs(inputs, ranges)
+        outputs = Outputs(inputs, ranges, with_vectors=not request.eigvals_only)
 
-        with _temporary(lib.batcheig_batch_create, lib.batcheig_batch_destroy, scalar) as batch:
-            lib.batcheig_batch_reset(batch, count)
-            lib.batcheig_batch_set_each_a(batch, count, *_pointers(a))
+        with _new_batch(inputs, lower=request.lower) as batch:
+            batch.set_request(request)
+            batch.set_matrices(lib.batcheig_batch_set_each_a, a)
             if b is not None:
-                lib.batcheig_batch_set_each_b(batch, count, *_pointers(b))
-            lib.batcheig_batch_set_triangle(batch, _EVERY_PROBLEM, _LOWER if lower else _UPPER)
-            lib.batcheig_batch_set_each_range(batch, count, ranges.first.ctypes.data, ranges.last.ctypes.data)
-            lib.batcheig_batch_set_each_values(batch, count, outputs.value_addresses.ctypes.data)
-            lib.batcheig_batch_set_each_vectors(batch, count, *_pointers(outputs.vector_table))
-            error = lib.batcheig_solve(self._handle, batch)
-            result = _collect(batch, count, outputs)
+                batch.set_matrices(lib.batcheig_batch_set_each_b, b)
+            if factors is not None:
+                batch.set(lib.batcheig_batch_set_each_factor, handles_of(factors))
+            if ranges.intervals is None:
+                batch.set(lib.batcheig_batch_set_each_range, ranges.first, ranges.last)
+            else:
+                batch.set(lib.batcheig_batch_set_each_interval, *ranges.intervals, np.maximum(outputs.room, 1))
+            batch.set(lib.batcheig_batch_set_each_values, outputs.value_addresses)
+            batch.set_matrices(lib.batcheig_batch_set_each_vectors, outputs.vector_table)
+            error = lib.batcheig_solve(self._handle, batch.handle)
+
+            values, vectors = _eigenpairs(batch, inputs, ranges, request, outputs)
+            result = Result(
+                **batch.outcomes(),
+                values=values,
+                vectors=vectors,
+                rank=batch.get(lib.batcheig_batch_get_ranks).tolist(),
+                residual=batch.get(lib.batcheig_batch_get_residuals, np.float64) if request.verify else None,
+                orthogonality=batch.get(lib.batcheig_batch_get_orthogonalities, np.float64) if request.verify else None,
+            )
 
         if error == PROBLEM_FAILED:
             _spoil_abandoned_outputs(result)
         return result
 
+    def factorise(self, inputs: Inputs, *, lower: bool) -> Factorisation:
+        """Factors the matrices `inputs.a`."""
+        b = describe(inputs.a, inputs.dtype)
+        with _new_batch(inputs, lower=lower) as batch:
+            batch.set_matrices(lib.batcheig_batch_set_each_b, b)
+            handles = np.zeros(batch.count, np.uintp)
+            lib.batcheig_factorise(self._handle, batch.handle, batch.count, handles.ctypes.data)
+            factors = [Factor(handle, n, inputs.dtype) for handle, n in zip(handles.tolist(), inputs.orders.tolist())]
+            return Factorisation(**batch.outcomes(), factors=factors)
 
-def _destroy_solver(handle: c_void_p, creator: int) -> None:
-    # A forked child has the handle but not the worker threads, and would wait for them forever.
-    if os.getpid() == creator:
-        lib.batcheig_solver_destroy(handle)
+
+class _Batch:
+    """A batcheig_batch, with its functions that take or fill an entry for each problem."""
+
+    def __init__(self, handle: c_void_p, count: int) -> None:
+        self.handle = handle
+        self.count = count
+
+    def set(self, setter: Any, *arrays: Array) -> None:
+        setter(self.handle, self.count, *(array.ctypes.data for array in arrays))
+
+    def set_matrices(self, setter: Any, table: MatrixTable) -> None:
+        self.set(setter, table.address, table.n, table.ld, table.layout)
+
+    def set_request(self, request: Request) -> None:
+        lib.batcheig_batch_set_type(self.handle, request.type)
+        lib.batcheig_batch_set_eigenvalues_only(self.handle, request.eigvals_only)
+        lib.batcheig_batch_set_verify(self.handle, request.verify)
+        lib.batcheig_batch_set_cutoff(self.handle, request.cutoff)
+
+    def get(self, getter: Any, dtype: type = np.int32) -> Array:
+        entries: Array = np.empty(self.count, dtype)
+        getter(self.handle, self.count, entries.ctypes.data)
+        return entries
+
+    def outcomes(self) -> dict[str, Any]:
+        return {
+            "status": _STATUS_BY_CODE[self.get(lib.batcheig_batch_get_statuses)].tolist(),
+            "stage": _STAGE_BY_CODE[self.get(lib.batcheig_batch_get_stages)].tolist(),
+            "minor": self.get(lib.batcheig_batch_get_minors).tolist(),
+            "backend": _BACKEND_BY_CODE[self.get(lib.batcheig_batch_get_backends)].tolist(),
+            "device": self.get(lib.batcheig_batch_get_devices).tolist(),
+        }
 
 
 @contextmanager
@@ -89,27 +137,24 @@ def _temporary(create: Any, destroy: Any, *arguments: int) -> Iterator[c_void_p]
         destroy(handle)
 
 
-def _pointers(table: MatrixTable) -> tuple[int, int, int, int]:
-    return table.address.ctypes.data, table.n.ctypes.data, table.ld.ctypes.data, table.layout.ctypes.data
+@contextmanager
+def _new_batch(inputs: Inputs, *, lower: bool) -> Iterator[_Batch]:
+    with _temporary(lib.batcheig_batch_create, lib.batcheig_batch_destroy, _SCALARS.index(inputs.dtype.char)) as handle:
+        lib.batcheig_batch_reset(handle, len(inputs.orders))
+        lib.batcheig_batch_set_triangle(handle, _EVERY_PROBLEM, LOWER if lower else UPPER)
+        yield _Batch(handle, len(inputs.orders))
 
 
-def _collect(batch: c_void_p, count: int, outputs: Outputs) -> Result:
-    codes = np.empty(count, np.int32)
-    address = codes.ctypes.data
-
-    def fetch(getter: Any) -> Any:
-        getter(batch, count, address)
-        return codes
-
-    return Result(
-        values=outputs.values,
-        vectors=outputs.vectors,
-        status=_STATUS_BY_CODE[fetch(lib.batcheig_batch_get_statuses)].tolist(),
-        stage=_STAGE_BY_CODE[fetch(lib.batcheig_batch_get_stages)].tolist(),
-        minor=fetch(lib.batcheig_batch_get_minors).tolist(),
-        backend=_BACKEND_BY_CODE[fetch(lib.batcheig_batch_get_backends)].tolist(),
-        device=fetch(lib.batcheig_batch_get_devices).tolist(),
-    )
+def _eigenpairs(batch: _Batch, inputs: Inputs, ranges: Ranges, request: Request, outputs: Outputs) -> tuple[Any, Any]:
+    """The values and vectors that were found, in the shape that Result promises."""
+    if ranges.intervals is not None:
+        return outputs.as_lists(batch.get(lib.batcheig_batch_get_found))
+    if request.cutoff:
+        failed = batch.get(lib.batcheig_batch_get_statuses) != 0
+        return outputs.as_lists(np.where(failed, outputs.room, batch.get(lib.batcheig_batch_get_found)))
+    if isinstance(inputs.a, np.ndarray) and ranges.common_size is not None:
+        return outputs.as_stacks(inputs.a.shape[1], ranges.common_size)
+    return outputs.as_lists(outputs.room)
 
 
 def _spoil_abandoned_outputs(result: Result) -> None:
@@ -117,4 +162,5 @@ def _spoil_abandoned_outputs(result: Result) -> None:
     for k in result.failed:
         if result.status[k] in (Status.DEVICE_FAILURE, Status.CANCELLED):
             result.values[k].fill(np.nan)
-            result.vectors[k].fill(np.nan)
+            if result.vectors is not None:
+                result.vectors[k].fill(np.nan)

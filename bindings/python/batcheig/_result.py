@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._factor import Factor
+
 
 class _Name(str, Enum):
     """Compares equal to its name and prints as it. Members are listed in the order of their codes in batcheig.h."""
@@ -53,15 +55,10 @@ class Backend(_Name):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result:
-    """The eigenpairs and outcomes of a batch. Every attribute has one entry for each problem.
-
-    `values` and `vectors` are stacked arrays if `a` was one and all problems ask for the same number of pairs, and
-    lists otherwise. Those of a failed problem have their usual shape and are NaN.
+class Outcomes:
+    """What became of each problem of a batch.
 
     Attributes:
-        values: The m selected eigenvalues, ascending.
-        vectors: An n x m matrix with a B-orthonormal eigenvector in each column.
         status: How the problem ended.
         stage: Where it failed, or "none".
         minor: The order of the first leading minor of B that is not positive, or 0.
@@ -69,8 +66,6 @@ class Result:
         device: The CUDA ordinal of its GPU, or -1.
     """
 
-    values: NDArray[Any] | list[NDArray[Any]]
-    vectors: NDArray[Any] | list[NDArray[Any]]
     status: list[Status]
     stage: list[Stage]
     minor: list[int]
@@ -88,21 +83,54 @@ class Result:
         return [k for k, status in enumerate(self.status) if status is not Status.OK]
 
     def __repr__(self) -> str:
-        return f"<batcheig.Result: {self.status.count(Status.OK)} of {len(self.status)} problems solved>"
+        return f"<batcheig.{type(self).__name__}: {self.status.count(Status.OK)} of {len(self.status)} problems solved>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result(Outcomes):
+    """The eigenpairs of a batch, and the `status`, `stage`, `minor`, `backend` and `device` of each problem.
+
+    `values` and `vectors` are stacked arrays if `a` was one and all problems are known beforehand to get the same
+    number of pairs, and lists otherwise. Those of a failed problem are NaN, or empty if it selected by value.
+
+    Attributes:
+        values: The m selected eigenvalues, ascending.
+        vectors: An n x m matrix with an eigenvector in each column. With `eigvals_only`, None instead of a list.
+        rank: The dimension in which the problem was solved: n, unless a cutoff dropped some; 0 if it was not solved.
+        residual: With `verify`, the residual in units of n eps, or NaN for a problem that was not solved.
+        orthogonality: Likewise for the departure of the vectors from B-orthonormality.
+    """
+
+    values: NDArray[Any] | list[NDArray[Any]]
+    vectors: Any
+    rank: list[int]
+    residual: NDArray[np.float64] | None
+    orthogonality: NDArray[np.float64] | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Factorisation(Outcomes):
+    """The factors of a batch of B's, and the `status`, `stage`, `minor`, `backend` and `device` of each.
+
+    Attributes:
+        factors: For `solve_batch(factors=...)`, which refuses those of the B's that failed.
+    """
+
+    factors: list[Factor]
 
 
 class BatchError(np.linalg.LinAlgError):
     """Some problems of a batch failed.
 
     Attributes:
-        result: The whole batch, in which all other problems are solved.
+        result: The Result or Factorisation of the whole batch, in which all other problems are solved.
     """
 
     _FAILURES_SHOWN = 3
 
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: Outcomes) -> None:
         super().__init__(result)  # Pickle rebuilds an exception from these arguments.
-        self.result = result
+        self.result: Any = result
 
     def __str__(self) -> str:
         failed = self.result.failed

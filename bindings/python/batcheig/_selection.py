@@ -1,7 +1,8 @@
-"""Turns SciPy's inclusive `subset_by_index` into the library's half-open ranges."""
+"""Turns SciPy's `subset_by_index` and `subset_by_value` into the library's ranges and intervals."""
 
 from __future__ import annotations
 
+import numbers
 import operator
 from dataclasses import dataclass
 from typing import Any
@@ -22,23 +23,35 @@ class Ranges:
     last: Indices
     common_size: int | None
     """The size that all ranges are known to have. It gives even an empty stack's results their shape."""
+    intervals: NDArray[np.float64] | None = None
+    """If it is given, rows of lower and upper ends that select among those pairs."""
 
 
-def read_ranges(subset_by_index: object, inputs: Inputs) -> Ranges:
-    """Checks the argument of solve_batch against the orders of the problems."""
+def read_selection(subset_by_index: object, subset_by_value: object, inputs: Inputs) -> Ranges:
+    """Checks the arguments of solve_batch against the problems."""
+    if subset_by_value is None:
+        return _read_ranges(subset_by_index, inputs)
+    if subset_by_index is not None:
+        raise ValueError("subset_by_index and subset_by_value cannot both be given")
+
+    count = len(inputs.orders)
+    pairs = _as_pairs(_reals(subset_by_value), "subset_by_value", count)
+    ends = np.empty((2, count))
+    ends[:] = pairs.T
+    if not (ordered := ends[0] < ends[1]).all():
+        k = ordered.argmin()
+        raise ValueError(f"problem {k}: subset_by_value is ({ends[0, k]}, {ends[1, k]}), but must have lo < hi")
+    return Ranges(np.zeros(count, np.int64), inputs.orders, None, ends)
+
+
+def _read_ranges(subset_by_index: object, inputs: Inputs) -> Ranges:
     orders, count = inputs.orders, len(inputs.orders)
     if subset_by_index is None:
         return Ranges(
             np.zeros(count, np.int64), orders, inputs.a.shape[1] if isinstance(inputs.a, np.ndarray) else None
         )
 
-    pairs = _integers(subset_by_index)
-    if pairs.shape not in ((2,), (count, 2)) and not pairs.size == count == 0:
-        raise ValueError(
-            f"subset_by_index has shape {pairs.shape}, but must be one pair (lo, hi) "
-            f"or a pair for each of the {count} problems"
-        )
-    pairs = pairs.reshape(-1, 2)
+    pairs = _as_pairs(_integers(subset_by_index), "subset_by_index", count)
     bounds = np.empty((2, count), np.int64)
     bounds[:] = pairs.T
     lo, hi = bounds
@@ -52,6 +65,21 @@ def read_ranges(subset_by_index: object, inputs: Inputs) -> Ranges:
         )
     sizes = np.maximum(pairs[:, 1] + 1 - pairs[:, 0], 0)
     return Ranges(lo, hi + 1, int(sizes[0]) if len(sizes) and (sizes == sizes[0]).all() else None)
+
+
+def _as_pairs(pairs: NDArray[Any], name: str, count: int) -> NDArray[Any]:
+    if pairs.shape not in ((2,), (count, 2)) and not pairs.size == count == 0:
+        raise ValueError(
+            f"{name} has shape {pairs.shape}, but must be one pair (lo, hi) or a pair for each of the {count} problems"
+        )
+    return pairs.reshape(-1, 2)
+
+
+def _reals(value: Any) -> NDArray[np.float64]:
+    entries = np.array(value, dtype=object)
+    if not all(isinstance(entry, numbers.Real) for entry in entries.flat):
+        raise TypeError("subset_by_value must hold pairs of real numbers")
+    return entries.astype(np.float64)
 
 
 def _integers(value: Any) -> Indices:
