@@ -1,5 +1,7 @@
 // Choosing a backend, the life of a solver, and its report.
 #include <gtest/gtest.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <array>
 #include <cstddef>
@@ -8,6 +10,7 @@
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "api/versioned.hpp"
 #include "batcheig/batcheig.hpp"
@@ -70,6 +73,24 @@ TEST(Solver, SolvesAfterAMoveAndItsReportOutlivesIt) {
   EXPECT_EQ(report[0].backend, Backend::cpu);
   EXPECT_EQ(report[0].device, -1);
   EXPECT_THROW(static_cast<void>(report[1]), std::out_of_range);
+}
+
+TEST(Solver, SolvesOnTheCpuInAForkedChild) {
+  std::array<SmallProblem, 16> storage;
+  std::vector<Problem<double>> problems;
+  for (SmallProblem& small : storage) problems.push_back(small.problem());
+  Solver solver({Backend::cpu});
+  ASSERT_TRUE(solver.solve_batch(problems).ok());
+
+  const pid_t child = fork();
+  ASSERT_GE(child, 0);
+  if (child == 0) {
+    alarm(60);  // Turns a hang into a failure.
+    std::_Exit(solver.solve_batch(problems).ok() ? EXIT_SUCCESS : EXIT_FAILURE);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
 }
 
 TEST(Report, StartsEmpty) {

@@ -123,6 +123,51 @@ TEST_F(CBatchOfTwo, RefusesIndicesAndArraysThatDoNotFit) {
   EXPECT_TRUE(refused(batcheig_batch_reset(batch, -1), "count is -1"));
 }
 
+TEST_F(CBatchOfTwo, CountsThePairsInAnInterval) {
+  batcheig_batch_set_interval(batch, 0, 2, 4, 2);
+  batcheig_batch_set_interval(batch, 1, 0, 4, 1);
+  ASSERT_EQ(batcheig_solve(nullptr, batch), BATCHEIG_ERROR_PROBLEM_FAILED);
+  EXPECT_STREQ(batcheig_last_error(),
+               "1 of 2 problems failed; problem 1: output_too_small in stedc, with 2 pairs in the interval");
+  EXPECT_EQ(get(batcheig_batch_get_found), (Pair{1, 2}));
+  EXPECT_NEAR(values[0][0], 3, 1e-14);
+}
+
+TEST_F(CBatchOfTwo, SolvesAgainstAFactorUntilItIsTakenAway) {
+  batcheig_batch_set_b(batch, 0, a.data(), 2, 2, BATCHEIG_ROW_MAJOR);
+  std::array<batcheig_factor*, 2> factors{};
+  EXPECT_TRUE(refused(batcheig_factorise(nullptr, batch, 1, factors.data()), "count is 1"));
+  ASSERT_TRUE(succeeds(batcheig_factorise(nullptr, batch, 2, factors.data())));
+
+  batcheig_batch_set_type(batch, BATCHEIG_ABX_X);
+  batcheig_batch_set_factor(batch, 1, factors[0]);
+  EXPECT_TRUE(succeeds(batcheig_solve(nullptr, batch)));
+  EXPECT_NEAR(values[1][1], 9, 1e-13);
+  batcheig_batch_set_factor(batch, 1, nullptr);
+  EXPECT_TRUE(succeeds(batcheig_solve(nullptr, batch)));
+  EXPECT_NEAR(values[1][1], 3, 1e-13);
+
+  EXPECT_TRUE(refused(batcheig_factor_copy(factors[1], BATCHEIG_LOWER, vectors[0].data(), 2, 2, BATCHEIG_ROW_MAJOR),
+                      "the factor is empty"));
+  for (batcheig_factor* factor : factors) batcheig_factor_destroy(factor);
+}
+
+TEST(CBatch, AStridedBatchOfEigenvaluesNeedsNoVectorsButALongEnoughStride) {
+  const std::array<double, 4> a{2, 1, junk, 2};
+  const std::array<int64_t, 2> n{2, 2};
+  std::array<double, 4> values{};
+  const auto batch = make_batch(BATCHEIG_FLOAT64);
+  batcheig_batch_set_eigenvalues_only(batch.get(), 1);
+  const auto describe = [&](int64_t stride) {
+    return batcheig_batch_set_strided(batch.get(), 2, n.data(), nullptr, BATCHEIG_LOWER, a.data(), 2, 0, nullptr, 0, 0,
+                                      values.data(), stride, nullptr, 0, 0);
+  };
+  EXPECT_TRUE(refused(describe(1), "problem 0: values_stride is 1"));
+  ASSERT_TRUE(succeeds(describe(2)));
+  ASSERT_TRUE(succeeds(batcheig_solve(nullptr, batch.get())));
+  EXPECT_NEAR(values[3], 3, 1e-14);
+}
+
 TEST_F(CBatchOfTwo, NeverGivesTheOutcomesOfAnEarlierSolve) {
   Pair statuses{};
   const auto get_statuses = [&](int64_t count) { return batcheig_batch_get_statuses(batch, count, statuses.data()); };
@@ -143,9 +188,10 @@ TEST(CBatch, AnEmptyBatchNeedsNoArrays) {
   EXPECT_TRUE(succeeds(batcheig_batch_get_statuses(batch.get(), 0, nullptr)));
 }
 
-TEST(CBatch, ACountBeyondMemoryIsAnErrorCode) {
+TEST(CBatch, RefusesACountBeyondTheLimit) {
   const auto batch = make_batch(BATCHEIG_FLOAT32);
-  EXPECT_EQ(batcheig_batch_reset(batch.get(), std::numeric_limits<int64_t>::max()), BATCHEIG_ERROR_OUT_OF_MEMORY);
+  EXPECT_TRUE(refused(batcheig_batch_reset(batch.get(), int64_t{1} << 31),
+                      "count is 2147483648, but must be from 0 to 2147483647"));
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 #include <thread>
 #include <vector>
 
-#include "batcheig/types.hpp"
+#include "batcheig/problem.hpp"
 #include "handles.hpp"
 
 namespace batcheig::test {
@@ -33,11 +33,7 @@ TEST_F(CSolver, RunsWithItsOptions) {
   const auto batch = make_batch(BATCHEIG_FLOAT64);
   batcheig_batch_set_strided(batch.get(), 1, &n, nullptr, BATCHEIG_LOWER, a.data(), n, 0, nullptr, 0, 0, values.data(),
                              0, vectors.data(), n, 0);
-  ASSERT_EQ(batcheig_solve(solver, batch.get()), BATCHEIG_ERROR_PROBLEM_FAILED);
-
-  batcheig_status status = BATCHEIG_STATUS_OK;
-  batcheig_batch_get_statuses(batch.get(), 1, &status);
-  EXPECT_EQ(status, BATCHEIG_STATUS_OUT_OF_MEMORY);
+  EXPECT_TRUE(refused(batcheig_solve(solver, batch.get()), "problem 0: a.n is 100, which needs "));
 }
 
 TEST_F(CSolver, CudaWorksExactlyIfThereIsAGpu) {
@@ -96,6 +92,9 @@ static_assert(Backend{BATCHEIG_BACKEND_CPU} == Backend::cpu && Backend{BATCHEIG_
 static_assert(Tridiagonal{BATCHEIG_TRIDIAGONAL_AUTO} == Tridiagonal::automatic);
 static_assert(Tridiagonal{BATCHEIG_TRIDIAGONAL_HOST} == Tridiagonal::host);
 static_assert(Tridiagonal{BATCHEIG_TRIDIAGONAL_DEVICE} == Tridiagonal::device);
+static_assert(BATCHEIG_MAX_ORDER == max_order && BATCHEIG_MAX_BATCH_SIZE == max_batch_size);
+static_assert(ProblemType{BATCHEIG_AX_BX} == ProblemType::ax_bx && ProblemType{BATCHEIG_ABX_X} == ProblemType::abx_x);
+static_assert(ProblemType{BATCHEIG_BAX_X} == ProblemType::bax_x);
 static_assert(Triangle{BATCHEIG_LOWER} == Triangle::lower && Triangle{BATCHEIG_UPPER} == Triangle::upper);
 static_assert(Layout{BATCHEIG_COLUMN_MAJOR} == Layout::column_major && Layout{BATCHEIG_ROW_MAJOR} == Layout::row_major);
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "cpu/spread.hpp"
+#include "cpu/strands.hpp"
 
 extern "C" {
 [[gnu::weak]] int openblas_get_parallel();
@@ -67,6 +68,23 @@ TEST(Cores, OnlyAFewLargeProblemsAreSolvedOneAtATime) {
   EXPECT_FALSE(dominates(std::vector(8, Sized{1000}), 16));
   EXPECT_FALSE(dominates({{100}}, 16));
   EXPECT_FALSE(dominates({{1000}}, 1));
+}
+
+TEST(Cores, TasksThatShareBStayOnOneThreadUnlessOthersWouldIdle) {
+  const auto strand_count = [](int n, std::size_t tasks, std::size_t sharing, int cores) {
+    const std::vector<char> matrices(tasks);
+    std::vector<core::Task> group(tasks);
+    for (std::size_t k = 0; k < tasks; ++k) {
+      group[k].n = n;
+      group[k].b.data = &matrices[k / sharing];
+    }
+    return cut_into_strands(group, cores).size();
+  };
+  EXPECT_EQ(strand_count(10, 100, 1, 4), 100U);
+  EXPECT_EQ(strand_count(10, 100, 2, 4), 50U);
+  EXPECT_EQ(strand_count(10, 160, 160, 4), 16U);
+  EXPECT_EQ(strand_count(10, 160, 160, 1), 1U);
+  EXPECT_EQ(strand_count(1000, 2, 2, 16), 1U);
 }
 
 }  // namespace

@@ -18,6 +18,7 @@ struct FakeBehaviour {
   int workers = 2;
   std::size_t group_size = 1000;
   std::function<core::GroupStatistics(std::span<core::Task>)> solve{};
+  core::Fit fit{};
 };
 
 class FakeDevice final : public core::Device {
@@ -32,6 +33,10 @@ class FakeDevice final : public core::Device {
   [[nodiscard]] std::unique_ptr<core::Worker> make_worker() override {
     ++workers_made_;
     return std::make_unique<Worker>(behaviour_);
+  }
+
+  [[nodiscard]] core::Fit fit(const core::Task& /*task*/, const core::Settings& /*settings*/) const override {
+    return behaviour_.fit;
   }
 
   [[nodiscard]] std::size_t next_group_size(std::span<const core::Task> waiting, std::size_t /*total*/,

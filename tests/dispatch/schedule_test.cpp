@@ -5,6 +5,8 @@
 #include <array>
 #include <functional>
 #include <random>
+#include <string>
+#include <string_view>
 #include <utility>
 
 #include "batcheig/errors.hpp"
@@ -54,6 +56,65 @@ TEST(Scheduler, RefusesAnArrayOnAGpuThatItDoesNotHave) {
       EXPECT_STREQ(error.what(), "problem 0: b.data is on GPU 7, which this solver does not use");
     }
   }
+}
+
+/// Tasks of one order, of which those with the same letter share B.
+std::vector<core::Task> tasks_with_b(std::string_view letters) {
+  static const std::array<char, 26> matrices{};
+  std::vector<core::Task> tasks = tasks_of_orders(std::vector(letters.size(), 4));
+  for (core::Task& task : tasks) task.b.data = &matrices.at(letters[task.index] - 'a');
+  return tasks;
+}
+
+TEST(Scheduler, MakesNeighboursOfTasksThatShareB) {
+  std::vector<core::Task> tasks = tasks_with_b("cabcabc");
+  tasks[3].b.conjugated = true;
+  tasks[2].n = tasks[5].n = 9;
+  EXPECT_EQ(plan(tasks, {{}}), (Plan{{0, {2, 5, 0, 6, 1, 4, 3}}}));
+}
+
+TEST(Scheduler, EndsAGroupBetweenRunsUnlessThatWouldHalveIt) {
+  EXPECT_EQ(plan(tasks_with_b("abab"), {{.group_size = 3}}), (Plan{{0, {0, 2}}, {0, {1, 3}}}));
+  EXPECT_EQ(plan(tasks_with_b("abbbb"), {{.group_size = 3}}), (Plan{{0, {0, 1, 2}}, {0, {3, 4}}}));
+}
+
+TEST(Scheduler, KeepsARunOnOneDeviceUnlessAnotherWouldIdle) {
+  const std::vector<FakeBehaviour> two{{.location = 0}, {.location = 1}};
+  EXPECT_EQ(plan(tasks_with_b("aabb"), two), (Plan{{0, {0, 1}}, {1, {2, 3}}}));
+  EXPECT_EQ(plan(tasks_with_b("aaaa"), two), (Plan{{0, {0, 1}}, {1, {2, 3}}}));
+}
+
+std::string refusal(const std::vector<core::Task>& tasks, const std::vector<FakeBehaviour>& behaviours) {
+  try {
+    plan(tasks, behaviours);
+    return "none";
+  } catch (const InvalidProblem& error) {
+    return error.what();
+  }
+}
+
+TEST(Scheduler, SendsATaskToItsFactor) {
+  struct FakeFactor final : core::Factor {
+    using Factor::Factor;
+    void copy_to(const core::MatrixOutput& /*out*/, bool /*conjugated*/) const override {}
+  };
+  const FakeFactor factor({.backend = Backend::cuda, .location = 1});
+  const std::vector<FakeBehaviour> two{{.location = 0}, {.location = 1}};
+  std::vector<core::Task> tasks = tasks_of_orders({4, 4});
+  tasks[0].factor = tasks[1].factor = &factor;
+  EXPECT_EQ(plan(tasks, two), (Plan{{1, {0, 1}}}));
+  EXPECT_EQ(refusal(tasks, {{.location = 0}}), "problem 0: factor is on GPU 1, which this solver does not use");
+  tasks[1].a.location = 0;
+  EXPECT_EQ(refusal(tasks, two), "problem 1: factor is on GPU 1, but an array on GPU 0");
+}
+
+TEST(Scheduler, RefusesATaskThatItsDeviceCanNeverHold) {
+  const std::vector<core::Task> tasks = tasks_of_orders({4, 9});
+  EXPECT_EQ(refusal(tasks, {{.fit = {9, 100, 100}}}), "none");
+  EXPECT_EQ(refusal(tasks, {{.fit = {.largest_order = 8}}}),
+            "problem 1: a.n is 9, but GPU 0 takes at most 8 in float64");
+  EXPECT_EQ(refusal(tasks, {{.fit = {9, 101, 100}}}),
+            "problem 1: a.n is 9, which needs 101 bytes of workspace, but 100 are available on GPU 0");
 }
 
 TEST(Scheduler, PlansEachTaskOnceAndBalancesToWithinOneTask) {

@@ -1,0 +1,79 @@
+#include "cpu/hetrd.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <complex>
+#include <limits>
+#include <random>
+#include <vector>
+
+#include "cpu/arena.hpp"
+#include "cpu/unmtr.hpp"
+
+namespace batcheig::cpu {
+namespace {
+
+template <class T>
+std::vector<T> random_hermitian(int n) {
+  std::mt19937 engine(n);
+  std::uniform_real_distribution<Real<T>> uniform(-1, 1);
+  std::vector<T> entries(Index{n} * n);
+  const Matrix<T> c{entries.data(), n};
+  for_each_lower(n, [&](int i, int j) {
+    c(i, j) = uniform(engine);
+    if constexpr (core::is_complex<T>) c(i, j).imag(i == j ? 0 : uniform(engine));
+    c(j, i) = conjugate(c(i, j));
+  });
+  return entries;
+}
+
+/// Expects C Q = Q T, with Q formed by unmtr, from work that starts as NaN.
+template <class T>
+void expect_tridiagonalised(int n, int vector_bytes) {
+  const std::size_t work_size = std::max(fused_hetrd_work_size(n), unmtr_work_size(n));
+  Carver sizer;
+  sizer.take<T>(work_size);
+  Arena arena;
+  ASSERT_EQ(arena.reserve(sizer.used(), 1), 1);
+  T* const work = Carver(arena.slot(0)).take<T>(work_size);
+  std::fill_n(work, work_size, std::numeric_limits<Real<T>>::quiet_NaN());
+
+  const std::vector<T> c = random_hermitian<T>(n);
+  std::vector<T> reflectors = c;
+  std::vector<T> tau(n);
+  std::vector<Real<T>> diagonal(n);
+  std::vector<Real<T>> subdiagonal(n);
+  fused_hetrd<T>({reflectors.data(), n}, diagonal.data(), subdiagonal.data(), tau.data(), work, vector_bytes);
+
+  std::vector<T> q_entries(c.size());
+  const Matrix<T> q{q_entries.data(), n};
+  for (int i = 0; i < n; ++i) q(i, i) = 1;
+  unmtr<T>({reflectors.data(), n}, tau.data(), q.whole(), work);
+
+  for (int j = 0; j < n; ++j) {
+    for (int i = 0; i < n; ++i) {
+      T difference = q(i, j) * diagonal[j];
+      if (j > 0) difference += q(i, j - 1) * subdiagonal[j - 1];
+      if (j + 1 < n) difference += q(i, j + 1) * subdiagonal[j];
+      for (int k = 0; k < n; ++k) difference -= c[i + k * n] * q(k, j);
+      ASSERT_LE(std::abs(difference), 10 * n * std::numeric_limits<Real<T>>::epsilon())
+          << "order " << n << ", vectors of " << vector_bytes << " bytes";
+    }
+  }
+}
+
+// A solver only ever runs the widest of these.
+TEST(FusedHetrd, WorksWithEveryVectorWidthThatTheProcessorHas) {
+  for (int bytes = 16; bytes <= widest_vector_bytes(); bytes *= 2) {
+    for (const int n : {1, 2, 3, 4, 5, 8, 9, 15, 16, 17, 33, 34, 67}) {
+      expect_tridiagonalised<float>(n, bytes);
+      expect_tridiagonalised<double>(n, bytes);
+      expect_tridiagonalised<std::complex<float>>(n, bytes);
+      expect_tridiagonalised<std::complex<double>>(n, bytes);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace batcheig::cpu
