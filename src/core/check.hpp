@@ -79,6 +79,11 @@ constexpr HermitianInput as_lower_triangle(const MatrixView<const T>& matrix, Tr
   return {.data = matrix.data, .ld = matrix.ld, .transposed = upper != row_major, .conjugated = upper};
 }
 
+template <class T>
+constexpr MatrixOutput as_output(const MatrixView<T>& matrix) {
+  return {.data = matrix.data, .ld = matrix.ld, .transposed = matrix.layout == Layout::row_major};
+}
+
 inline void check_order(Index n, const char* field, Refusal refuse) {
   if (n < 0) refuse.number(field, n, "at least", 0);
   if (n > max_order) refuse.number(field, n, "at most", max_order);
@@ -107,23 +112,26 @@ inline void append_task(const Problem<T>& problem, std::size_t index, const Call
   if (first < 0 || first > last || last > n) refuse.selection(first, last, n);
   if (first == last) return;
 
-  Task& task = tasks.emplace_back();
-  task.a = as_lower_triangle(problem.a, problem.triangle);
-  if (problem.factor != nullptr) task.factor = check_factor(*problem.factor, n, !is_left_out(problem.b), call, refuse);
-  if (problem.factor == nullptr || call.settings.verify) task.b = as_lower_triangle(problem.b, problem.triangle);
+  const Factor* const factor =
+      problem.factor == nullptr ? nullptr : check_factor(*problem.factor, n, !is_left_out(problem.b), call, refuse);
+  const bool reads_b = factor == nullptr || call.settings.verify;
+  const bool wants_vectors = call.settings.goal == Goal::eigenpairs;
   check_pointer(problem.values, "values", refuse);
-  task.values = problem.values;
-  if (call.settings.goal == Goal::eigenpairs) {
-    check_matrix(problem.vectors, n, last - first, vectors_fields, refuse);
-    task.vectors.data = problem.vectors.data;
-    task.vectors.ld = problem.vectors.ld;
-    task.vectors.transposed = problem.vectors.layout == Layout::row_major;
-  }
-  task.interval = interval;
-  task.n = static_cast<std::int32_t>(n);
-  task.first = static_cast<std::int32_t>(first);
-  task.count = static_cast<std::int32_t>(last - first);
-  task.index = static_cast<std::uint32_t>(index);
+  if (wants_vectors) check_matrix(problem.vectors, n, last - first, vectors_fields, refuse);
+
+  // Every field is named: to clear the whole task first would take as long as all the checks.
+  tasks.push_back({.a = as_lower_triangle(problem.a, problem.triangle),
+                   .b = reads_b ? as_lower_triangle(problem.b, problem.triangle) : HermitianInput{},
+                   .vectors = wants_vectors ? as_output(problem.vectors) : MatrixOutput{},
+                   .values = problem.values,
+                   .factor = factor,
+                   .interval = interval,
+                   .values_location = on_host,
+                   .n = static_cast<std::int32_t>(n),
+                   .first = static_cast<std::int32_t>(first),
+                   .count = static_cast<std::int32_t>(last - first),
+                   .index = static_cast<std::uint32_t>(index),
+                   .outcome = {}});
 }
 
 /// The same for Goal::factors, which looks at B alone.
