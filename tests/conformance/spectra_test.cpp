@@ -176,5 +176,30 @@ TEST_P(Large, SolvesManyProblemsDrawnAtRandom) {
   }
 }
 
+/// B = L L^H, in which function `twin` nearly repeats the one before it, and A = L C L^H with C of norm near one.
+/// The eigenvalues are then moderate, and cannot hide an error of the reduction in the residual's scale.
+Case with_twin_functions(Generator& random, Index n, Index twin, double epsilon) {
+  const Matrix noise = random.dense(n);
+  Matrix l = tabulate(n, n, [&](Index i, Index j) { return i > j ? noise(i, j) / 8.0 : Complex(i == j ? 1 : 0); });
+  for (Index j = 0; j < twin; ++j) l(twin, j) = l(twin - 1, j);
+  l(twin, twin) = 20 * std::sqrt(epsilon);
+  l(twin + 1, twin) = 1;
+  const auto congruent = [&](const Matrix& middle) {
+    const Matrix product = l * middle * adjoint(l);
+    return hermitian(n, [&](Index i, Index j) { return product(i, j); });
+  };
+  return {congruent(random.dense(n)), congruent(identity(n))};
+}
+
+TEST_P(Conformance, KeepsTheResidualSmallWhereNeighbouringFunctionsAreNearlyDependent) {
+  std::vector<Case> cases;
+  const auto add = [&](Index n, Index twin) {
+    cases.push_back(with_twin_functions(random_, n, twin, scalar().epsilon));
+  };
+  for (const Index n : orders_of_each_path()) add(n, n / 3);
+  for (Index twin = 1; twin < 6; ++twin) add(7, twin);
+  expect_solved(cases);
+}
+
 }  // namespace
 }  // namespace batcheig::test
