@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike
 
 import batcheig
 from batcheig import Solver
+from batcheig._tables import describe
 from problems import DTYPES, assert_solves, random_lists
 
 
@@ -60,3 +61,9 @@ def test_a_b_without_a_factor_is_reported_and_never_taken_for_the_identity(solve
 def test_a_factor_cannot_be_copied_into_a_second_owner() -> None:
     with pytest.raises(TypeError, match="cannot be pickled or copied"):
         copy.copy(batcheig.factorise([np.eye(2)]).factors[0])
+
+
+def test_a_shared_b_stays_shared_when_it_has_to_be_converted() -> None:
+    shared, other = np.eye(3), np.eye(3)
+    first, second, third = describe([shared, other, shared], np.dtype(np.complex128)).address
+    assert first == third != second

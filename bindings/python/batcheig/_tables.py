@@ -30,14 +30,14 @@ def describe(matrices: Matrices, dtype: np.dtype[Any]) -> MatrixTable:
     if isinstance(matrices, np.ndarray):
         return _describe_stack(matrices, dtype)
 
-    owners, rows = [], []
-    for matrix in matrices:
-        if matrix is None:
-            rows.append((0, 0, 0, COLUMN_MAJOR))
-        else:
-            readable, ld, layout = _readable(matrix, dtype)
-            owners.append(readable)
-            rows.append((readable.ctypes.data, len(readable), ld, layout))
+    # A matrix that appears twice is converted once, so that the library sees that it is shared.
+    distinct = {id(matrix): matrix for matrix in matrices if matrix is not None}
+    owners, row_of = [], {id(None): (0, 0, 0, COLUMN_MAJOR)}
+    for key, matrix in distinct.items():
+        readable, ld, layout = _readable(matrix, dtype)
+        owners.append(readable)
+        row_of[key] = (readable.ctypes.data, len(readable), ld, layout)
+    rows = [row_of[id(matrix)] for matrix in matrices]
     addresses, orders, lds, layouts = np.array(rows, np.int64).reshape(-1, 4).T.copy()
     return MatrixTable(addresses, orders, lds, layouts.astype(np.int32), owners)
 
