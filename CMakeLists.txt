@@ -37,12 +37,18 @@ else()
 endif()
 add_library(batcheig::batcheig ALIAS batcheig)
 
+add_subdirectory(src/mpi)
+add_subdirectory(bindings/fortran)
+add_subdirectory(bindings/lapack)
 if(SKBUILD)
   add_subdirectory(bindings/python)
 endif()
 
 if(BATCHEIG_BUILD_PROGRAMS)
   add_subdirectory(bench)
+  add_subdirectory(bench/mpi)
+  add_subdirectory(bench/stedc)
+  add_subdirectory(examples/graphene_fortran)
   add_subdirectory(examples/silicon_bands)
 endif()
 

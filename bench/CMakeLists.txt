@@ -4,7 +4,7 @@ add_library(batcheig_bench_parts STATIC
   trace.cpp)
 target_include_directories(batcheig_bench_parts PUBLIC .)
 target_compile_definitions(batcheig_bench_parts PUBLIC BENCH_WITH_CUDA=$<IF:$<BOOL:${BATCHEIG_CUDA}>,true,false>)
-target_link_libraries(batcheig_bench_parts PUBLIC batcheig::batcheig PRIVATE batcheig_lapack OpenMP::OpenMP_CXX)
+target_link_libraries(batcheig_bench_parts PUBLIC batcheig::batcheig PRIVATE batcheig_host_lapack OpenMP::OpenMP_CXX)
 
 if(BATCHEIG_CUDA)
   target_sources(batcheig_bench_parts PRIVATE cuda/cusolver_peer.cpp cuda/products.cpp cuda/runtime.cpp)

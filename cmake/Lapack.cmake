@@ -1,4 +1,4 @@
-# batcheig_lapack: LAPACKE and CBLAS, over OpenBLAS unless BLA_VENDOR names another library.
+# batcheig_host_lapack: LAPACKE and CBLAS, over OpenBLAS unless BLA_VENDOR names another library.
 
 if(NOT DEFINED BLA_VENDOR AND NOT DEFINED ENV{BLA_VENDOR})
   set(BLA_VENDOR OpenBLAS)
@@ -11,6 +11,6 @@ endif()
 find_path(LAPACKE_INCLUDE_DIR lapacke.h PATH_SUFFIXES openblas REQUIRED)
 find_library(LAPACKE_LIBRARY NAMES lapacke openblas REQUIRED)
 
-add_library(batcheig_lapack INTERFACE)
-target_include_directories(batcheig_lapack SYSTEM INTERFACE ${LAPACKE_INCLUDE_DIR})
-target_link_libraries(batcheig_lapack INTERFACE ${LAPACKE_LIBRARY} LAPACK::LAPACK)
+add_library(batcheig_host_lapack INTERFACE)
+target_include_directories(batcheig_host_lapack SYSTEM INTERFACE ${LAPACKE_INCLUDE_DIR})
+target_link_libraries(batcheig_host_lapack INTERFACE ${LAPACKE_LIBRARY} LAPACK::LAPACK)

@@ -110,7 +110,8 @@ typedef struct batcheig_options batcheig_options;
 BATCHEIG_EXPORT batcheig_error batcheig_options_create(batcheig_options** options);
 BATCHEIG_EXPORT void batcheig_options_destroy(batcheig_options* options);
 
-/** The default, AUTO, takes the environment's BATCHEIG_BACKEND, and then CUDA if there is a GPU. */
+/** The default, AUTO, takes the environment's BATCHEIG_BACKEND. If that leaves it open, the solver uses the GPUs, and
+ *  the CPU where there is none or for a batch in host memory that the CPU solves sooner. */
 BATCHEIG_EXPORT batcheig_error batcheig_options_set_backend(batcheig_options* options, batcheig_backend backend);
 BATCHEIG_EXPORT batcheig_error batcheig_options_set_tridiagonal(batcheig_options* options,
                                                                 batcheig_tridiagonal tridiagonal);
@@ -118,14 +119,38 @@ BATCHEIG_EXPORT batcheig_error batcheig_options_set_tridiagonal(batcheig_options
 /** Workspace on each device; a batch that needs more goes through in pieces. The default, 0, leaves it open. */
 BATCHEIG_EXPORT batcheig_error batcheig_options_set_workspace_limit(batcheig_options* options, int64_t bytes);
 
+/** The CUDA ordinals of the GPUs to use; all visible ones by default. One that is listed twice counts as two. */
+BATCHEIG_EXPORT batcheig_error batcheig_options_set_devices(batcheig_options* options, int64_t count,
+                                                            const int32_t* ordinals);
+
+/** The most host threads that work on one call. The default, 0, leaves it to OpenMP and the affinity mask. */
+BATCHEIG_EXPORT batcheig_error batcheig_options_set_threads(batcheig_options* options, int32_t threads);
+
+/** Whether calls that are waiting for a GPU may share its launches, as they do by default. */
+BATCHEIG_EXPORT batcheig_error batcheig_options_set_coalesce(batcheig_options* options, int32_t enabled);
+
+/** The most jobs that may be unfinished before batcheig_submit waits; 64 by default. */
+BATCHEIG_EXPORT batcheig_error batcheig_options_set_queue_limit(batcheig_options* options, int64_t jobs);
+
+/** Whether the stages are timed, at a small cost, for batcheig_batch_get_stage_seconds. */
+BATCHEIG_EXPORT batcheig_error batcheig_options_set_time_stages(batcheig_options* options, int32_t enabled);
+
+/** The file that receives a timeline of the solver's work, which Perfetto opens; NULL for none. */
+BATCHEIG_EXPORT batcheig_error batcheig_options_set_trace_file(batcheig_options* options, const char* path);
+
 /** Owns the workers, streams and workspace that calls reuse. Any number of threads may use one solver at once. */
 typedef struct batcheig_solver batcheig_solver;
 
 /** NULL options mean the defaults. */
 BATCHEIG_EXPORT batcheig_error batcheig_solver_create(const batcheig_options* options, batcheig_solver** solver);
+
+/** Waits for the jobs that were submitted. */
 BATCHEIG_EXPORT void batcheig_solver_destroy(batcheig_solver* solver);
 
-/** Where the solver runs: CPU or CUDA. A NULL solver is the process's default one. */
+/** Frees the workspace that no call is using. A NULL solver is the process's default one. */
+BATCHEIG_EXPORT batcheig_error batcheig_solver_release_workspace(batcheig_solver* solver);
+
+/** CUDA if the solver uses a GPU, and otherwise CPU. A NULL solver is the process's default one. */
 BATCHEIG_EXPORT batcheig_error batcheig_solver_get_backend(const batcheig_solver* solver, batcheig_backend* backend);
 
 /* ---- Batches ---- */
@@ -138,7 +163,7 @@ typedef struct batcheig_batch batcheig_batch;
 BATCHEIG_EXPORT batcheig_error batcheig_batch_create(batcheig_scalar scalar, batcheig_batch** batch);
 BATCHEIG_EXPORT void batcheig_batch_destroy(batcheig_batch* batch);
 
-/* The next four apply to all the problems, and last when the problems are replaced. */
+/* The next five apply to all the problems, and last when the problems are replaced. */
 
 /** BATCHEIG_AX_BX by default. */
 BATCHEIG_EXPORT batcheig_error batcheig_batch_set_type(batcheig_batch* batch, batcheig_problem_type type);
@@ -152,6 +177,10 @@ BATCHEIG_EXPORT batcheig_error batcheig_batch_set_verify(batcheig_batch* batch, 
 /** For nearly dependent bases, in type 1. If it is not zero, B is scaled to a unit diagonal, its eigenvectors with
  *  eigenvalues below the cutoff are dropped, and the problem is solved in the span of the others. */
 BATCHEIG_EXPORT batcheig_error batcheig_batch_set_cutoff(batcheig_batch* batch, double cutoff);
+
+/** The cudaStream_t whose work so far must end before device arrays are read or written. The legacy default stream,
+ *  NULL, is always waited for. */
+BATCHEIG_EXPORT batcheig_error batcheig_batch_set_stream(batcheig_batch* batch, void* stream);
 
 /** Replaces the problems by `count` column-major ones at fixed strides, such as Fortran's h(:,:,k). Problem k has
  *  order n[k], its A starts at a + k * a_stride, and it asks for the lowest m[k] pairs.
@@ -214,10 +243,39 @@ BATCHEIG_EXPORT batcheig_error batcheig_batch_set_each_vectors(batcheig_batch* b
 /* ---- Solving ---- */
 
 /** Checks every problem, solves them, and returns once all outputs are written. A NULL solver is the process's default
- *  one. Work that produces inputs on a device must have finished before the call.
+ *  one.
  *
  *  A problem with bad numbers fails alone, with NaN outputs, and the call returns BATCHEIG_ERROR_PROBLEM_FAILED. */
 BATCHEIG_EXPORT batcheig_error batcheig_solve(batcheig_solver* solver, batcheig_batch* batch);
+
+/** Checks the problems, and says what they are expected to take on an idle solver. Either output may be NULL. */
+BATCHEIG_EXPORT batcheig_error batcheig_estimate(batcheig_solver* solver, const batcheig_batch* batch, double* seconds,
+                                                 int64_t* workspace_bytes);
+
+/** A batch that is being solved while its caller goes on. Its arrays and factors must stay in place until it has
+ *  ended; the batcheig_batch itself may be changed or destroyed at once. It may outlive its solver. */
+typedef struct batcheig_job batcheig_job;
+
+/** As batcheig_solve, but returns once the problems are checked and queued. A full queue makes it wait. */
+BATCHEIG_EXPORT batcheig_error batcheig_submit(batcheig_solver* solver, const batcheig_batch* batch,
+                                               batcheig_job** job);
+
+/** Waits for the job, leaves its outcomes in `batch` unless that is NULL, and returns as batcheig_solve does. */
+BATCHEIG_EXPORT batcheig_error batcheig_job_wait(batcheig_job* job, batcheig_batch* batch);
+
+/** Says whether the job has ended, after at most this long. */
+BATCHEIG_EXPORT batcheig_error batcheig_job_wait_for(batcheig_job* job, double seconds, int32_t* ended);
+
+/** Ends the problems that have not started with BATCHEIG_STATUS_CANCELLED, and lets the others finish. */
+BATCHEIG_EXPORT batcheig_error batcheig_job_cancel(batcheig_job* job);
+
+/** How many of the problems have ended, with any status. */
+BATCHEIG_EXPORT batcheig_error batcheig_job_get_progress(const batcheig_job* job, int64_t* problems);
+
+/** Cancels and waits, so that the arrays may be freed afterwards. */
+BATCHEIG_EXPORT void batcheig_job_destroy(batcheig_job* job);
+
+/* ---- What happened ---- */
 
 /** The outcome of each problem in the batch's latest solve or factorisation. */
 BATCHEIG_EXPORT batcheig_error batcheig_batch_get_statuses(const batcheig_batch* batch, int64_t count,
@@ -247,6 +305,26 @@ BATCHEIG_EXPORT batcheig_error batcheig_batch_get_residuals(const batcheig_batch
                                                             double* residuals);
 BATCHEIG_EXPORT batcheig_error batcheig_batch_get_orthogonalities(const batcheig_batch* batch, int64_t count,
                                                                   double* orthogonalities);
+
+/** 1 for a problem that was solved where it was because the device that it was meant for is lost, and otherwise 0. */
+BATCHEIG_EXPORT batcheig_error batcheig_batch_get_rerouted(const batcheig_batch* batch, int64_t count,
+                                                           int32_t* rerouted);
+
+/** The time in one stage, summed over workers that may have overlapped. Zero unless the solver times its stages. */
+BATCHEIG_EXPORT batcheig_error batcheig_batch_get_stage_seconds(const batcheig_batch* batch, batcheig_stage stage,
+                                                                double* seconds);
+
+/** The most workspace that the call used on any one device. */
+BATCHEIG_EXPORT batcheig_error batcheig_batch_get_peak_workspace(const batcheig_batch* batch, int64_t* bytes);
+
+/** The solver's devices: its GPUs in order, and then the CPU. */
+BATCHEIG_EXPORT batcheig_error batcheig_batch_get_device_count(const batcheig_batch* batch, int64_t* count);
+
+/** What one of them did: its CUDA ordinal or -1, its problems, its workers' time, and whether it is lost. Any output
+ *  may be NULL. */
+BATCHEIG_EXPORT batcheig_error batcheig_batch_get_device_load(const batcheig_batch* batch, int64_t device,
+                                                              int32_t* ordinal, int64_t* problems, double* seconds,
+                                                              int32_t* lost);
 
 /* ---- Factoring B once for many solves ---- */
 

@@ -25,6 +25,16 @@ struct ProblemReport {
   /// With Request::verify, and otherwise NaN. Both are in units of n eps; docs/accuracy.md says what to expect.
   float residual = std::numeric_limits<float>::quiet_NaN();
   float orthogonality = std::numeric_limits<float>::quiet_NaN();
+  bool rerouted = false;  ///< It was solved here because the device that it was meant for is lost.
+};
+
+/// What one device did for a batch.
+struct DeviceLoad {
+  Backend backend = Backend::cpu;
+  std::int32_t device = -1;  ///< The CUDA ordinal, or -1.
+  std::size_t problems = 0;
+  double seconds = 0;  ///< Summed over workers that may have overlapped.
+  bool lost = false;   ///< It has failed, during this batch or before, and the solver has set it aside.
 };
 
 class BATCHEIG_EXPORT Report {
@@ -49,6 +59,12 @@ class BATCHEIG_EXPORT Report {
 
   /// The most workspace that the call used on any one device, in bytes.
   [[nodiscard]] std::size_t peak_workspace() const noexcept;
+
+  /// The solver's devices: its GPUs in the order of Options::devices, and then the CPU.
+  [[nodiscard]] std::size_t device_count() const noexcept;
+
+  /// Throws std::out_of_range unless device < device_count().
+  [[nodiscard]] const DeviceLoad& load(std::size_t device) const;
 
  private:
   std::shared_ptr<const Contents> contents_;

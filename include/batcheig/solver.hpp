@@ -6,11 +6,13 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <iterator>
 #include <memory>
 
 #include "batcheig/export.h"
 #include "batcheig/factor.hpp"
+#include "batcheig/job.hpp"
 #include "batcheig/problem.hpp"
 #include "batcheig/report.hpp"
 #include "batcheig/types.hpp"
@@ -18,7 +20,8 @@
 namespace batcheig {
 
 struct Options {
-  /// `automatic` takes the environment's BATCHEIG_BACKEND (auto, cpu or cuda), and then CUDA if there is a GPU.
+  /// `automatic` takes the environment's BATCHEIG_BACKEND (auto, cpu or cuda). If that leaves it open, the solver uses
+  /// the GPUs, and the CPU where there is none or for a batch in host memory that the CPU solves sooner.
   Backend backend = Backend::automatic;
   Tridiagonal tridiagonal = Tridiagonal::automatic;
   /// Fills in Report::seconds, at a small cost.
@@ -26,6 +29,24 @@ struct Options {
   /// Bytes of workspace on each device; a batch that needs more goes through in pieces, and a problem that needs more
   /// by itself is refused. Zero leaves it to the device.
   std::size_t workspace_limit = 0;
+  /// The CUDA ordinals of the GPUs to use, which the solver copies; all visible ones if there are none. A GPU that is
+  /// listed twice counts as two devices, which share its memory.
+  const std::int32_t* devices = nullptr;
+  std::size_t device_count = 0;
+  /// The most host threads that work on one call. Zero leaves it to OpenMP's settings and the affinity mask.
+  std::int32_t threads = 0;
+  /// Lets calls that are waiting for a GPU share its launches. Their last bits then depend on their company.
+  bool coalesce = true;
+  /// The most jobs that may be unfinished before `submit` waits.
+  std::size_t queue_limit = 64;
+  /// If not null, the file that receives a timeline of the solver's work, which Perfetto opens.
+  const char* trace_file = nullptr;
+};
+
+/// What a batch is expected to take on an idle solver.
+struct Estimate {
+  double seconds = 0;               ///< From the cost model: good for comparing, and within a small factor.
+  std::size_t workspace_bytes = 0;  ///< On the device that needs most. A call on an idle solver uses no more.
 };
 
 /// Owns the workers, streams and workspace that calls reuse. Any number of threads may call one solver at once.
@@ -39,12 +60,14 @@ class BATCHEIG_EXPORT Solver {
   /// A solver that was moved from can only be assigned to or destroyed.
   Solver(Solver&& other) noexcept;
   Solver& operator=(Solver&& other) noexcept;
+
+  /// Waits for the jobs that were submitted.
   ~Solver();
 
-  /// Where this solver runs: cpu or cuda.
+  /// cuda if this solver uses a GPU, and otherwise cpu.
   [[nodiscard]] Backend backend() const noexcept;
 
-  /// Returns once all outputs are written. Work that produces inputs on a device must have finished before the call.
+  /// Returns once all outputs are written. Device arrays are used after the work already in Request::stream.
   /// Throws InvalidProblem before any work; a problem with bad numbers fails alone, with its status in the report.
   template <class T>
   Report solve_batch(const Problem<T>* problems, std::size_t count, const Request& request = {}) {
@@ -57,16 +80,41 @@ class BATCHEIG_EXPORT Solver {
     return solve_batch(std::data(problems), std::size(problems), request);
   }
 
-  /// Factors the B of each problem, for Problem::factor in later calls of any type. It reads only `b` and `triangle`.
-  /// Misuses throw and bad numbers are reported as in solve_batch.
+  /// As solve_batch, but returns once the problems are checked and queued. The array of problems may then be freed.
   template <class T>
-  Factorisation factorise(const Problem<T>* problems, std::size_t count) {
-    return keep_factors(problems, count, sizeof(Problem<T>));
+  [[nodiscard]] Job submit(const Problem<T>* problems, std::size_t count, const Request& request = {}) {
+    return enqueue(problems, count, sizeof(Problem<T>), &request, sizeof(Request));
   }
 
   template <class Problems>
-  Factorisation factorise(const Problems& problems) {
-    return factorise(std::data(problems), std::size(problems));
+  [[nodiscard]] Job submit(const Problems& problems, const Request& request = {}) {
+    return submit(std::data(problems), std::size(problems), request);
+  }
+
+  /// Checks the problems as solve_batch does, but reads no array and solves nothing.
+  template <class T>
+  [[nodiscard]] Estimate estimate(const Problem<T>* problems, std::size_t count, const Request& request = {}) {
+    return predict(problems, count, sizeof(Problem<T>), &request, sizeof(Request));
+  }
+
+  template <class Problems>
+  [[nodiscard]] Estimate estimate(const Problems& problems, const Request& request = {}) {
+    return estimate(std::data(problems), std::size(problems), request);
+  }
+
+  /// Frees the workspace, on the devices and on the host, that no call is using. Later calls allocate it again.
+  void release_workspace();
+
+  /// Factors the B of each problem, for Problem::factor in later calls of any type. It reads only `b`, `triangle` and
+  /// the request's stream. Misuses throw and bad numbers are reported as in solve_batch.
+  template <class T>
+  Factorisation factorise(const Problem<T>* problems, std::size_t count, const Request& request = {}) {
+    return keep_factors(problems, count, sizeof(Problem<T>), &request, sizeof(Request));
+  }
+
+  template <class Problems>
+  Factorisation factorise(const Problems& problems, const Request& request = {}) {
+    return factorise(std::data(problems), std::size(problems), request);
   }
 
  private:
@@ -79,7 +127,16 @@ class BATCHEIG_EXPORT Solver {
                std::size_t request_size);
 
   template <class T>
-  Factorisation keep_factors(const Problem<T>* problems, std::size_t count, std::size_t problem_size);
+  Job enqueue(const Problem<T>* problems, std::size_t count, std::size_t problem_size, const Request* request,
+              std::size_t request_size);
+
+  template <class T>
+  Estimate predict(const Problem<T>* problems, std::size_t count, std::size_t problem_size, const Request* request,
+                   std::size_t request_size);
+
+  template <class T>
+  Factorisation keep_factors(const Problem<T>* problems, std::size_t count, std::size_t problem_size,
+                             const Request* request, std::size_t request_size);
 
   std::unique_ptr<Implementation> implementation_;
 };

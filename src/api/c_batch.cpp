@@ -112,6 +112,10 @@ batcheig_error batcheig_batch_set_verify(batcheig_batch* batch, int32_t enabled)
   return guard([&] { required(batch, "batch").request.verify = enabled != 0; });
 }
 
+batcheig_error batcheig_batch_set_stream(batcheig_batch* batch, void* stream) {
+  return guard([&] { required(batch, "batch").request.stream = stream; });
+}
+
 batcheig_error batcheig_batch_set_cutoff(batcheig_batch* batch, double cutoff) {
   return guard([&] { required(batch, "batch").request.cutoff = cutoff; });
 }

@@ -167,7 +167,8 @@ Report Solver::solve(const Problem<T>* problems, std::size_t count, std::size_t 
 }
 
 template <class T>
-Factorisation Solver::keep_factors(const Problem<T>* problems, std::size_t count, std::size_t problem_size) {
+Factorisation Solver::keep_factors(const Problem<T>* problems, std::size_t count, std::size_t problem_size,
+                                   const Request*, std::size_t) {
   return implementation_->factorise(Problems(problems, count, problem_size));
 }
 
@@ -178,10 +179,14 @@ template Report Solver::solve(const Problem<std::complex<float>>*, std::size_t, 
 template Report Solver::solve(const Problem<std::complex<double>>*, std::size_t, std::size_t, const Request*,
                               std::size_t);
 
-template Factorisation Solver::keep_factors(const Problem<float>*, std::size_t, std::size_t);
-template Factorisation Solver::keep_factors(const Problem<double>*, std::size_t, std::size_t);
-template Factorisation Solver::keep_factors(const Problem<std::complex<float>>*, std::size_t, std::size_t);
-template Factorisation Solver::keep_factors(const Problem<std::complex<double>>*, std::size_t, std::size_t);
+template Factorisation Solver::keep_factors(const Problem<float>*, std::size_t, std::size_t, const Request*,
+                                            std::size_t);
+template Factorisation Solver::keep_factors(const Problem<double>*, std::size_t, std::size_t, const Request*,
+                                            std::size_t);
+template Factorisation Solver::keep_factors(const Problem<std::complex<float>>*, std::size_t, std::size_t,
+                                            const Request*, std::size_t);
+template Factorisation Solver::keep_factors(const Problem<std::complex<double>>*, std::size_t, std::size_t,
+                                            const Request*, std::size_t);
 
 Solver& default_solver() {
   // Never destroyed: at exit another thread may still be using it, and the CUDA runtime may be gone already.

@@ -11,8 +11,8 @@
 namespace batcheig::api {
 
 // Padding at the end would be copied over the default of a field that is added there later.
-static_assert(offsetof(Options, workspace_limit) + sizeof(std::size_t) == sizeof(Options));
-static_assert(offsetof(Request, cutoff) + sizeof(double) == sizeof(Request));
+static_assert(offsetof(Options, trace_file) + sizeof(const char*) == sizeof(Options));
+static_assert(offsetof(Request, stream) + sizeof(void*) == sizeof(Request));
 static_assert(offsetof(Problem<float>, vectors) + sizeof(MatrixView<float>) == sizeof(Problem<float>));
 
 /// The struct whose first `size` bytes are at `source`, with defaults for the rest.

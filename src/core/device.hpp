@@ -26,6 +26,7 @@ struct Settings {
   Tridiagonal tridiagonal = Tridiagonal::automatic;
   bool time_stages = false;
   Goal goal = Goal::eigenpairs;
+  int threads = 0;  ///< The most host threads that may work on a group; zero leaves it to OpenMP.
 
   /// With D the diagonal that scales B to D B D, types 2 and 3 scale A to D^-1 A D^-1, and type 3 gives x = D^-1 y.
   ProblemType type = ProblemType::ax_bx;
