@@ -13,14 +13,17 @@ FLOORS = {
     "src/dispatch": 2,
     "src/cuda": 3,
     "src/api": 4,
+    "src/mpi": 5,
     "bindings": 5,
 }
 
 # Outside headers, and the only folders that may include them.
 CONFINED = {
-    r"(cuda|cublas|cusolver|cooperative_groups|nvtx).*": {"kernels", "src/cuda"},
+    r"(cuda|cublas|cusolver|cooperative_groups|nvtx).*": {"kernels", "src/cuda", "src/mpi", "bindings"},
+    r"mpi\.h": {"include/batcheig", "src/mpi", "bindings"},
+    r"nccl\.h": {"src/mpi"},
     r"(cblas|lapack|omp)\w*\.h": {"src/cpu"},
-    r"thread|mutex|condition_variable|future": {"kernels", "src/cpu", "src/dispatch", "src/cuda", "src/api"},
+    r"thread|mutex|condition_variable|future": set(FLOORS) - {"include/batcheig", "src/core"},
 }
 
 SOURCE_SUFFIXES = {".c", ".h", ".cpp", ".hpp", ".cu", ".cuh"}
