@@ -4,6 +4,9 @@ result = batcheig.solve_batch(hamiltonians, overlaps, subset_by_index=(0, bands 
 result.values[k], result.vectors[k]
 """
 
+import importlib
+from types import ModuleType
+
 from ._factor import Factor
 from ._library import BackendUnavailableError, gpu_count, version
 from ._result import Backend, BatchError, Factorisation, Result, Stage, Status
@@ -24,3 +27,10 @@ __all__ = [
     "gpu_count",
     "solve_batch",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """Imports `batcheig.mpi` on first use, because it needs mpi4py."""
+    if name == "mpi":
+        return importlib.import_module(".mpi", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -2,30 +2,30 @@
 
 from __future__ import annotations
 
-import numbers
 import operator
 import os
-from collections.abc import Iterable, Sequence
-from typing import Any, Literal, Optional, TypeVar, Union
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Optional, TypeVar, Union
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from ._factor import Factor, read_factors
+from ._batch import NativeBatch
+from ._call import Call
+from ._factor import Factor
 from ._inputs import read_inputs
+from ._library import lib
 from ._native import BACKENDS, TRIDIAGONALS, NativeSolver
-from ._request import Request
-from ._result import Backend, BatchError, Factorisation, Outcomes, Result
-from ._selection import read_selection
+from ._request import BackendName, Keywords, OnError, Request, TridiagonalName, require_choice
+from ._result import Backend, BatchError, Factorisation, Result
+from ._tables import describe
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 Batch = Union[ArrayLike, Iterable[Optional[ArrayLike]]]
-BackendName = Union[Backend, Literal["auto", "cpu", "cuda"]]
-TridiagonalName = Literal["auto", "host", "device"]
-OnError = Literal["raise", "report"]
 
-_ON_ERROR = ("raise", "report")
 _SolverT = TypeVar("_SolverT", bound="Solver")
-_OutcomesT = TypeVar("_OutcomesT", bound=Outcomes)
 
 
 class Solver:
@@ -47,8 +47,8 @@ class Solver:
         tridiagonal: TridiagonalName = "auto",
         workspace_limit: int | None = None,
     ) -> None:
-        _require_choice("backend", backend, BACKENDS)
-        _require_choice("tridiagonal", tridiagonal, TRIDIAGONALS)
+        require_choice("backend", backend, BACKENDS)
+        require_choice("tridiagonal", tridiagonal, TRIDIAGONALS)
         if workspace_limit is not None and not 0 < operator.index(workspace_limit) < 2**63:
             raise ValueError(f"workspace_limit is {workspace_limit}, but must be a positive number of bytes or None")
         self._tridiagonal = tridiagonal
@@ -66,39 +66,9 @@ class Solver:
         """Where this solver runs: "cpu" or "cuda"."""
         return self._backend
 
-    def solve_batch(
-        self,
-        a: Batch,
-        b: Batch | None = None,
-        *,
-        subset_by_index: ArrayLike | None = None,
-        subset_by_value: ArrayLike | None = None,
-        lower: bool = True,
-        type: int = 1,
-        eigvals_only: bool = False,
-        factors: Iterable[Factor | None] | None = None,
-        cutoff: float | None = None,
-        verify: bool = False,
-        backend: BackendName = "auto",
-        tridiagonal: TridiagonalName = "auto",
-        on_error: OnError = "raise",
-    ) -> Result:
+    def solve_batch(self, a: Batch, b: Batch | None = None, **keywords: Unpack[Keywords]) -> Result:
         """As `batcheig.solve_batch`, except that "auto" means this solver's own backend and tridiagonal stage."""
-        for name, flag in ("lower", lower), ("eigvals_only", eigvals_only), ("verify", verify):
-            _require_choice(name, flag, (True, False))
-        _require_choice("type", type, (1, 2, 3))
-        _require_choice("on_error", on_error, _ON_ERROR)
-        if cutoff is not None and not isinstance(cutoff, numbers.Real):
-            raise TypeError(f"cutoff is {cutoff!r}, but must be a real number or None")
-        request = Request(lower, int(type), bool(eigvals_only), bool(verify), float(cutoff or 0))
-        native = self._native(backend, tridiagonal)
-
-        kept = read_factors(factors)
-        inputs = read_inputs(a, b, {factor.dtype for factor in kept or () if factor is not None})
-        if kept is not None and len(kept) != len(inputs.orders):
-            raise ValueError(f"a has {len(inputs.orders)} matrices, but factors has {len(kept)} entries")
-        ranges = read_selection(subset_by_index, subset_by_value, inputs)
-        return _conclude(native.solve(inputs, kept, ranges, request), on_error)
+        return prepare(self, a, b, **keywords).run(lib.batcheig_solve)
 
     def factorise(
         self,
@@ -110,16 +80,23 @@ class Solver:
         on_error: OnError = "raise",
     ) -> Factorisation:
         """As `batcheig.factorise`, except that "auto" means this solver's own backend."""
-        _require_choice("lower", lower, (True, False))
-        _require_choice("on_error", on_error, _ON_ERROR)
+        request = Request(lower=lower, on_error=on_error)
         native = self._native(backend, "auto")
         inputs = read_inputs(b, None, name="b")
         if dtype is not None:
-            _require_choice("dtype", np.dtype(dtype).name, ("float32", "float64", "complex64", "complex128"))
+            require_choice("dtype", np.dtype(dtype).name, ("float32", "float64", "complex64", "complex128"))
             if not np.can_cast(inputs.dtype, dtype, "same_kind"):
                 raise TypeError(f"b is {inputs.dtype}, which dtype {np.dtype(dtype)} cannot hold")
             inputs.dtype = np.dtype(np.dtype(dtype).name)
-        return _conclude(native.factorise(inputs, lower=lower), on_error)
+        batch = NativeBatch(inputs, request)
+        batch.set_matrices(lib.batcheig_batch_set_each_b, describe(inputs.a, inputs.dtype))
+        handles = np.zeros(batch.count, np.uintp)
+        lib.batcheig_factorise(native.handle, batch.handle, batch.count, handles.ctypes.data)
+        factors = [Factor(handle, n, inputs.dtype) for handle, n in zip(handles.tolist(), inputs.orders.tolist())]
+        result = Factorisation(**batch.outcomes(), factors=factors)
+        if on_error == "raise" and not result.ok:
+            raise BatchError(result)
+        return result
 
     def close(self) -> None:
         """Releases the workers and workspace, as soon as the calls that are running have ended."""
@@ -132,8 +109,8 @@ class Solver:
         self.close()
 
     def _native(self, backend: str, tridiagonal: str) -> NativeSolver:
-        _require_choice("backend", backend, BACKENDS)
-        _require_choice("tridiagonal", tridiagonal, TRIDIAGONALS)
+        require_choice("backend", backend, BACKENDS)
+        require_choice("tridiagonal", tridiagonal, TRIDIAGONALS)
         natives = self._natives
         if natives is None:
             raise ValueError("the solver is closed")
@@ -228,22 +205,18 @@ def factorise(
     return _shared_solver(backend).factorise(b, lower=lower, dtype=dtype, on_error=on_error)
 
 
-def _conclude(result: _OutcomesT, on_error: OnError) -> _OutcomesT:
-    if on_error == "raise" and not result.ok:
-        raise BatchError(result)
-    return result
+def prepare(solver: Solver | None, a: Batch, b: Batch | None = None, **keywords: Unpack[Keywords]) -> Call:
+    """All of solve_batch that comes before the solve, with every error that Python finds. None is the shared solver."""
+    request = Request(**keywords)
+    solver = solver or _shared_solver(request.backend)
+    return Call(solver._native(request.backend, request.tridiagonal), a, b, request)
 
 
 _shared_solvers: dict[tuple[str, str | None], Solver] = {}
 
 
 def _shared_solver(backend: BackendName) -> Solver:
-    _require_choice("backend", backend, BACKENDS)
+    require_choice("backend", backend, BACKENDS)
     # A solver reads the environment only when it is made, and the program may have changed it since.
     key = (backend, os.environ.get("BATCHEIG_BACKEND") if backend == "auto" else None)
     return _shared_solvers.get(key) or _shared_solvers.setdefault(key, Solver(backend=backend))
-
-
-def _require_choice(name: str, value: object, choices: Sequence[Any]) -> None:
-    if value not in choices:
-        raise ValueError(f"{name} is {value!r}, but must be one of {', '.join(map(repr, choices))}")
