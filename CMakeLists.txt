@@ -18,6 +18,7 @@ include(cmake/Toolchain.cmake)
 if(BATCHEIG_CUDA)
   include(cmake/Cuda.cmake)
 endif()
+include(cmake/Fortran.cmake)
 include(cmake/Targets.cmake)
 
 find_package(Threads REQUIRED)
