@@ -7,6 +7,7 @@
 #include <condition_variable>
 #include <cstdint>
 #include <mutex>
+#include <utility>
 
 // Weak, so that they are null under another BLAS.
 extern "C" {
@@ -18,7 +19,8 @@ extern "C" {
 namespace batcheig::cpu {
 namespace {
 
-enum class Blas { serial, threaded };
+thread_local int thread_limit = 0;
+thread_local int cores_to_share = 1;
 
 /// OpenBLAS's pthread build ignores OpenMP's settings, and has one thread count for the whole process.
 bool blas_has_own_threads() {
@@ -82,6 +84,51 @@ class Lease {
   int cores_;
 };
 
+/// Sets the calling thread's OpenMP thread count, which an OpenMP BLAS follows, for a scope.
+class OpenMpThreads {
+ public:
+  explicit OpenMpThreads(int threads) { omp_set_num_threads(threads); }
+  OpenMpThreads(const OpenMpThreads&) = delete;
+  OpenMpThreads& operator=(const OpenMpThreads&) = delete;
+  ~OpenMpThreads() { omp_set_num_threads(outer_); }
+
+ private:
+  int outer_ = omp_get_max_threads();
+};
+
+/// Lowers the count of a BLAS's own threads for a scope. A lease makes that safe: it has every core, or the count is 1.
+class OwnBlasThreads {
+ public:
+  explicit OwnBlasThreads(int most) {
+    if (!blas_has_own_threads() || openblas_get_num_threads() <= most) return;
+    outer_ = openblas_get_num_threads();
+    openblas_set_num_threads(most);
+  }
+  OwnBlasThreads(const OwnBlasThreads&) = delete;
+  OwnBlasThreads& operator=(const OwnBlasThreads&) = delete;
+  ~OwnBlasThreads() {
+    if (outer_ != 0) openblas_set_num_threads(outer_);
+  }
+
+ private:
+  int outer_ = 0;
+};
+
+void loop_in_parallel(int threads, std::size_t items, FunctionRef<std::size_t, int> work) {
+  const OpenMpThreads serial_blas(1);
+  // OpenMP would allocate even a team of one, and anew each time.
+  if (threads == 1) {
+    for (std::size_t item = 0; item < items; ++item) work(item, 0);
+    return;
+  }
+#pragma omp parallel num_threads(threads)
+  {
+    omp_set_num_threads(1);  // A list in OMP_NUM_THREADS keeps a team from inheriting that.
+#pragma omp for schedule(dynamic) nowait
+    for (std::size_t item = 0; item < items; ++item) work(item, omp_get_thread_num());
+  }
+}
+
 }  // namespace
 
 int core_count() {
@@ -91,23 +138,38 @@ int core_count() {
 
 int team_limit() {
   const bool may_start_a_team = omp_get_active_level() < omp_get_max_active_levels();
-  return may_start_a_team ? std::min(omp_get_max_threads(), core_count()) : 1;
+  return may_start_a_team ? std::min(thread_limit > 0 ? thread_limit : omp_get_max_threads(), core_count()) : 1;
 }
 
-void run_on_team(int threads, std::size_t items, const std::function<void(std::size_t, int)>& work) {
+ThreadLimit::ThreadLimit(int threads) : outer_(thread_limit) {
+  if (threads > 0) thread_limit = threads;
+}
+
+ThreadLimit::~ThreadLimit() { thread_limit = outer_; }
+
+void run_on_team(int threads, std::size_t items, FunctionRef<std::size_t, int> work) {
   const Lease lease(threads, Blas::serial);
-#pragma omp parallel num_threads(threads)
-  {
-    // An OpenMP BLAS would otherwise start a team of its own under a team of one. The setting ends with the region.
-    omp_set_num_threads(1);
-#pragma omp for schedule(dynamic) nowait
-    for (std::size_t item = 0; item < items; ++item) work(item, omp_get_thread_num());
-  }
+  loop_in_parallel(threads, items, work);
 }
 
-void run_with_threaded_blas(const std::function<void()>& work) {
-  const Lease lease(core_count(), Blas::threaded);
+void run_alone(Blas blas, FunctionRef<> work) {
+  const int cores = team_limit();
+  const int blas_threads = blas == Blas::threaded ? cores : 1;
+  // One thread count for the whole process cannot also serve another caller's team.
+  const Lease lease(blas == Blas::threaded && blas_has_own_threads() ? core_count() : cores, blas);
+  const OwnBlasThreads own_threads(blas_threads);
+  const OpenMpThreads openmp_threads(blas_threads);
+  cores_to_share = cores;
   work();
+  cores_to_share = 1;
+}
+
+void share_out(int items, FunctionRef<int> work) {
+  const int cores = std::exchange(cores_to_share, 1);
+  const OwnBlasThreads serial_blas(1);
+  // OpenMP ends the threads that a smaller team leaves out, so a few items get the whole team too.
+  loop_in_parallel(items > 1 ? cores : 1, items, [&](std::size_t item, int) { work(static_cast<int>(item)); });
+  cores_to_share = cores;
 }
 
 }  // namespace batcheig::cpu

@@ -80,6 +80,7 @@ core::GroupStatistics solve_tasks(std::span<core::Task> group, const core::Setti
 }  // namespace
 
 core::GroupStatistics solve_group(std::span<core::Task> group, const core::Settings& settings, Arena& arena) {
+  const ThreadLimit limit(settings.threads);
   return core::with_scalar_type(settings.scalar, [&]<class T>(T) { return solve_tasks<T>(group, settings, arena); });
 }
 

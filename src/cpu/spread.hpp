@@ -45,7 +45,7 @@ std::size_t spread_over_cores(std::span<Problem> problems, const typename Worksp
     if (slots == 0) {
       refuse(problems.front());
     } else if (alone) {
-      run_with_threaded_blas([&] { solve_in_slot(0, 0); });
+      run_alone(Blas::threaded, [&] { solve_in_slot(0, 0); });
     } else {
       run_on_team(slots, problems.size(), solve_in_slot);
       break;

@@ -47,13 +47,44 @@ TEST(Cores, OpenMpIsSerialUnderATeamAndAsItWasAfterwards) {
   omp_set_num_threads(before);
 }
 
+TEST(Cores, AThreadLimitOverridesOpenMpOnItsOwnThreadAndForItsScope) {
+  const int before = team_limit();
+  {
+    const ThreadLimit all(core_count() + 1);
+    EXPECT_EQ(team_limit(), core_count());
+    const ThreadLimit one(1);
+    const ThreadLimit none(0);
+    EXPECT_EQ(team_limit(), 1);
+    run_alone(Blas::threaded, [] {
+      EXPECT_EQ(omp_get_max_threads(), 1);
+      share_out(4, [](int) { EXPECT_EQ(omp_get_num_threads(), 1); });
+    });
+    std::jthread([&] { EXPECT_EQ(team_limit(), before); }).join();
+  }
+  EXPECT_EQ(team_limit(), before);
+}
+
+TEST(Cores, WorkThatRunsAloneIsSharedOutOverItsCores) {
+  const ThreadLimit limit(core_count());
+  run_alone(Blas::serial, [] { share_out(4, [](int) { EXPECT_EQ(omp_get_num_threads(), core_count()); }); });
+  run_on_team(1, 1, [](std::size_t, int) { share_out(4, [](int) { EXPECT_EQ(omp_get_num_threads(), 1); }); });
+}
+
 TEST(Cores, OpenBlasThreadsAreOffUnderATeamAndAsTheyWereAfterwards) {
   if (openblas_get_parallel == nullptr || openblas_get_parallel() != 1) GTEST_SKIP() << "not OpenBLAS's pthread build";
   const int before = openblas_get_num_threads();
   openblas_set_num_threads(2);
   run_on_team(team_limit(), 4, [](std::size_t, int) { EXPECT_EQ(openblas_get_num_threads(), 1); });
   EXPECT_EQ(openblas_get_num_threads(), 2);
-  run_with_threaded_blas([] { EXPECT_EQ(openblas_get_num_threads(), 2); });
+  for (const int threads : {1, 2}) {
+    const ThreadLimit limit(threads);
+    const int granted = team_limit();
+    run_alone(Blas::threaded, [&] {
+      share_out(4, [](int) { EXPECT_EQ(openblas_get_num_threads(), 1); });
+      EXPECT_EQ(openblas_get_num_threads(), granted);
+    });
+    EXPECT_EQ(openblas_get_num_threads(), 2);
+  }
   openblas_set_num_threads(before);
 }
 
