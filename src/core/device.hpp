@@ -2,11 +2,13 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <memory>
 #include <span>
+#include <utility>
 
 #include "batcheig/types.hpp"
 #include "core/factor.hpp"
@@ -18,6 +20,17 @@ enum class Goal : std::uint8_t {
   eigenpairs,
   eigenvalues,  ///< No vector is computed.
   factors,      ///< Only B is loaded and factored, and the result is kept. Every task has a B, and a count of n.
+};
+
+/// How a call and a worker in the middle of a long group hear of each other.
+struct Watch {
+  std::atomic<bool> cancelled = false;  ///< A worker may then end each task that it has not begun as cancelled.
+  std::atomic<std::size_t> ended = 0;
+
+  /// For a worker that ends its tasks one by one. The dispatcher counts the rest when the group is over.
+  void count(Task& task) {
+    if (!std::exchange(task.route.counted, true)) ++ended;
+  }
 };
 
 /// What all the tasks of one call have in common.
@@ -50,6 +63,8 @@ struct Settings {
   /// For Goal::factors: a task that ends ok leaves its factor here, at its Task::index. The factors of one group may
   /// share an allocation, and tasks that share B may share a factor.
   std::span<std::shared_ptr<const Factor>> factors{};
+
+  Watch* watch = nullptr;  ///< May be null.
 };
 
 struct GroupStatistics {

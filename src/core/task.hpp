@@ -51,6 +51,13 @@ struct Outcome {
   float orthogonality = 0;  ///< Likewise.
 };
 
+/// The dispatcher's notes on a task.
+struct Route {
+  std::int16_t device = -1;  ///< The place, among the solver's devices, of the one on which it ended.
+  bool rerouted = false;
+  bool counted = false;
+};
+
 /// Asks for pairs [first, first + count), or for those in an interval. Empty problems never become tasks, so
 /// n >= count >= 1.
 ///
@@ -73,6 +80,7 @@ struct Task {
   std::int32_t count = 0;
   std::uint32_t index = 0;  ///< The problem's place in the caller's batch.
   Outcome outcome;          ///< Set by the worker.
+  Route route{};
 
   [[nodiscard]] bool selects_by_value() const { return interval.lower < interval.upper; }
   [[nodiscard]] bool has_b() const { return b.data != nullptr || factor != nullptr; }
