@@ -119,7 +119,8 @@ class Basis {
     const std::span spectrum = w_.standard.spectrum(w_.b);
     rank_ = static_cast<int>(std::ranges::count_if(spectrum, [&](double s) { return s >= settings_.cutoff; }));
     const int dropped = n_ - rank_;
-    w_.standard.unmtr(w_.b, dropped, rank_, w_.z.data);
+    w_.standard.select(w_.b, dropped, rank_, w_.z.data);
+    w_.standard.unmtr(w_.b, rank_, w_.z.data);
 
     // The nearly dependent directions come first. They give C its largest entries, where hetrd does least harm.
     for (int j = 0; j < rank_; ++j) {

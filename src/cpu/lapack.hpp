@@ -11,6 +11,14 @@
 
 #include "core/scalar.hpp"
 
+// LAPACKE leaves these out.
+extern "C" {
+void LAPACK_GLOBAL(slaed4, SLAED4)(const lapack_int* n, const lapack_int* i, const float* d, const float* z,
+                                   float* delta, const float* rho, float* dlam, lapack_int* info);
+void LAPACK_GLOBAL(dlaed4, DLAED4)(const lapack_int* n, const lapack_int* i, const double* d, const double* z,
+                                   double* delta, const double* rho, double* dlam, lapack_int* info);
+}
+
 namespace batcheig::cpu::lapack {
 
 using Int = lapack_int;
@@ -23,9 +31,6 @@ constexpr auto routine(Routines... sdcz) {
 
 /// The elements of work with which hetrd runs at its largest block size.
 constexpr std::size_t hetrd_work_size(std::size_t n) { return 64 * n; }
-
-constexpr std::size_t stedc_work_size(std::size_t n) { return n * n + 4 * n + 1; }
-constexpr std::size_t stedc_integer_work_size(std::size_t n) { return 5 * n + 3; }
 
 /// Returns zero, or the order of the first minor found not to be positive.
 template <class T>
@@ -48,12 +53,23 @@ T larfg(Int n, T* x) {
   return tau;
 }
 
-/// Returns whether it converged.
+/// All the eigenpairs, with 2 n elements of work. Returns whether it converged.
 template <class R>
-bool stedc(Int n, R* diagonal, R* subdiagonal, R* vectors, R* work, Int* integer_work) {
-  return routine<R>(LAPACKE_sstedc_work, LAPACKE_dstedc_work)(
-             LAPACK_COL_MAJOR, 'I', n, diagonal, subdiagonal, vectors, n, work, static_cast<Int>(stedc_work_size(n)),
-             integer_work, static_cast<Int>(stedc_integer_work_size(n))) == 0;
+bool steqr(Int n, R* diagonal, R* subdiagonal, R* vectors, R* work) {
+  return routine<R>(LAPACKE_ssteqr_work, LAPACKE_dsteqr_work)(LAPACK_COL_MAJOR, 'I', n, diagonal, subdiagonal, vectors,
+                                                              n, work) == 0;
+}
+
+/// Writes each of n > 2 ascending poles less eigenvalue j, from zero, of diag(poles) + rho z z^T. Returns whether it
+/// converged.
+template <class R>
+bool laed4(Int n, Int j, const R* poles, const R* z, R rho, R* distances) {
+  const Int place = j + 1;
+  R root;
+  Int info;
+  routine<R>(LAPACK_GLOBAL(slaed4, SLAED4), LAPACK_GLOBAL(dlaed4, DLAED4))(&n, &place, poles, z, distances, &rho, &root,
+                                                                           &info);
+  return info == 0;
 }
 
 /// The eigenvalues alone. Returns whether it converged.

@@ -65,15 +65,22 @@ void run_steps(core::Task& task, Stages<T> stages, const core::Settings& setting
 template <class T>
 core::GroupStatistics solve_tasks(std::span<core::Task> group, const core::Settings& settings, Arena& arena) {
   core::GroupStatistics statistics;
-  const auto solve = [&](const Strand& strand, const Workspace<T>& workspace) {
-    Basis<T> basis(strand.tasks.front(), settings, workspace);
-    for (core::Task& task : strand.tasks) run_steps<T>(task, {task, settings, workspace, basis}, settings, statistics);
+  const auto solve = [&](std::span<core::Task> strand, const Workspace<T>& workspace) {
+    Basis<T> basis(strand.front(), settings, workspace);
+    for (core::Task& task : strand) {
+      if (settings.watch != nullptr && settings.watch->cancelled) {
+        task.outcome = {Status::cancelled};
+        continue;
+      }
+      run_steps<T>(task, {task, settings, workspace, basis}, settings, statistics);
+      if (settings.watch != nullptr) settings.watch->count(task);
+    }
   };
-  const auto refuse = [&](const Strand& strand) {
-    for (core::Task& task : strand.tasks) core::fail(task, settings.scalar, {Status::out_of_memory});
+  const auto refuse = [&](std::span<core::Task> strand) {
+    for (core::Task& task : strand) core::fail(task, settings.scalar, {Status::out_of_memory});
   };
-  const std::vector<Strand> strands = cut_into_strands(group, team_limit());
-  statistics.workspace_bytes = spread_over_cores<Workspace<T>>(std::span(strands), settings, arena, solve, refuse);
+  statistics.workspace_bytes = spread_over_cores<Workspace<T>>(group, settings, arena, pipeline_teamwork,
+                                                               StrandCutter(group, team_limit()), solve, refuse);
   return statistics;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <cstddef>
 #include <span>
@@ -12,12 +13,18 @@
 
 namespace batcheig::cpu {
 
-/// Whether the first problem is better solved alone on a threaded BLAS, which gains about sqrt(cores).
+/// How one problem uses many cores.
+struct Teamwork {
+  Blas blas;
+  int smallest_order;  ///< Below this it gains nothing.
+  double exponent;     ///< It gains about cores^exponent.
+};
+
+/// Whether the first problem is better solved alone, on all the cores.
 template <class Problem>
-bool first_dominates(std::span<Problem> problems, int cores) {
-  constexpr int smallest_threaded_order = 384;
-  if (problems.front().n < smallest_threaded_order) return false;
-  double headroom = core::cost(problems.front().n) * std::sqrt(cores);
+bool first_dominates(std::span<Problem> problems, int cores, const Teamwork& teamwork) {
+  if (problems.front().n < teamwork.smallest_order) return false;
+  double headroom = core::cost(problems.front().n) * std::pow(cores, teamwork.exponent);
   for (const Problem& problem : problems) {
     headroom -= core::cost(problem.n);
     if (headroom <= 0) return false;
@@ -25,32 +32,45 @@ bool first_dominates(std::span<Problem> problems, int cores) {
   return true;
 }
 
-/// Calls solve(problem, workspace) for each of the problems, which are sorted largest first, or refuse(problem) if its
-/// Workspace cannot be had. Returns the most bytes that were in use at once.
-template <class Workspace, class Problem, class Solve, class Refuse>
+/// Solves problems that are sorted largest first, and returns the most bytes that were in use at once.
+///
+/// A strand is a run of problems of one order that stay on one thread; first_strand(rest) is the one that `rest` starts
+/// with. Each goes to solve(strand, workspace), or to refuse(strand) if its Workspace cannot be had.
+template <class Workspace, class Problem, class FirstStrand, class Solve, class Refuse>
 std::size_t spread_over_cores(std::span<Problem> problems, const typename Workspace::Needs& needs, Arena& arena,
-                              Solve solve, Refuse refuse) {
-  const auto solve_in_slot = [&](std::size_t item, int slot) {
+                              const Teamwork& teamwork, FirstStrand first_strand, Solve solve, Refuse refuse) {
+  const auto solve_in_slot = [&](std::span<Problem> strand, int slot) {
     Carver carver(arena.slot(slot));
-    solve(problems[item], Workspace(carver, problems[item].n, needs));
+    solve(strand, Workspace(carver, strand.front().n, needs));
   };
+  std::atomic<std::size_t> taken = 0;
+  const auto take_strands = [&](std::size_t, int slot) {
+    for (std::size_t begin = taken; begin < problems.size(); begin = taken) {
+      const std::span<Problem> strand = first_strand(problems.subspan(begin));
+      if (taken.compare_exchange_weak(begin, begin + strand.size())) solve_in_slot(strand, slot);
+    }
+  };
+
   const int cores = team_limit();
   std::size_t peak_bytes = 0;
-  while (!problems.empty()) {
-    const bool alone = first_dominates(problems, cores);
-    const int wanted = alone ? 1 : static_cast<int>(std::min<std::size_t>(cores, problems.size()));
-    const std::size_t slot_bytes = bytes_of<Workspace>(problems.front().n, needs);
+  while (taken < problems.size()) {
+    const std::span<Problem> rest = problems.subspan(taken);
+    const bool alone = first_dominates(rest, cores, teamwork);
+    const int wanted = alone ? 1 : static_cast<int>(std::min<std::size_t>(cores, rest.size()));
+    const std::size_t slot_bytes = bytes_of<Workspace>(rest.front().n, needs);
     const int slots = arena.reserve(slot_bytes, wanted);
     peak_bytes = std::max(peak_bytes, slots * slot_bytes);
-    if (slots == 0) {
-      refuse(problems.front());
-    } else if (alone) {
-      run_alone(Blas::threaded, [&] { solve_in_slot(0, 0); });
-    } else {
-      run_on_team(slots, problems.size(), solve_in_slot);
+    if (slots > 0 && !alone) {
+      run_on_team(slots, slots, take_strands);
       break;
     }
-    problems = problems.subspan(1);
+    const std::span<Problem> strand = first_strand(rest);
+    taken += strand.size();
+    if (slots == 0) {
+      refuse(strand);
+    } else {
+      run_alone(teamwork.blas, [&] { solve_in_slot(strand, 0); });
+    }
   }
   return peak_bytes;
 }

@@ -71,11 +71,13 @@ class Stages {
     first_ = by_value ? count_up_to(task_.interval.lower) : std::min(task_.first, c_.n);
     const int last = by_value ? count_up_to(task_.interval.upper) : std::min(task_.first + task_.count, c_.n);
     task_.outcome.found = last - first_;
-    return found() <= task_.count ? Status::ok : Status::output_too_small;
+    if (found() > task_.count) return Status::output_too_small;
+    if (has_vectors()) w_.standard.select(c_, first_, found(), w_.z.data);
+    return Status::ok;
   }
 
   Status unmtr() {
-    if (has_vectors()) w_.standard.unmtr(c_, first_, found(), w_.z.data);
+    if (has_vectors()) w_.standard.unmtr(c_, found(), w_.z.data);
     return Status::ok;
   }
 

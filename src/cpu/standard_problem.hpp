@@ -9,7 +9,7 @@
 #include "cpu/hetrd.hpp"
 #include "cpu/lapack.hpp"
 #include "cpu/matrix.hpp"
-#include "cpu/tridiagonal.hpp"
+#include "cpu/tridiagonal/solver.hpp"
 #include "cpu/unmtr.hpp"
 
 namespace batcheig::cpu {
@@ -24,7 +24,7 @@ class StandardProblem {
   }
 
   /// Keeps nothing in `work` from one step to the next.
-  StandardProblem(Carver& carver, std::size_t n, bool with_vectors, T* work)
+  StandardProblem(Carver& carver, int n, bool with_vectors, T* work)
       : tau_(carver.take<T>(n)), work_(work), tridiagonal_(carver, n, {with_vectors}) {}
 
   /// Replaces C by the reflectors of Q.
@@ -37,23 +37,33 @@ class StandardProblem {
   }
 
   /// Returns whether it converged.
-  [[nodiscard]] bool stedc(Matrix<T> c, bool with_vectors) const { return tridiagonal_.diagonalise(c.n, with_vectors); }
+  [[nodiscard]] bool stedc(Matrix<T> c, bool with_vectors) const { return tridiagonal_.find_values(c.n, with_vectors); }
 
   /// All the eigenvalues, ascending.
   [[nodiscard]] std::span<const Real<T>> spectrum(Matrix<T> c) const {
     return {tridiagonal_.diagonal, static_cast<std::size_t>(c.n)};
   }
 
-  /// Writes the eigenvectors [first, first + count) to `y`, which has as many rows as C.
-  void unmtr(Matrix<T> c, int first, int count, T* y) const {
-    std::copy_n(tridiagonal_.vectors + Index{first} * c.n, Index{count} * c.n, y);
-    cpu::unmtr(c, tau_, Block<T>{y, c.n, count}, work_);
+  /// Writes the eigenvectors [first, first + count) of the tridiagonal matrix to `y`, which has as many rows as C.
+  void select(Matrix<T> c, int first, int count, T* y) const {
+    // Complex columns get their real entries in their upper half first.
+    constexpr int parts = sizeof(T) / sizeof(Real<T>);
+    const Block<Real<T>> real{reinterpret_cast<Real<T>*>(y), c.n, count, parts * c.n};
+    tridiagonal_.write_vectors(first, real);
+    if constexpr (core::is_complex<T>) {
+      for (int j = 0; j < count; ++j) {
+        for (int i = c.n - 1; i >= 0; --i) y[i + Index{j} * c.n] = real(i, j);
+      }
+    }
   }
+
+  /// Replaces the vectors that were selected by those of C.
+  void unmtr(Matrix<T> c, int count, T* y) const { cpu::unmtr(c, tau_, Block<T>{y, c.n, count}, work_); }
 
  private:
   T* tau_;
   T* work_;
-  TridiagonalWorkspace<Real<T>> tridiagonal_;
+  TridiagonalSolver<Real<T>> tridiagonal_;
 };
 
 }  // namespace batcheig::cpu

@@ -5,36 +5,37 @@
 #include <new>
 
 #include "cpu/spread.hpp"
-#include "cpu/tridiagonal.hpp"
+#include "cpu/tridiagonal/solver.hpp"
 
 namespace batcheig::cpu {
 namespace {
 
+constexpr Teamwork divide_and_conquer{.blas = Blas::serial, .smallest_order = 192, .exponent = 0.75};
+constexpr Teamwork qr_iteration{.blas = Blas::serial, .smallest_order = std::numeric_limits<int>::max(), .exponent = 0};
+
 template <class R>
-void solve(const TridiagonalProblem<R>& problem, const TridiagonalWorkspace<R>& workspace) {
-  const Index n = problem.n;
-  std::copy_n(problem.diagonal, n, workspace.diagonal);
-  std::copy_n(problem.subdiagonal, n - 1, workspace.subdiagonal);
-  if (!workspace.diagonalise(problem.n, problem.vectors != nullptr)) {
+void solve(const TridiagonalProblem<R>& problem, const TridiagonalSolver<R>& solver) {
+  std::copy_n(problem.diagonal, problem.n, solver.diagonal);
+  std::copy_n(problem.subdiagonal, problem.n - 1, solver.subdiagonal);
+  if (!solver.find_values(problem.n, problem.vectors != nullptr)) {
     problem.values[0] = std::numeric_limits<R>::quiet_NaN();
     return;
   }
-  std::copy_n(workspace.diagonal + problem.first, problem.count, problem.values);
-  if (problem.vectors != nullptr)
-    std::copy_n(workspace.vectors + problem.first * n, problem.count * n, problem.vectors);
+  std::copy_n(solver.diagonal + problem.first, problem.count, problem.values);
+  if (problem.vectors != nullptr) solver.write_vectors(problem.first, {problem.vectors, problem.n, problem.count});
 }
 
 }  // namespace
 
 template <class R>
-void stedc(std::span<const TridiagonalProblem<R>> problems) {
+void stedc(std::span<const TridiagonalProblem<R>> problems, Arena& arena) {
   const bool vectors = std::ranges::any_of(problems, [](const auto& problem) { return problem.vectors != nullptr; });
-  Arena arena;
-  spread_over_cores<TridiagonalWorkspace<R>>(problems, {vectors}, arena, solve<R>,
-                                             [](const auto&) { throw std::bad_alloc(); });
+  spread_over_cores<TridiagonalSolver<R>>(
+      problems, {vectors}, arena, vectors ? divide_and_conquer : qr_iteration, [](auto rest) { return rest.first(1); },
+      [](auto strand, const auto& solver) { solve(strand.front(), solver); }, [](auto) { throw std::bad_alloc(); });
 }
 
-template void stedc(std::span<const TridiagonalProblem<float>>);
-template void stedc(std::span<const TridiagonalProblem<double>>);
+template void stedc(std::span<const TridiagonalProblem<float>>, Arena&);
+template void stedc(std::span<const TridiagonalProblem<double>>, Arena&);
 
 }  // namespace batcheig::cpu

@@ -3,6 +3,8 @@
 
 #include <span>
 
+#include "cpu/arena.hpp"
+
 namespace batcheig::cpu {
 
 /// Asks for pairs [first, first + count) of a real symmetric tridiagonal matrix, with n >= count >= 1.
@@ -17,9 +19,10 @@ struct TridiagonalProblem {
   int count = 0;
 };
 
-/// Solves the problems on OpenMP threads. They must be sorted by n, largest first. Several threads may call at once:
-/// they share the process's cores. R is float or double. Throws std::bad_alloc only.
+/// Solves the problems on up to team_limit() threads, whose number changes no bit of the results. They must be sorted
+/// by n, largest first. Several threads may call at once, each with its own arena: they share the process's cores. R is
+/// float or double. Throws std::bad_alloc only, and allocates only if the arena has to grow.
 template <class R>
-void stedc(std::span<const TridiagonalProblem<R>> problems);
+void stedc(std::span<const TridiagonalProblem<R>> problems, Arena& arena);
 
 }  // namespace batcheig::cpu

@@ -2,18 +2,25 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "core/task.hpp"
+#include "cpu/spread.hpp"
 
 namespace batcheig::cpu {
 
-struct Strand {
-  std::span<core::Task> tasks;
-  int n = 0;
-};
+/// Outside stedc, a problem has only the BLAS's threads to help it.
+inline constexpr Teamwork pipeline_teamwork{.blas = Blas::threaded, .smallest_order = 384, .exponent = 0.5};
 
 /// Cuts a sorted group into strands. A run is parted only where keeping it whole would leave some of the cores idle.
-std::vector<Strand> cut_into_strands(std::span<core::Task> group, int cores);
+class StrandCutter {
+ public:
+  StrandCutter(std::span<const core::Task> group, int cores);
+
+  /// The strand with which the rest of the group starts.
+  std::span<core::Task> operator()(std::span<core::Task> rest) const;
+
+ private:
+  double most_cost_ = 0;
+};
 
 }  // namespace batcheig::cpu

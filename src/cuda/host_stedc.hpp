@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "cpu/stedc.hpp"
@@ -30,8 +31,8 @@ class HostStedc {
     const std::span eigenpairs = eigenpairs_.room_for<R>(last.eigenpairs - first.eigenpairs + per_pair * last.count);
     stream_.download(tridiagonals.data(), first.tridiagonal, tridiagonals.size_bytes());
 
-    std::vector<cpu::TridiagonalProblem<R>> problems;
-    problems.reserve(jobs.size());
+    auto& problems = std::get<Problems<R>>(problems_);
+    problems.clear();
     for (const kernels::Job<T>& job : jobs) {
       const R* diagonal = &tridiagonals[job.tridiagonal - first.tridiagonal];
       R* values = &eigenpairs[job.eigenpairs - first.eigenpairs];
@@ -45,14 +46,19 @@ class HostStedc {
     }
 
     stream_.synchronize();
-    cpu::stedc<R>(problems);
+    cpu::stedc<R>(problems, arena_);
     stream_.upload(first.eigenpairs, eigenpairs.data(), eigenpairs.size_bytes());
   }
 
  private:
+  template <class R>
+  using Problems = std::vector<cpu::TridiagonalProblem<R>>;
+
   runtime::Stream& stream_;
   PinnedBuffer tridiagonals_;
   PinnedBuffer eigenpairs_;
+  std::tuple<Problems<float>, Problems<double>> problems_;
+  cpu::Arena arena_;
 };
 
 }  // namespace batcheig::cuda

@@ -93,7 +93,7 @@ TEST(Cores, OnlyAFewLargeProblemsAreSolvedOneAtATime) {
     int n;
   };
   const auto dominates = [](std::vector<Sized> problems, int cores) {
-    return first_dominates(std::span(problems), cores);
+    return first_dominates(std::span(problems), cores, pipeline_teamwork);
   };
   EXPECT_TRUE(dominates({{1000}, {1000}, {300}}, 16));
   EXPECT_FALSE(dominates(std::vector(8, Sized{1000}), 16));
@@ -109,7 +109,10 @@ TEST(Cores, TasksThatShareBStayOnOneThreadUnlessOthersWouldIdle) {
       group[k].n = n;
       group[k].b.data = &matrices[k / sharing];
     }
-    return cut_into_strands(group, cores).size();
+    const StrandCutter first_strand(group, cores);
+    std::size_t strands = 0;
+    for (std::span<core::Task> rest = group; !rest.empty(); rest = rest.subspan(first_strand(rest).size())) ++strands;
+    return strands;
   };
   EXPECT_EQ(strand_count(10, 100, 1, 4), 100U);
   EXPECT_EQ(strand_count(10, 100, 2, 4), 50U);

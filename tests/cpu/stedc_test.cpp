@@ -2,65 +2,255 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <atomic>
 #include <cmath>
+#include <cstdlib>
+#include <functional>
 #include <limits>
-#include <numbers>
+#include <new>
+#include <random>
 #include <vector>
+
+#include "cpu/blas.hpp"
+#include "cpu/cores.hpp"
+#include "cpu/pipeline.hpp"
+
+namespace {
+std::atomic<long> allocations = 0;
+}
+
+void* operator new(std::size_t bytes) {
+  ++allocations;
+  if (void* memory = std::malloc(bytes)) return memory;
+  throw std::bad_alloc();
+}
+[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
 
 namespace batcheig::cpu {
 namespace {
 
-/// The second difference matrix, whose eigenpairs are known in closed form.
-template <class R>
-class SecondDifference {
- public:
-  SecondDifference(int n, int first, int count)
-      : n_(n), first_(first), diagonal_(n, 2), subdiagonal_(n - 1, -1), values_(count), vectors_(Size(n) * count) {}
+using Entry = std::function<double(int)>;
 
-  TridiagonalProblem<R> problem() {
-    const auto count = static_cast<int>(values_.size());
-    return {diagonal_.data(), subdiagonal_.data(), values_.data(), vectors_.data(), n_, first_, count};
+Entry constant(double value) {
+  return [=](int) { return value; };
+}
+
+Entry noise(unsigned seed, double size = 1) {
+  return
+      [=, engine = std::mt19937(seed)](int) mutable { return size * std::uniform_real_distribution(-1., 1.)(engine); };
+}
+
+/// A tridiagonal problem, and room for its answer that starts as NaN.
+template <class R>
+struct Case {
+  static constexpr R nan = std::numeric_limits<R>::quiet_NaN();
+  static constexpr double epsilon = std::numeric_limits<R>::epsilon();
+
+  Case(int order, const Entry& on, const Entry& beside) : n(order), diagonal(n), subdiagonal(n - 1) {
+    for (int i = 0; i < n; ++i) diagonal[i] = static_cast<R>(on(i));
+    for (int i = 0; i + 1 < n; ++i) subdiagonal[i] = static_cast<R>(beside(i));
   }
 
-  void spoil() { subdiagonal_.back() = std::numeric_limits<R>::quiet_NaN(); }
-  [[nodiscard]] bool failed() const { return std::isnan(values_.front()); }
+  TridiagonalProblem<R> ask(int lowest, int count) {
+    first = lowest;
+    values.assign(count, nan);
+    vectors.assign(Index{n} * count, nan);
+    return {diagonal.data(), subdiagonal.data(), values.data(), vectors.data(), n, first, count};
+  }
+
+  /// From a workspace that is full of NaN.
+  void solve(int lowest, int count) {
+    const std::vector problems{ask(lowest, count)};
+    const std::size_t ample_bytes = 4 * sizeof(R) * (n + 64) * 64 * (n / 64 + 1);
+    Arena arena;
+    ASSERT_EQ(arena.reserve(ample_bytes, 1), 1);
+    std::fill_n(arena.slot(0), ample_bytes, std::byte{0xff});
+    stedc<R>(problems, arena);
+  }
+
+  /// By QR iteration.
+  [[nodiscard]] std::vector<double> spectrum() const {
+    std::vector<double> on(diagonal.begin(), diagonal.end());
+    std::vector<double> beside(subdiagonal.begin(), subdiagonal.end());
+    EXPECT_TRUE(lapack::sterf(n, on.data(), beside.data()));
+    return on;
+  }
 
   void expect_solved() const {
-    const double tolerance = 10.0 * n_ * std::numeric_limits<R>::epsilon();
-    for (Size j = 0; j < values_.size(); ++j) {
-      const double angle = std::numbers::pi * static_cast<double>(first_ + j + 1) / (n_ + 1);
-      EXPECT_NEAR(values_[j], 2 - 2 * std::cos(angle), tolerance);
-      double overlap = 0;
-      for (int i = 0; i < n_; ++i) overlap += vectors_[i + j * n_] * std::sin((i + 1) * angle);
-      EXPECT_NEAR(std::abs(overlap) * std::sqrt(2.0 / (n_ + 1)), 1, tolerance);
+    const auto count = static_cast<int>(values.size());
+    const std::vector<double> expected = spectrum();
+    const double tolerance = (n + 8) * epsilon;
+    const double size = std::max(-expected.front(), expected.back());
+    std::vector<double> entries(vectors.begin(), vectors.end());
+    std::vector<double> products(Index{count} * count);
+    const Block<double> z{entries.data(), n, count};
+    const Block<double> gram{products.data(), count, count};
+    blas::gemm(1, CblasTrans, z, z, 0, gram);
+
+    ASSERT_TRUE(std::ranges::is_sorted(values));
+    for (int j = 0; j < count; ++j) {
+      ASSERT_NEAR(values[j], expected[first + j], tolerance * size) << "value " << j;
+      for (int i = 0; i < count; ++i) ASSERT_NEAR(gram(i, j), i == j, tolerance) << "vectors " << i << " and " << j;
+      for (int i = 0; i < n; ++i) {
+        double product = diagonal[i] * z(i, j);
+        if (i > 0) product += subdiagonal[i - 1] * z(i - 1, j);
+        if (i + 1 < n) product += subdiagonal[i] * z(i + 1, j);
+        ASSERT_NEAR(product, values[j] * z(i, j), tolerance * size) << "row " << i << " of vector " << j;
+      }
     }
   }
 
- private:
-  using Size = std::size_t;
-
-  int n_;
-  int first_;
-  std::vector<R> diagonal_;
-  std::vector<R> subdiagonal_;
-  std::vector<R> values_;
-  std::vector<R> vectors_;
+  int n;
+  int first = 0;
+  std::vector<R> diagonal;
+  std::vector<R> subdiagonal;
+  std::vector<R> values;
+  std::vector<R> vectors;
 };
 
 template <class R>
-void expect_ranges_solved_beside_a_failure() {
-  SecondDifference<R> large(400, 198, 3);
-  SecondDifference<R> spoilt(60, 0, 60);
-  SecondDifference<R> whole(30, 0, 30);
-  SecondDifference<R> single(1, 0, 1);
-  spoilt.spoil();
-  stedc<R>(std::vector{large.problem(), spoilt.problem(), whole.problem(), single.problem()});
-  EXPECT_TRUE(spoilt.failed());
-  for (const auto* solved : {&large, &whole, &single}) solved->expect_solved();
+void expect_ranges_solved(int n, const Entry& on, const Entry& beside) {
+  Case<R> matrix(n, on, beside);
+  for (const auto& [first, count] : {std::pair{0, n}, {n / 3, (n + 1) / 2}, {n - 1, 1}}) {
+    SCOPED_TRACE(testing::Message() << count << " of " << n << " pairs, " << sizeof(R) << " bytes a number");
+    matrix.solve(first, count);
+    matrix.expect_solved();
+  }
 }
 
-TEST(HostStedc, SolvesRangesBesideAFailureInSingle) { expect_ranges_solved_beside_a_failure<float>(); }
-TEST(HostStedc, SolvesRangesBesideAFailureInDouble) { expect_ranges_solved_beside_a_failure<double>(); }
+/// The orders give a lone leaf, one merge, and a deep tree with unequal halves.
+void expect_solved(const Entry& on, const Entry& beside, const std::vector<int>& orders = {1, 2, 16, 17, 64, 211}) {
+  for (const int n : orders) {
+    expect_ranges_solved<float>(n, on, beside);
+    expect_ranges_solved<double>(n, on, beside);
+  }
+}
+
+TEST(HostStedc, SolvesRandomMatrices) { expect_solved(noise(1), noise(2)); }
+TEST(HostStedc, SolvesMatricesWhoseHalvesHaveTheSameSpectrum) { expect_solved(constant(2), constant(-1)); }
+TEST(HostStedc, SolvesTheZeroMatrix) { expect_solved(constant(0), constant(0)); }
+TEST(HostStedc, SolvesMatricesOfSeveralTiles) { expect_solved(noise(1, 0.1), constant(1), {513}); }
+
+TEST(HostStedc, SolvesGluedWilkinsonMatrices) {
+  for (const double glue : {1e-3, 1e-7, 1e-14}) {
+    expect_solved([](int i) { return std::abs(i % 21 - 10); }, [=](int i) { return i % 21 == 20 ? glue : 1; });
+  }
+}
+
+TEST(HostStedc, SolvesGradedMatrices) {
+  for (const double ratio : {0.7, 1.3}) {
+    expect_solved([=](int i) { return std::pow(ratio, i); }, [=](int i) { return std::pow(ratio, i) / 2; });
+  }
+}
+
+// Between them, these leave merges with one pole, with two, and with long chains.
+TEST(HostStedc, SolvesNearlyDiagonalMatrices) {
+  for (const double coupling : {0., 1e-15, 1e-10, 1e-6, 1e-3}) {
+    expect_solved(noise(1), noise(2, coupling));
+    expect_solved(constant(1), noise(2, coupling));
+    expect_solved([](int i) { return i % 2; }, constant(coupling));
+  }
+}
+
+TEST(HostStedc, SolvesMatricesAtTheEndsOfTheRange) {
+  for (const double size : {1e-36, 5e37}) expect_ranges_solved<float>(50, noise(1, size), noise(2, size));
+  for (const double size : {1e-305, 1e307}) expect_ranges_solved<double>(50, noise(1, size), noise(2, size));
+}
+
+TEST(HostStedc, AHugeBlockCostsTheOthersNoAccuracy) {
+  Case<double> alone(70, noise(1), noise(2));
+  Case<double> padded(100, noise(1), noise(2));
+  std::fill(padded.diagonal.begin() + alone.n, padded.diagonal.end(), 1e30);
+  padded.subdiagonal[alone.n - 1] = 0;
+  padded.solve(0, alone.n);
+  const std::vector<double> expected = alone.spectrum();
+  for (int j = 0; j < alone.n; ++j) EXPECT_NEAR(padded.values[j], expected[j], alone.n * alone.epsilon);
+}
+
+TEST(HostStedc, AProblemThatIsNotFiniteFailsAlone) {
+  std::vector cases(4, Case<float>(60, noise(1), noise(2)));
+  cases[1].subdiagonal.back() = Case<float>::nan;
+  cases[2].diagonal.front() = std::numeric_limits<float>::infinity();
+  std::vector<TridiagonalProblem<float>> problems;
+  for (Case<float>& matrix : cases) {
+    problems.push_back(matrix.ask(0, 60));
+    matrix.values.front() = 0;
+  }
+  Arena arena;
+  stedc<float>(problems, arena);
+  for (const int spoilt : {1, 2}) EXPECT_TRUE(std::isnan(cases[spoilt].values.front()));
+  for (const int sound : {0, 3}) cases[sound].expect_solved();
+}
+
+TEST(HostStedc, TheNumberOfThreadsChangesNoBit) {
+  if (core_count() == 1) GTEST_SKIP() << "one core";
+  const auto solved_on = [](int threads) {
+    const ThreadLimit limit(threads);
+    Case<double> matrix(600, noise(1, 0.1), constant(1));
+    matrix.solve(7, 400);
+    return std::pair{matrix.values, matrix.vectors};
+  };
+  EXPECT_TRUE(solved_on(1) == solved_on(core_count()));
+}
+
+TEST(HostStedc, AWarmCallAllocatesNothing) {
+  std::vector cases(3, Case<double>(40, noise(1), noise(2)));
+  Case<double> large(300, noise(1), noise(2));
+  const std::vector problems{large.ask(0, 300), cases[0].ask(0, 9), cases[1].ask(0, 9), cases[2].ask(0, 9)};
+  Arena arena;
+  stedc<double>(problems, arena);
+  const std::byte* const memory = arena.slot(0);
+  const long before = allocations;
+  stedc<double>(problems, arena);
+  EXPECT_EQ(allocations, before);
+  EXPECT_EQ(arena.slot(0), memory);
+}
+
+/// Tasks for the lowest pair of one small matrix.
+struct Group {
+  static constexpr int size = 8;
+
+  Group() {
+    for (int k = 0; k < size; ++k) {
+      tasks[k].a = {.data = a.data(), .ld = 2};
+      tasks[k].values = &values[k];
+      tasks[k].vectors = {.data = &vectors[2 * k], .ld = 2};
+      tasks[k].n = 2;
+      tasks[k].count = 1;
+    }
+  }
+
+  std::vector<double> a{2, 1, 1, 2};
+  std::vector<double> values = std::vector<double>(size);
+  std::vector<double> vectors = std::vector<double>(2 * size);
+  std::vector<core::Task> tasks = std::vector<core::Task>(size);
+};
+
+TEST(HostPipeline, AWarmCallAllocatesNothing) {
+  Group group;
+  Arena arena;
+  solve_group(group.tasks, {}, arena);
+  const long before = allocations;
+  solve_group(group.tasks, {}, arena);
+  EXPECT_EQ(allocations, before);
+  for (const double value : group.values) EXPECT_NEAR(value, 1, 1e-15);
+}
+
+TEST(HostPipeline, CountsWhatItSolvesAndBeginsNothingOnceCancelled) {
+  Arena arena;
+  core::Watch watch;
+  Group solved;
+  solve_group(solved.tasks, {.watch = &watch}, arena);
+  EXPECT_EQ(watch.ended, solved.tasks.size());
+
+  watch.cancelled = true;
+  Group cancelled;
+  solve_group(cancelled.tasks, {.watch = &watch}, arena);
+  for (const core::Task& task : cancelled.tasks) EXPECT_EQ(task.outcome.status, Status::cancelled);
+  for (const double value : cancelled.values) EXPECT_EQ(value, 0);
+}
 
 }  // namespace
 }  // namespace batcheig::cpu

@@ -1,0 +1,55 @@
+// One tridiagonal problem, by divide and conquer, or by LAPACK's QR iteration if no vectors are wanted.
+#pragma once
+
+#include "cpu/arena.hpp"
+#include "cpu/matrix.hpp"
+#include "cpu/tridiagonal/merge.hpp"
+#include "cpu/tridiagonal/tree.hpp"
+
+namespace batcheig::cpu {
+
+/// A real symmetric tridiagonal matrix of order up to n, with the room to diagonalise it. The work goes through
+/// share_out, in pieces that depend on the order alone, so the number of threads changes no bit of the result.
+template <class R>
+class TridiagonalSolver {
+ public:
+  struct Needs {
+    bool vectors = true;
+  };
+
+  TridiagonalSolver(Carver& carver, int n, Needs needs)
+      : diagonal(carver.take<R>(n)),
+        subdiagonal(carver.take<R>(n)),
+        units_(carver.take<R>(needs.vectors ? n : 0)),
+        arrays_(carver, needs.vectors ? n : 0),
+        storage_(carver, needs.vectors ? n : 0) {}
+
+  /// Leaves the eigenvalues in `diagonal`, ascending. Returns whether it succeeded.
+  [[nodiscard]] bool find_values(int n, bool prepare_vectors) const;
+
+  /// Fills `vectors`, which has n rows, with those from the `first` lowest on. find_values must have prepared them.
+  void write_vectors(int first, Block<R> vectors) const;
+
+  R* diagonal;
+  R* subdiagonal;
+
+ private:
+  /// The eigenvectors of a node that are to be formed, and where.
+  struct Wanted {
+    int first;
+    Block<R> vectors;
+  };
+
+  void measure_blocks(int n) const;
+  [[nodiscard]] bool solve_leaves(int n) const;
+  [[nodiscard]] bool merge_values(Level level) const;
+  template <class WantedOf>
+  void merge_vectors(Level level, WantedOf wanted_of) const;
+  [[nodiscard]] Merge<R> merge_at(Node node) const;
+
+  R* units_;  ///< For each row, the size of the entries of its unreduced block.
+  MergeArrays<R> arrays_;
+  TreeStorage<R> storage_;
+};
+
+}  // namespace batcheig::cpu
