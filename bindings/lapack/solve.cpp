@@ -1,0 +1,122 @@
+#include "solve.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <complex>
+#include <cstdio>
+#include <limits>
+#include <stdexcept>
+
+#include "batcheig/solver.hpp"
+#include "scratch.hpp"
+#include "solvers.hpp"
+
+namespace batcheig::lapack {
+namespace {
+
+/// INFO can only speak of the numbers, so a failure of the machine leaves as an exception.
+void require_working_device(Status status) {
+  if (status == Status::out_of_memory || status == Status::device_failure) throw std::runtime_error(to_string(status));
+}
+
+/// The most pairs that the call can find.
+template <class T>
+Index room_needed(const Call<T>& call) {
+  return std::min(call.select.last, call.a.n) - call.select.first;
+}
+
+/// The order of the first leading minor that holds a NaN or an infinity, which is where potrf would stop.
+template <class T>
+int first_minor_not_finite(const MatrixView<T>& b, Triangle triangle) {
+  for (int i = 0; i < b.n; ++i) {
+    for (int j = 0; j <= i; ++j) {
+      const T entry = triangle == Triangle::lower ? b.data[i + j * b.ld] : b.data[j + i * b.ld];
+      if (!std::isfinite(std::real(entry)) || (j < i && !std::isfinite(std::imag(entry)))) return i + 1;
+    }
+  }
+  return static_cast<int>(b.n);
+}
+
+template <class T>
+Outcome fail(const Call<T>& call) {
+  std::fill_n(call.values, room_needed(call), std::numeric_limits<Real<T>>::quiet_NaN());
+  return {.info = static_cast<int>(room_needed(call))};
+}
+
+template <class T>
+Outcome deliver(const Problem<T>& solved, int found, const Call<T>& call) {
+  std::copy_n(solved.values, found, call.values);
+  const MatrixView<T>& from = solved.vectors;
+  const MatrixView<T>& to = call.vectors;
+  for (int j = 0; to.data != nullptr && j < found; ++j) std::copy_n(from.data + j * from.ld, to.n, to.data + j * to.ld);
+  return {.found = found};
+}
+
+/// If it throws, it has written nothing, and another solver can start over.
+template <class T>
+Outcome solve_with(Solver& solver, const Call<T>& call) {
+  const Index n = call.a.n;
+  Problem<T> problem{.a = call.a, .b = {call.b.data, n, call.b.ld}, .triangle = call.triangle, .select = call.select};
+
+  const Factorisation cholesky = solver.factorise(&problem, 1);
+  require_working_device(cholesky.report[0].status);
+  if (!cholesky.report.ok()) {
+    const int minor = cholesky.report[0].minor;
+    return {.info = static_cast<int>(n) + (minor > 0 ? minor : first_minor_not_finite(call.b, call.triangle))};
+  }
+
+  // The caller's arrays will not do as outputs: the vectors may go over A, and Z has room only for the pairs that
+  // exist.
+  const bool eigenvalues_only = call.vectors.data == nullptr;
+  const std::size_t vector_bytes = eigenvalues_only ? 0 : n * room_needed(call) * sizeof(T);
+  const Scratch scratch(vector_bytes + n * sizeof(Real<T>));
+  problem.factor = cholesky.factors.data();
+  problem.vectors = {scratch.at<T>(0), n, n};
+  problem.values = scratch.at<Real<T>>(vector_bytes);
+
+  const Report report = solver.solve_batch(&problem, 1, {.type = call.type, .eigenvalues_only = eigenvalues_only});
+  require_working_device(report[0].status);
+  problem.factor->copy_to(call.b, call.triangle);
+  return report.ok() ? deliver(problem, report[0].found, call) : fail(call);
+}
+
+void warn_of_gpu_once(const char* driver, const std::exception& cause) {
+  static std::atomic_flag warned;
+  if (warned.test_and_set()) return;
+  std::fprintf(stderr, "batcheig: %s: the CPU takes the calls that fail on the GPU, first for: %s\n", driver,
+               cause.what());
+}
+
+/// LAPACK's callers are not prepared for a GPU that is full, lost or too small.
+template <class T>
+Outcome solve_somewhere(const Call<T>& call) {
+  Solver& solver = first_choice();
+  if (solver.backend() == Backend::cpu) return solve_with(solver, call);
+  try {
+    return solve_with(solver, call);
+  } catch (const std::exception& error) {
+    warn_of_gpu_once(call.driver, error);
+    return solve_with(cpu_solver(), call);
+  }
+}
+
+}  // namespace
+
+template <class T>
+Outcome solve(const Call<T>& call) noexcept {
+  if (call.a.n == 0) return {};
+  try {
+    return solve_somewhere(call);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "batcheig: %s: %s\n", call.driver, error.what());
+    return fail(call);
+  }
+}
+
+template Outcome solve(const Call<float>&) noexcept;
+template Outcome solve(const Call<double>&) noexcept;
+template Outcome solve(const Call<std::complex<float>>&) noexcept;
+template Outcome solve(const Call<std::complex<double>>&) noexcept;
+
+}  // namespace batcheig::lapack

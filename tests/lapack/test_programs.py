@@ -1,0 +1,92 @@
+"""Other people's programs, unmodified, with the drop-in preloaded."""
+
+from __future__ import annotations
+
+import os
+import re
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+from drivers import DROP_IN_PATH, LIBRARY
+
+HERE = Path(__file__).parent
+LAPACK_TESTS = Path(os.environ.get("LAPACK_TESTS", f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}/lapack"))
+ON_AN_EMULATED_GPU = {
+    "LD_PRELOAD": f"{LIBRARY.with_name('libbatcheig_emulated.so')} {DROP_IN_PATH}",
+    "BATCHEIG_BACKEND": "cuda",
+}
+
+
+def preloaded(*command: str | Path, folder: Path | None = None, text: str = "", **settings: str) -> tuple[str, str]:
+    """What the command prints to its two streams."""
+    defaults = {"LD_PRELOAD": str(DROP_IN_PATH), "BATCHEIG_REPORT": "1", "OMP_NUM_THREADS": "1"}
+    environment = os.environ | defaults | settings
+    done = subprocess.run(command, input=text, cwd=folder, env=environment, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout, done.stderr
+
+
+def calls(errors: str) -> int:
+    return sum(map(int, re.findall(r"batcheig: solved (\d+) problem", errors)))
+
+
+@pytest.mark.parametrize("letter", "sdcz")
+def test_lapacks_own_tests_pass(letter: str) -> None:
+    output, errors = preloaded(LAPACK_TESTS / f"xeigtst{letter}", text=(LAPACK_TESTS / f"{letter}sg.in").read_text())
+    assert output.count(f"All tests for {letter.upper()}SG passed the threshold") == 3, output
+    assert calls(errors) > 5000
+
+
+def test_quantum_espresso_reaches_the_energy_of_stock_lapack(tmp_path: Path) -> None:
+    output, errors = preloaded("pw.x", "-in", HERE / "silicon.in", folder=tmp_path)
+    (energy,) = re.findall(r"^! +total energy += +(\S+) Ry", output, re.MULTILINE)
+    assert float(energy) == pytest.approx(-15.85073181, abs=1e-7)
+    assert calls(errors) == pytest.approx(766, rel=0.05)
+
+
+def test_scipy_solves_through_all_twelve_drivers() -> None:
+    script = """
+import numpy as np, scipy.linalg
+for dtype in "fdFD":
+    for driver in ("gv", "gvd", "gvx"):
+        a, b = np.array([[2, -1], [-1, 2]], dtype), np.array([[4, 1], [1, 4]], dtype)
+        w, z = scipy.linalg.eigh(a, b, driver=driver)
+        assert np.allclose(w, [0.2, 1]) and np.allclose(a @ z, b @ z * w)
+"""
+    assert calls(preloaded(sys.executable, "-c", script)[1]) == 12
+
+
+SOLVE_ONCE = """
+import ctypes
+process = ctypes.CDLL(None)
+def solve():
+    one, info, a, b, w = ctypes.c_int(1), ctypes.c_int(), ctypes.c_double(6), ctypes.c_double(4), ctypes.c_double()
+    arguments = [one, ctypes.c_char(b"V"), ctypes.c_char(b"L"), one, a, one, b, one, w]
+    process.dsygv_(*map(ctypes.byref, [*arguments, (ctypes.c_double * 2)(), ctypes.c_int(2), info]))
+    print(info.value, w.value, b.value)
+"""
+
+
+@pytest.mark.parametrize(("backend", "cause"), [("cuda", "no GPU is usable"), ("gpu", "must be auto, cpu or cuda")])
+def test_a_backend_that_is_not_there_fails_the_call(backend: str, cause: str) -> None:
+    script = SOLVE_ONCE + "solve()"
+    output, errors = preloaded(sys.executable, "-c", script, BATCHEIG_BACKEND=backend, CUDA_VISIBLE_DEVICES="")
+    assert output == "1 nan 4.0\n"
+    assert re.search(f"batcheig: DSYGV: .*{cause}", errors)
+
+
+@pytest.mark.parametrize(("backend", "report"), [("cuda", "(0 cpu, 1 cuda)"), ("auto", "(1 cpu, 0 cuda)")])
+def test_a_small_problem_goes_to_the_gpu_only_on_request(backend: str, report: str) -> None:
+    settings = ON_AN_EMULATED_GPU | {"BATCHEIG_BACKEND": backend}
+    output, errors = preloaded(sys.executable, "-c", SOLVE_ONCE + "solve()", folder=None, text="", **settings)
+    assert output == "0 1.5 2.0\n"
+    assert report in errors
+
+
+def test_the_cpu_takes_over_from_a_gpu_that_fails() -> None:
+    script = SOLVE_ONCE + "solve(); process.batcheig_emulated_fail_next_wait(); solve(); solve()"
+    output, _ = preloaded(sys.executable, "-c", script, folder=None, text="", **ON_AN_EMULATED_GPU)
+    assert output == "0 1.5 2.0\n" * 3
