@@ -1,0 +1,133 @@
+! The part of batcheig.h that the Fortran modules use. tests/fortran checks the codes against the header.
+module batcheig_c_interface
+  use, intrinsic :: iso_c_binding
+  implicit none
+
+  integer(c_int32_t), parameter :: BATCHEIG_SUCCESS = 0, BATCHEIG_ERROR_PROBLEM_FAILED = 1, &
+    BATCHEIG_ERROR_INVALID_ARGUMENT = 2, BATCHEIG_ERROR_BACKEND_UNAVAILABLE = 3, BATCHEIG_ERROR_OUT_OF_MEMORY = 4, &
+    BATCHEIG_ERROR_INTERNAL = 5
+  integer(c_int32_t), parameter :: BATCHEIG_STATUS_OK = 0, BATCHEIG_STATUS_NOT_FINITE = 1, &
+    BATCHEIG_STATUS_NOT_POSITIVE_DEFINITE = 2, BATCHEIG_STATUS_NO_CONVERGENCE = 3, &
+    BATCHEIG_STATUS_OUTPUT_TOO_SMALL = 4, BATCHEIG_STATUS_OUT_OF_MEMORY = 5, BATCHEIG_STATUS_DEVICE_FAILURE = 6, &
+    BATCHEIG_STATUS_CANCELLED = 7
+  integer(c_int32_t), parameter :: BATCHEIG_FLOAT32 = 0, BATCHEIG_FLOAT64 = 1, BATCHEIG_COMPLEX64 = 2, &
+    BATCHEIG_COMPLEX128 = 3
+  integer(c_int32_t), parameter :: BATCHEIG_BACKEND_AUTO = 0, BATCHEIG_BACKEND_CPU = 1, BATCHEIG_BACKEND_CUDA = 2
+  integer(c_int32_t), parameter :: BATCHEIG_TRIDIAGONAL_AUTO = 0, BATCHEIG_TRIDIAGONAL_HOST = 1, &
+    BATCHEIG_TRIDIAGONAL_DEVICE = 2
+  integer(c_int32_t), parameter :: BATCHEIG_LOWER = 0, BATCHEIG_UPPER = 1, BATCHEIG_COLUMN_MAJOR = 0
+
+  abstract interface
+    subroutine destroyer(handle) bind(C)
+      import
+      type(c_ptr), value :: handle
+    end subroutine
+
+    integer(c_int32_t) function code_setter(handle, code) bind(C)
+      import
+      type(c_ptr), value :: handle
+      integer(c_int32_t), value :: code
+    end function
+
+    integer(c_int32_t) function size_setter(handle, amount) bind(C)
+      import
+      type(c_ptr), value :: handle
+      integer(c_int64_t), value :: amount
+    end function
+
+    integer(c_int32_t) function matrix_setter(batch, problem, data, n, ld, layout) bind(C)
+      import
+      type(c_ptr), value :: batch, data
+      integer(c_int64_t), value :: problem, n, ld
+      integer(c_int32_t), value :: layout
+    end function
+
+    integer(c_int32_t) function outcome_getter(batch, count, outcomes) bind(C)
+      import
+      type(c_ptr), value :: batch
+      integer(c_int64_t), value :: count
+      integer(c_int32_t), intent(out) :: outcomes(*)
+    end function
+  end interface
+
+  procedure(destroyer), bind(C) :: batcheig_options_destroy, batcheig_batch_destroy
+  procedure(destroyer), bind(C, name='batcheig_solver_destroy') :: c_solver_destroy
+  procedure(code_setter), bind(C) :: batcheig_options_set_backend, batcheig_options_set_tridiagonal, &
+    batcheig_options_set_threads, batcheig_batch_set_type, batcheig_batch_set_eigenvalues_only
+  procedure(size_setter), bind(C) :: batcheig_options_set_workspace_limit, batcheig_batch_reset
+  procedure(matrix_setter), bind(C) :: batcheig_batch_set_a, batcheig_batch_set_b, batcheig_batch_set_vectors
+  procedure(outcome_getter), bind(C) :: batcheig_batch_get_statuses, batcheig_batch_get_found, &
+    batcheig_batch_get_devices
+
+  interface
+    type(c_ptr) function batcheig_last_error() bind(C)
+      import
+    end function
+
+    integer(c_int32_t) function batcheig_options_create(options) bind(C)
+      import
+      type(c_ptr), intent(out) :: options
+    end function
+
+    integer(c_int32_t) function batcheig_options_set_devices(options, count, ordinals) bind(C)
+      import
+      type(c_ptr), value :: options
+      integer(c_int64_t), value :: count
+      integer(c_int32_t), intent(in) :: ordinals(*)
+    end function
+
+    integer(c_int32_t) function c_solver_create(options, solver) bind(C, name='batcheig_solver_create')
+      import
+      type(c_ptr), value :: options
+      type(c_ptr), intent(out) :: solver
+    end function
+
+    integer(c_int32_t) function batcheig_batch_create(scalar, batch) bind(C)
+      import
+      integer(c_int32_t), value :: scalar
+      type(c_ptr), intent(out) :: batch
+    end function
+
+    integer(c_int32_t) function batcheig_batch_set_cutoff(batch, cutoff) bind(C)
+      import
+      type(c_ptr), value :: batch
+      real(c_double), value :: cutoff
+    end function
+
+    integer(c_int32_t) function batcheig_batch_set_stream(batch, stream) bind(C)
+      import
+      type(c_ptr), value :: batch, stream
+    end function
+
+    integer(c_int32_t) function batcheig_batch_set_triangle(batch, problem, triangle) bind(C)
+      import
+      type(c_ptr), value :: batch
+      integer(c_int64_t), value :: problem
+      integer(c_int32_t), value :: triangle
+    end function
+
+    integer(c_int32_t) function batcheig_batch_set_range(batch, problem, first, last) bind(C)
+      import
+      type(c_ptr), value :: batch
+      integer(c_int64_t), value :: problem, first, last
+    end function
+
+    integer(c_int32_t) function batcheig_batch_set_interval(batch, problem, lower, upper, capacity) bind(C)
+      import
+      type(c_ptr), value :: batch
+      integer(c_int64_t), value :: problem, capacity
+      real(c_double), value :: lower, upper
+    end function
+
+    integer(c_int32_t) function batcheig_batch_set_values(batch, problem, data) bind(C)
+      import
+      type(c_ptr), value :: batch, data
+      integer(c_int64_t), value :: problem
+    end function
+
+    integer(c_int32_t) function c_solve(solver, batch) bind(C, name='batcheig_solve')
+      import
+      type(c_ptr), value :: solver, batch
+    end function
+  end interface
+end module

@@ -1,0 +1,47 @@
+// gemm, geam and dot: through cuBLAS, or through CBLAS where arrays live on the host.
+#pragma once
+
+#include <complex>
+
+#include "core/scalar.hpp"
+#include "view.hpp"
+
+namespace batcheig::fortran {
+
+/// Numbered as cuBLAS does.
+enum class Op : std::int32_t { none, transpose, adjoint };
+
+/// The operands of gemm or geam, which are applied to each plane of c. gpu/algebra.f90 checks them, and has the twin.
+struct Operands {
+  batcheig_scalar scalar;
+  Op op_a, op_b;
+  View a, b, c;
+  std::complex<double> alpha, beta;
+
+  [[nodiscard]] int m() const { return static_cast<int>(c.rows); }
+  [[nodiscard]] int n() const { return static_cast<int>(c.columns); }
+  [[nodiscard]] int k() const { return static_cast<int>(op_a == Op::none ? a.columns : a.rows); }
+};
+
+/// Calls `function` with a zero of the type that `scalar` names.
+auto with_type(batcheig_scalar scalar, const auto& function) {
+  return core::with_scalar_type(static_cast<core::ScalarType>(scalar), function);
+}
+
+template <class T>
+T narrow(std::complex<double> value) {
+  if constexpr (core::is_complex<T>) {
+    return T(value);
+  } else {
+    return static_cast<T>(value.real());
+  }
+}
+
+/// Defined only in a build with CUDA.
+namespace cublas {
+Outcome gemm(const Operands& x, void* stream);
+Outcome geam(const Operands& x, void* stream);
+Outcome dot(batcheig_scalar scalar, const View& x, const View& y, void* result, void* stream);
+}  // namespace cublas
+
+}  // namespace batcheig::fortran

@@ -1,0 +1,28 @@
+! typed.inc for each of the four types. The generic names of the four modules merge wherever they are used together.
+
+#define SCALAR real
+
+module batcheig_for_float32
+  use batcheig_c_interface, only: wp => c_float, scalar_code => BATCHEIG_FLOAT32
+#include "typed.inc"
+end module
+
+module batcheig_for_float64
+  use batcheig_c_interface, only: wp => c_double, scalar_code => BATCHEIG_FLOAT64
+#include "typed.inc"
+end module
+
+#undef SCALAR
+#define SCALAR complex
+
+module batcheig_for_complex64
+  use batcheig_c_interface, only: wp => c_float, scalar_code => BATCHEIG_COMPLEX64
+  use batcheig_for_float32, only: view_of
+#include "typed.inc"
+end module
+
+module batcheig_for_complex128
+  use batcheig_c_interface, only: wp => c_double, scalar_code => BATCHEIG_COMPLEX128
+  use batcheig_for_float64, only: view_of
+#include "typed.inc"
+end module

@@ -1,0 +1,48 @@
+! Solvers with settings of their own.
+module batcheig_solvers
+  use batcheig_c_interface
+  use batcheig_failures
+  use batcheig_ranks, only: place_among_ranks
+  implicit none
+  private
+  public :: batcheig_solver, batcheig_solver_create, batcheig_solver_destroy, handle_of
+
+  ! Until it is created, and once it is destroyed, it stands for the process's default solver.
+  type :: batcheig_solver
+    private
+    type(c_ptr) :: handle = c_null_ptr
+  end type
+
+contains
+
+  subroutine batcheig_solver_create(solver, backend, tridiagonal, workspace_limit, comm, stat, errmsg)
+    type(batcheig_solver), intent(out) :: solver
+    integer, intent(in), optional :: backend, tridiagonal, comm
+    integer(c_int64_t), intent(in), optional :: workspace_limit
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(failure) :: f
+    type(c_ptr) :: options
+
+    call check(f, batcheig_options_create(options))
+    if (present(comm)) call place_among_ranks(f, comm, options)
+    if (present(backend)) call check(f, batcheig_options_set_backend(options, backend))
+    if (present(tridiagonal)) call check(f, batcheig_options_set_tridiagonal(options, tridiagonal))
+    if (present(workspace_limit)) call check(f, batcheig_options_set_workspace_limit(options, workspace_limit))
+    if (.not. failed(f)) call check(f, c_solver_create(options, solver%handle))
+    call batcheig_options_destroy(options)
+    call conclude(f, stat, errmsg)
+  end subroutine
+
+  subroutine batcheig_solver_destroy(solver)
+    type(batcheig_solver), intent(inout) :: solver
+    call c_solver_destroy(solver%handle)
+    solver%handle = c_null_ptr
+  end subroutine
+
+  type(c_ptr) function handle_of(solver)
+    type(batcheig_solver), intent(in), optional :: solver
+    handle_of = c_null_ptr
+    if (present(solver)) handle_of = solver%handle
+  end function
+end module

@@ -1,0 +1,174 @@
+! The three ways to solve, whatever the type: a list of problems, stacked arrays, and one problem with host copies.
+module batcheig_solves
+  use batcheig_c_interface
+  use batcheig_device, only: copy
+  use batcheig_failures
+  use batcheig_problems
+  use batcheig_ranks, only: solve_among_ranks
+  use batcheig_solvers, only: batcheig_solver, handle_of
+  use batcheig_views
+  implicit none
+  private
+  public :: batcheig_solve, solve_stacks, solve_single
+
+  ! The info of every problem of a call that did no work.
+  integer, parameter :: refused = -1
+  integer(c_int64_t), parameter :: one = 1
+
+  interface batcheig_solve
+    module procedure solve_list
+  end interface
+
+contains
+
+  subroutine solve_list(problems, info, itype, cutoff, found, device, solver, stream, comm, stat, errmsg)
+    type(batcheig_problem), intent(in) :: problems(:)
+    integer, intent(out), optional :: info(:), found(:), device(:), stat
+    integer, intent(in), optional :: itype, comm
+    real(c_double), intent(in), optional :: cutoff
+    type(batcheig_solver), intent(in), optional :: solver
+    type(c_ptr), intent(in), optional :: stream
+    character(*), intent(inout), optional :: errmsg
+    type(failure) :: f
+
+    call run(f, problems, info, itype, cutoff, found, device, solver, stream, comm)
+    call conclude(f, stat, errmsg, seen=present(info) .and. has_run(f))
+  end subroutine
+
+  subroutine solve_stacks(scalar, a, b, w, z, n, m, common, info, itype, cutoff, found, device, solver, stream, comm, &
+      stat, errmsg)
+    integer(c_int32_t), intent(in) :: scalar
+    type(view), intent(in) :: a, b, w, z
+    type(choice), intent(in) :: common
+    integer, intent(out), optional :: info(:), found(:), device(:), stat
+    integer, intent(in), optional :: n(:), m(:), itype, comm
+    real(c_double), intent(in), optional :: cutoff
+    type(batcheig_solver), intent(in), optional :: solver
+    type(c_ptr), intent(in), optional :: stream
+    character(*), intent(inout), optional :: errmsg
+    type(batcheig_problem), allocatable :: problems(:)
+    type(choice) :: asked
+    type(failure) :: f
+    integer(c_int64_t) :: k
+
+    call check_stacks(f, a, b, w, z)
+    call require_entries(f, 'n', n, a%extent(3))
+    call require_entries(f, 'm', m, a%extent(3))
+    allocate (problems(merge(0_c_int64_t, a%extent(3), failed(f))))
+    asked = common
+    do k = 1, size(problems)
+      if (present(n)) asked%n = n(k)
+      if (present(m)) asked%m = m(k)
+      problems(k) = checked_problem(scalar, plane(a, k), plane(b, k), column(w, k), plane(z, k), asked)
+    end do
+    call run(f, problems, info, itype, cutoff, found, device, solver, stream, comm)
+    call conclude(f, stat, errmsg, seen=present(info) .and. has_run(f))
+  end subroutine
+
+  ! The upper triangles, and every failure in info, as in NVIDIA's routines.
+  subroutine solve_single(scalar, n, a, b, z, il, iu, w, z_h, w_h, info, stream, errmsg)
+    integer(c_int32_t), intent(in) :: scalar
+    integer, intent(in) :: n, il, iu
+    type(view), intent(in) :: a, b, z, w, z_h, w_h
+    integer, intent(out) :: info
+    type(c_ptr), intent(in), optional :: stream
+    character(*), intent(inout), optional :: errmsg
+    type(failure) :: f, copying
+    integer(c_int64_t) :: rows, pairs
+    integer :: status(1)
+
+    rows = n
+    pairs = 0
+    if (1 <= il .and. il <= iu .and. iu <= n) pairs = iu - il + 1
+    if (pairs > 0 .and. given(z_h)) call require_room(f, 'z_h', z_h, rows, pairs)
+    if (pairs > 0 .and. given(w_h)) call require_room(f, 'w_h', w_h, pairs, one)
+    call run(f, [checked_problem(scalar, a, b, w, z, chosen(n=n, il=il, iu=iu, uplo='U'))], status, stream=stream)
+    info = status(1)
+
+    if (pairs > 0 .and. has_run(f)) then
+      if (given(z_h)) call copy(copying, corner(z_h, rows, pairs), corner(z, rows, pairs))
+      if (given(w_h)) call copy(copying, corner(w_h, pairs, one), corner(w, pairs, one))
+      if (failed(copying) .and. .not. failed(f)) then
+        call fail(f, copying%code, 'the host copy failed:', copying%message)
+        info = merge(refused, BATCHEIG_STATUS_DEVICE_FAILURE, f%code == BATCHEIG_ERROR_INVALID_ARGUMENT)
+      end if
+    end if
+    call conclude(f, errmsg=errmsg, seen=.true.)
+  end subroutine
+
+  subroutine run(f, problems, info, itype, cutoff, found, device, solver, stream, comm)
+    type(failure), intent(inout) :: f
+    type(batcheig_problem), intent(in) :: problems(:)
+    integer, intent(out), optional :: info(:), found(:), device(:)
+    integer, intent(in), optional :: itype, comm
+    real(c_double), intent(in), optional :: cutoff
+    type(batcheig_solver), intent(in), optional :: solver
+    type(c_ptr), intent(in), optional :: stream
+    type(c_ptr) :: batch
+
+    call require_entries(f, 'info', info, size(problems, kind=c_int64_t))
+    call require_entries(f, 'found', found, size(problems, kind=c_int64_t))
+    call require_entries(f, 'device', device, size(problems, kind=c_int64_t))
+    call describe(f, problems, batch)
+    if (present(itype)) call check(f, batcheig_batch_set_type(batch, itype))
+    if (present(cutoff)) call check(f, batcheig_batch_set_cutoff(batch, cutoff))
+    if (present(stream)) call check(f, batcheig_batch_set_stream(batch, stream))
+
+    if (present(comm)) then
+      call solve_among_ranks(f, handle_of(solver), comm, batch)
+    else if (.not. failed(f)) then
+      call check(f, c_solve(handle_of(solver), batch))
+    end if
+
+    if (present(info)) call read_outcomes(f, batch, batcheig_batch_get_statuses, refused, info)
+    if (present(found)) call read_outcomes(f, batch, batcheig_batch_get_found, 0, found)
+    if (present(device)) call read_outcomes(f, batch, batcheig_batch_get_devices, -1, device)
+    call batcheig_batch_destroy(batch)
+  end subroutine
+
+  logical function has_run(f)
+    type(failure), intent(in) :: f
+    has_run = f%code == BATCHEIG_SUCCESS .or. f%code == BATCHEIG_ERROR_PROBLEM_FAILED
+  end function
+
+  subroutine read_outcomes(f, batch, getter, otherwise, outcomes)
+    type(failure), intent(inout) :: f
+    type(c_ptr), intent(in) :: batch
+    procedure(outcome_getter) :: getter
+    integer, intent(in) :: otherwise
+    integer, intent(out) :: outcomes(:)
+
+    outcomes = otherwise
+    if (has_run(f)) call check(f, getter(batch, size(outcomes, kind=c_int64_t), outcomes))
+  end subroutine
+
+  subroutine check_stacks(f, a, b, w, z)
+    type(failure), intent(inout) :: f
+    type(view), intent(in) :: a, b, w, z
+
+    associate (nk => a%extent(3))
+      if (given(b)) &
+        call require(f, any(b%extent(3) == [nk, one]), 'b', 'has # matrices, but a has #', [b%extent(3), nk])
+      call require(f, w%extent(2) == nk, 'w', 'has # columns, but a has # matrices', [w%extent(2), nk])
+      if (.not. given(z)) return
+      call require(f, z%extent(3) == nk, 'z', 'has # matrices, but a has #', [z%extent(3), nk])
+    end associate
+
+    ! One problem's vectors may also lie on another's matrices.
+    call require_columns(f, 'a', a)
+    call require_columns(f, 'z', z)
+    if (given(b)) call require_columns(f, 'b', b)
+    call require_apart(f, 'z', z, 'a', a)
+    call require_apart(f, 'z', z, 'b', b)
+  end subroutine
+
+  subroutine require_entries(f, name, entries, problems)
+    type(failure), intent(inout) :: f
+    character(*), intent(in) :: name
+    integer, intent(in), optional :: entries(:)
+    integer(c_int64_t), intent(in) :: problems
+
+    if (present(entries)) call require(f, size(entries) == problems, name, 'has # entries, but there are # problems', &
+      [size(entries, kind=c_int64_t), problems])
+  end subroutine
+end module
