@@ -1,0 +1,5 @@
+if(BATCHEIG_FORTRAN)
+  add_executable(graphene graphene.f90 lattice.f90)
+  target_link_libraries(graphene PRIVATE batcheig::fortran_gpu)
+  set_target_properties(graphene PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endif()

@@ -1,0 +1,56 @@
+if(NOT BATCHEIG_FORTRAN)
+  return()
+endif()
+
+set(CMAKE_EXPORT_COMPILE_COMMANDS OFF)
+add_compile_options("$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-O0;-fcheck=bounds,pointer>")
+
+add_library(fortran_test_support STATIC support.f90)
+target_link_libraries(fortran_test_support PUBLIC batcheig::fortran)
+target_include_directories(fortran_test_support INTERFACE ${CMAKE_CURRENT_BINARY_DIR})
+
+function(add_fortran_program name source)
+  add_executable(fortran_${name}_test ${source})
+  target_link_libraries(fortran_${name}_test PRIVATE ${ARGN} fortran_test_support)
+  set_target_properties(fortran_${name}_test PROPERTIES Fortran_MODULE_DIRECTORY ${name})
+endfunction()
+
+function(add_fortran_test name)
+  add_fortran_program(${ARGV})
+  add_test(NAME fortran.${name} COMMAND fortran_${name}_test)
+endfunction()
+
+# These use the GPU if there is one, and otherwise the host.
+foreach(name solve gpu)
+  add_fortran_test(${name} typed_test.F90 batcheig::fortran_gpu)
+  target_compile_definitions(fortran_${name}_test PRIVATE BODY="${name}_tests.inc")
+endforeach()
+add_fortran_test(misuse misuse_test.f90 batcheig::fortran_gpu)
+
+# Linked first, the emulated library takes the place of the real one.
+add_fortran_test(emulated emulated_test.f90 batcheig_emulated)
+set_tests_properties(fortran.emulated PROPERTIES LABELS emulated)
+
+add_fortran_test(offload offload_test.f90)
+set(offload_flags "$<$<Fortran_COMPILER_ID:GNU>:-fopenacc;-fopenmp;-foffload=disable>")
+target_compile_options(fortran_offload_test PRIVATE "${offload_flags}")
+target_link_options(fortran_offload_test PRIVATE "${offload_flags}")
+
+function(expect_stop argument message)
+  add_test(NAME fortran.stops.${argument} COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:fortran_misuse_test>
+    -DARGUMENTS=${argument} -DSTATUS=1 -DSTDOUT=^$ "-DSTDERR=^batcheig: ${message}"
+    -P ${PROJECT_SOURCE_DIR}/tests/programs/expect_run.cmake)
+endfunction()
+expect_stop(unseen_misuse "problem 1: il:iu is 1:7")
+expect_stop(unseen_failure "3 of 3 problems failed")
+
+add_test(NAME fortran.codes COMMAND ${CMAKE_COMMAND} -DFORTRAN=${PROJECT_SOURCE_DIR}/bindings/fortran/c_interface.f90
+  -DHEADER=${PROJECT_SOURCE_DIR}/include/batcheig/batcheig.h -P ${CMAKE_CURRENT_SOURCE_DIR}/same_codes.cmake)
+
+add_test(NAME fortran.needs_no_cublas_or_mpi COMMAND ldd $<TARGET_FILE:fortran_offload_test>)
+set_tests_properties(fortran.needs_no_cublas_or_mpi PROPERTIES
+  PASS_REGULAR_EXPRESSION libbatcheig_fortran FAIL_REGULAR_EXPRESSION "libcublas|libmpi")
+
+if(BATCHEIG_BUILD_PROGRAMS)
+  add_test(NAME fortran.graphene COMMAND graphene)
+endif()

@@ -1,0 +1,50 @@
+! Addresses that another GPU layer has allocated, on the emulated GPU.
+program emulated_test
+  use, intrinsic :: iso_c_binding
+  use batcheig
+  use support
+  implicit none
+
+  interface
+    type(c_ptr) function batcheig_emulated_allocate(device, bytes) bind(C)
+      import
+      integer(c_int), value :: device
+      integer(c_size_t), value :: bytes
+    end function
+  end interface
+
+  integer, parameter :: ld = 12, n = 10, bands = 4, nk = 2
+  complex(dp), pointer :: h(:, :, :), s(:, :, :), psi(:, :, :), too_long(:, :, :)
+  real(dp), pointer :: e(:, :)
+  complex(dp) :: z_h(n, bands)
+  real(dp) :: w_h(bands)
+  character(200) :: errmsg
+  integer :: device(nk), stat, k
+
+  call c_f_pointer(device_memory(2*ld*n*nk), h, [ld, n, nk])
+  call c_f_pointer(device_memory(2*ld*n*nk), s, [ld, n, nk])
+  call c_f_pointer(device_memory(2*ld*bands*nk), psi, [ld, bands, nk])
+  call c_f_pointer(device_memory(bands*nk), e, [bands, nk])
+  do k = 1, nk
+    call make_problem(h(:n, :, k), s(:n, :, k), k, .true.)
+  end do
+
+  call batcheig_solve(h(:n, :, :), s(:n, :, :), e, psi, iu=bands, device=device)
+  call expect(all(device == 0), 'device arrays are solved on their GPU')
+  call expect(all([(solves(h(:n, :, k), s(:n, :, k), k, 1, e(:, k), psi(:n, :, k), epsilon(e)), k=1, nk)]), 'stacks')
+
+  call batcheig_zhegvdx(n, c_loc(h), ld, c_loc(s), ld, c_loc(psi), ld, 3, 2 + bands, c_loc(e), z_h, n, w_h, stat)
+  call expect(stat == 0 .and. solves(h(:n, :, 1), s(:n, :, 1), 1, 3, w_h, z_h, epsilon(e)), 'a single problem')
+
+  call c_f_pointer(c_loc(h), too_long, [ld, 2*n - 1, nk])
+  call batcheig_solve(too_long, s, e, psi, n=[n, n], iu=bands, stat=stat, errmsg=errmsg)
+  call expect_refusal(stat, errmsg, 'problem 2: a.data runs past the end of its device allocation')
+  call finish()
+
+contains
+
+  type(c_ptr) function device_memory(reals)
+    integer, intent(in) :: reals
+    device_memory = batcheig_emulated_allocate(0, reals*c_sizeof(0.0_dp))
+  end function
+end program
