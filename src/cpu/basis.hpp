@@ -11,6 +11,7 @@
 #include "cpu/factor.hpp"
 #include "cpu/hegst.hpp"
 #include "cpu/lapack.hpp"
+#include "cpu/trsm.hpp"
 #include "cpu/workspace.hpp"
 
 namespace batcheig::cpu {
@@ -55,7 +56,7 @@ class Basis {
     } else if (settings_.type == ProblemType::bax_x) {
       blas::trmm(CblasLeft, CblasNoTrans, w_.b.whole(), w_.z.columns(count));
     } else {
-      blas::trsm(CblasLeft, CblasConjTrans, w_.b.whole(), w_.z.columns(count));
+      trsm(Quotient::left_adjoint, w_.b.whole(), w_.z.columns(count));
     }
   }
 

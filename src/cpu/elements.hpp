@@ -23,16 +23,6 @@ T conjugate(T x) {
   }
 }
 
-/// Without the recovery of infinities that makes the product of std::complex a function call.
-template <class T>
-T product(T x, T y) {
-  if constexpr (core::is_complex<T>) {
-    return {x.real() * y.real() - x.imag() * y.imag(), x.real() * y.imag() + x.imag() * y.real()};
-  } else {
-    return x * y;
-  }
-}
-
 /// The IEEE 754 layout of R. Using it saves a call into the maths library for each entry of a matrix.
 template <class R>
 struct Encoding {

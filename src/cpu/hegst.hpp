@@ -4,11 +4,12 @@
 #include <cstddef>
 
 #include "cpu/blas.hpp"
+#include "cpu/trsm.hpp"
 
 namespace batcheig::cpu {
 
 /// Up to here, doing twice the flops costs less than making more and smaller calls.
-inline constexpr int largest_order_for_two_passes = 32;
+inline constexpr int largest_order_for_two_passes = 64;
 
 constexpr std::size_t hegst_work_size(std::size_t n) { return n * n / 4; }
 
@@ -16,8 +17,8 @@ template <class T>
 void hegst_in_two_passes(ProblemType type, Block<T> a, Block<T> l) {
   for_each_lower(a.rows, [&](int i, int j) { a(j, i) = conjugate(a(i, j)); });
   if (type == ProblemType::ax_bx) {
-    blas::trsm(CblasLeft, CblasNoTrans, l, a);
-    blas::trsm(CblasRight, CblasConjTrans, l, a);
+    trsm(Quotient::left, l, a);
+    trsm(Quotient::right_adjoint, l, a);
   } else {
     blas::trmm(CblasLeft, CblasConjTrans, l, a);
     blas::trmm(CblasRight, CblasNoTrans, l, a);
@@ -52,12 +53,12 @@ void hegst(ProblemType type, Block<T> a, Block<T> l, T* work) {
 
   hegst(type, a11, l11, work);
   if (type == ProblemType::ax_bx) {
-    blas::trsm(CblasRight, CblasConjTrans, l11, a21);
+    trsm(Quotient::right_adjoint, l11, a21);
     blas::hemm(-0.5, CblasRight, a11, l21, half);
     add_half();
     blas::her2k(-1, CblasNoTrans, a21, l21, a22);
     add_half();
-    blas::trsm(CblasLeft, CblasNoTrans, l22, a21);
+    trsm(Quotient::left, l22, a21);
   } else {
     blas::trmm(CblasRight, CblasNoTrans, l11, a21);
     blas::hemm(0.5, CblasLeft, a22, l21, half);

@@ -20,6 +20,11 @@ namespace {
 template <class T, int Bytes>
 class Reduction {
  public:
+  [[gnu::always_inline]] static void run(Matrix<T> c, Real<T>* diagonal, Real<T>* subdiagonal, T* tau, T* work) {
+    Reduction(c, work).reduce(diagonal, subdiagonal, tau);
+  }
+
+ private:
   Reduction(Matrix<T> c, T* work)
       : c_(c),
         packs_((c.n + lanes - 1) / lanes),
@@ -29,7 +34,7 @@ class Reduction {
         y_(x_ + packs_),
         triangle_(y_ + packs_) {}
 
-  [[gnu::always_inline]] void run(Real<T>* diagonal, Real<T>* subdiagonal, T* tau) {
+  [[gnu::always_inline]] void reduce(Real<T>* diagonal, Real<T>* subdiagonal, T* tau) {
     load();
     for (int k = 0; k < c_.n; ++k) {
       finish_column(k);
@@ -43,7 +48,6 @@ class Reduction {
     }
   }
 
- private:
   using Rows = Pack<T, Bytes>;
   static constexpr int lanes = Rows::lanes;
 
@@ -155,36 +159,11 @@ class Reduction {
   Rows* triangle_;
 };
 
-#ifdef __x86_64__
-template <class T>
-[[gnu::target("avx512f,fma")]] void with_avx512(Matrix<T> c, Real<T>* diagonal, Real<T>* subdiagonal, T* tau, T* work) {
-  Reduction<T, 64>(c, work).run(diagonal, subdiagonal, tau);
-}
-
-template <class T>
-[[gnu::target("avx2,fma")]] void with_avx2(Matrix<T> c, Real<T>* diagonal, Real<T>* subdiagonal, T* tau, T* work) {
-  Reduction<T, 32>(c, work).run(diagonal, subdiagonal, tau);
-}
-#endif
-
 }  // namespace
 
-int widest_vector_bytes() {
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx512f")) return 64;
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return 32;
-#endif
-  return 16;
-}
-
 template <class T>
-void fused_hetrd(Matrix<T> c, Real<T>* diagonal, Real<T>* subdiagonal, T* tau, T* work,
-                 [[maybe_unused]] int vector_bytes) {
-#ifdef __x86_64__
-  if (vector_bytes == 64) return with_avx512(c, diagonal, subdiagonal, tau, work);
-  if (vector_bytes == 32) return with_avx2(c, diagonal, subdiagonal, tau, work);
-#endif
-  Reduction<T, 16>(c, work).run(diagonal, subdiagonal, tau);
+void fused_hetrd(Matrix<T> c, Real<T>* diagonal, Real<T>* subdiagonal, T* tau, T* work, int vector_bytes) {
+  run_with_vectors_of<Reduction, T>(vector_bytes, c, diagonal, subdiagonal, tau, work);
 }
 
 template void fused_hetrd(Matrix<float>, float*, float*, float*, float*, int);

@@ -7,14 +7,12 @@
 #include <cstddef>
 
 #include "cpu/matrix.hpp"
+#include "cpu/vector_width.hpp"
 
 namespace batcheig::cpu {
 
 /// Each column reads and writes all that is left of the triangle. Out of cache, LAPACK's panels do better.
 inline constexpr int largest_fused_order = 640;
-
-/// The widest vectors that this processor has: 16, 32 or 64 bytes.
-int widest_vector_bytes();
 
 /// The elements of work that fused_hetrd needs: a triangle and four columns, padded to whole vectors.
 constexpr std::size_t fused_hetrd_work_size(std::size_t n) {

@@ -5,28 +5,14 @@
 #include <cstddef>
 
 #include "cpu/blas.hpp"
+#include "cpu/sheaf.hpp"
 
 namespace batcheig::cpu {
-
-/// Up to here, plain loops are as fast as a panel, and take none of the BLAS's locks.
-inline constexpr int largest_order_without_panels = 32;
 
 /// Wider panels make fewer and faster calls, but their Gram matrices cost more.
 constexpr int unmtr_panel_width(int n) { return n <= 512 ? 32 : 64; }
 
 constexpr std::size_t unmtr_work_size(int n) { return std::size_t{2} * n * unmtr_panel_width(n); }
-
-/// z = (I - tau v v^H) z, where v is as long as a column of z and its first entry is taken as one.
-template <class T>
-void apply_reflector(const T* v, T tau, Block<T> z) {
-  for (int j = 0; j < z.columns; ++j) {
-    T inner = z(0, j);
-    for (int i = 1; i < z.rows; ++i) inner += product(conjugate(v[i]), z(i, j));
-    const T coefficient = product(tau, inner);
-    z(0, j) -= coefficient;
-    for (int i = 1; i < z.rows; ++i) z(i, j) -= product(v[i], coefficient);
-  }
-}
 
 /// z = H_1 ... H_k z, for the k reflectors whose tails lie below the diagonal of V, which is filled in.
 /// Their product is I - V S^-H V^H, where S is the lower triangle of V^H V with 1 / conj(tau) on its diagonal.
@@ -52,13 +38,8 @@ void apply_panel(Block<T> v, const T* tau, Block<T> z, T* work) {
 template <class T>
 void unmtr(Matrix<T> c, const T* tau, Block<T> z, T* work) {
   if (z.columns == 0) return;
+  if (c.n <= largest_sheaf_order) return sheaf_unmtr(c, tau, z);
   const int reflectors = c.n - 1;
-  if (c.n <= largest_order_without_panels) {
-    for (int k = reflectors - 1; k >= 0; --k) {
-      apply_reflector(&c(k + 1, k), tau[k], z.part(k + 1, 0, reflectors - k, z.columns));
-    }
-    return;
-  }
   const int width = unmtr_panel_width(c.n);
   for (int panel = (reflectors + width - 1) / width - 1; panel >= 0; --panel) {
     const int first = panel * width;

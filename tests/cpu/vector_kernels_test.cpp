@@ -1,5 +1,3 @@
-#include "cpu/hetrd.hpp"
-
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -9,7 +7,9 @@
 #include <vector>
 
 #include "cpu/arena.hpp"
-#include "cpu/unmtr.hpp"
+#include "cpu/blas.hpp"
+#include "cpu/hetrd.hpp"
+#include "cpu/sheaf.hpp"
 
 namespace batcheig::cpu {
 namespace {
@@ -31,7 +31,7 @@ std::vector<T> random_hermitian(int n) {
 /// Expects C Q = Q T, with Q formed by unmtr, from work that starts as NaN.
 template <class T>
 void expect_tridiagonalised(int n, int vector_bytes) {
-  const std::size_t work_size = std::max(fused_hetrd_work_size(n), unmtr_work_size(n));
+  const std::size_t work_size = fused_hetrd_work_size(n);
   Carver sizer;
   sizer.take<T>(work_size);
   Arena arena;
@@ -49,7 +49,7 @@ void expect_tridiagonalised(int n, int vector_bytes) {
   std::vector<T> q_entries(c.size());
   const Matrix<T> q{q_entries.data(), n};
   for (int i = 0; i < n; ++i) q(i, i) = 1;
-  unmtr<T>({reflectors.data(), n}, tau.data(), q.whole(), work);
+  sheaf_unmtr<T>({reflectors.data(), n}, tau.data(), q.whole(), vector_bytes);
 
   for (int j = 0; j < n; ++j) {
     for (int i = 0; i < n; ++i) {
@@ -63,16 +63,47 @@ void expect_tridiagonalised(int n, int vector_bytes) {
   }
 }
 
-// A solver only ever runs the widest of these.
-TEST(FusedHetrd, WorksWithEveryVectorWidthThatTheProcessorHas) {
-  for (int bytes = 16; bytes <= widest_vector_bytes(); bytes *= 2) {
-    for (const int n : {1, 2, 3, 4, 5, 8, 9, 15, 16, 17, 33, 34, 67}) {
-      expect_tridiagonalised<float>(n, bytes);
-      expect_tridiagonalised<double>(n, bytes);
-      expect_tridiagonalised<std::complex<float>>(n, bytes);
-      expect_tridiagonalised<std::complex<double>>(n, bytes);
+/// Expects each quotient to undo the BLAS's product, on a part of a matrix, and to leave the rest alone.
+template <class T>
+void expect_products_undone(int n, int vector_bytes) {
+  std::vector<T> l_entries = random_hermitian<T>(n);
+  const Block<T> l{l_entries.data(), n, n};
+  for_each_lower(n, [&](int i, int j) { l(j, i) = i == j ? T(n + i) : T(std::numeric_limits<Real<T>>::quiet_NaN()); });
+  const int others = n / 2 + 1;
+  const std::vector<T> before = random_hermitian<T>(n + 2);
+
+  for (const Quotient quotient : {Quotient::left, Quotient::left_adjoint, Quotient::right_adjoint}) {
+    const bool right = quotient == Quotient::right_adjoint;
+    std::vector<T> after = before;
+    const Block<T> x = Matrix<T>{after.data(), n + 2}.whole().part(1, 1, right ? others : n, right ? n : others);
+    blas::trmm(right ? CblasRight : CblasLeft, quotient == Quotient::left ? CblasNoTrans : CblasConjTrans, l, x);
+    sheaf_trsm(quotient, l, x, vector_bytes);
+    for (std::size_t k = 0; k < before.size(); ++k) {
+      ASSERT_LE(std::abs(after[k] - before[k]), 10 * n * std::numeric_limits<Real<T>>::epsilon())
+          << "order " << n << ", vectors of " << vector_bytes << " bytes";
     }
   }
+}
+
+/// A solver only ever runs the widest vectors.
+template <class Check>
+void for_each_type_order_and_width(Check check) {
+  for (int bytes = 16; bytes <= widest_vector_bytes(); bytes *= 2) {
+    for (const int n : {1, 2, 3, 4, 5, 8, 9, 15, 16, 17, 33, 34, 67}) {
+      check(float{}, n, bytes);
+      check(double{}, n, bytes);
+      check(std::complex<float>{}, n, bytes);
+      check(std::complex<double>{}, n, bytes);
+    }
+  }
+}
+
+TEST(VectorKernels, HetrdAndUnmtrWorkWithEveryWidthThatTheProcessorHas) {
+  for_each_type_order_and_width([]<class T>(T, int n, int bytes) { expect_tridiagonalised<T>(n, bytes); });
+}
+
+TEST(VectorKernels, TrsmWorksWithEveryWidthThatTheProcessorHas) {
+  for_each_type_order_and_width([]<class T>(T, int n, int bytes) { expect_products_undone<T>(n, bytes); });
 }
 
 }  // namespace
