@@ -5,53 +5,52 @@ module batcheig_device
   use batcheig_views
   implicit none
   private
-  public :: outcome, note, copy, stream_of, wait_unless
+  public :: note, copy, stream_of, wait_unless
   public :: device_count, select_device, allocate_bytes, free_bytes, create_stream, destroy_stream, synchronize
 
-  type, bind(C) :: outcome
-    integer(c_int32_t) :: code
-    type(c_ptr) :: message
-  end type
-
   interface
+    type(c_ptr) function last_message() bind(C, name='batcheig_fortran_last_message')
+      import
+    end function
+
     integer(c_int) function device_count() bind(C, name='batcheig_fortran_device_count')
       import
     end function
 
-    type(outcome) function select_device(ordinal) bind(C, name='batcheig_fortran_select_device')
+    integer(c_int32_t) function select_device(ordinal) bind(C, name='batcheig_fortran_select_device')
       import
       integer(c_int), value :: ordinal
     end function
 
-    type(outcome) function allocate_bytes(bytes, pinned, memory) bind(C, name='batcheig_fortran_allocate')
+    integer(c_int32_t) function allocate_bytes(bytes, pinned, memory) bind(C, name='batcheig_fortran_allocate')
       import
       integer(c_size_t), value :: bytes
       logical(c_bool), value :: pinned
       type(c_ptr), intent(out) :: memory
     end function
 
-    type(outcome) function free_bytes(memory) bind(C, name='batcheig_fortran_free')
+    integer(c_int32_t) function free_bytes(memory) bind(C, name='batcheig_fortran_free')
       import
       type(c_ptr), value :: memory
     end function
 
-    type(outcome) function copy_view(to, from, stream) bind(C, name='batcheig_fortran_copy')
+    integer(c_int32_t) function copy_view(to, from, stream) bind(C, name='batcheig_fortran_copy')
       import
       type(view), intent(in) :: to, from
       type(c_ptr), value :: stream
     end function
 
-    type(outcome) function create_stream(stream) bind(C, name='batcheig_fortran_create_stream')
+    integer(c_int32_t) function create_stream(stream) bind(C, name='batcheig_fortran_create_stream')
       import
       type(c_ptr), intent(out) :: stream
     end function
 
-    type(outcome) function destroy_stream(stream) bind(C, name='batcheig_fortran_destroy_stream')
+    integer(c_int32_t) function destroy_stream(stream) bind(C, name='batcheig_fortran_destroy_stream')
       import
       type(c_ptr), value :: stream
     end function
 
-    type(outcome) function synchronize(stream) bind(C, name='batcheig_fortran_synchronize')
+    integer(c_int32_t) function synchronize(stream) bind(C, name='batcheig_fortran_synchronize')
       import
       type(c_ptr), value :: stream
     end function
@@ -59,10 +58,11 @@ module batcheig_device
 
 contains
 
-  subroutine note(f, latest)
+  ! Takes note of what a function of the device layer returned.
+  subroutine note(f, code)
     type(failure), intent(inout) :: f
-    type(outcome), intent(in) :: latest
-    if (latest%code /= BATCHEIG_SUCCESS) call fail(f, latest%code, '', from_c(latest%message))
+    integer(c_int32_t), intent(in) :: code
+    if (code /= BATCHEIG_SUCCESS) call fail(f, code, '', from_c(last_message()))
   end subroutine
 
   type(c_ptr) function stream_of(stream)

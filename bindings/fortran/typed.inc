@@ -6,7 +6,7 @@
   use batcheig_views, only: view, measured_view, view_at
   implicit none
   private
-  public :: view_of, batcheig_solve, problem_of, batcheig_hegvdx, hegvdx_at_addresses
+  public :: wp, scalar_code, view_of, batcheig_solve, problem_of, batcheig_hegvdx, hegvdx_at_addresses
 
   SCALAR(wp), parameter :: zero = 0
   integer, parameter :: bits = storage_size(zero), real_bits = storage_size(0.0_wp)

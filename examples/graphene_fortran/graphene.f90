@@ -40,14 +40,14 @@ contains
   subroutine set_up(k, h, s, x)
     real(dp), intent(in) :: k(:, :)
     complex(dp), intent(inout), dimension(:, :, :) :: h, s, x
-    complex(dp), pointer :: identity(:, :)
+    complex(dp), pointer :: identity(:, :, :)  ! One matrix, which serves every k-point.
     integer :: i, j
 
     do i = 1, nk
       call batcheig_gpu_upload(h(:, :, i), bonds(k(:, i)))
       call batcheig_gpu_upload(x(:, :, i), trial_vectors(k(:, i)))
     end do
-    call batcheig_gpu_allocate(identity, [orbitals, orbitals])
+    call batcheig_gpu_allocate(identity, [orbitals, orbitals, 1])
     call batcheig_gpu_upload(identity, &
       reshape([((cmplx(merge(1, 0, i == j), 0, dp), i=1, orbitals), j=1, orbitals)], shape(identity)))
     call batcheig_gpu_geam(identity, h, s, beta=cmplx(overlap, 0, dp))

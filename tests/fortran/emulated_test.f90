@@ -17,7 +17,7 @@ program emulated_test
   complex(dp), pointer :: h(:, :, :), s(:, :, :), psi(:, :, :), too_long(:, :, :)
   real(dp), pointer :: e(:, :)
   complex(dp) :: z_h(n, bands)
-  real(dp) :: w_h(bands)
+  real(dp) :: w_h(bands), e_h(bands, nk)
   character(200) :: errmsg
   integer :: device(nk), stat, k
 
@@ -32,6 +32,9 @@ program emulated_test
   call batcheig_solve(h(:n, :, :), s(:n, :, :), e, psi, iu=bands, device=device)
   call expect(all(device == 0), 'device arrays are solved on their GPU')
   call expect(all([(solves(h(:n, :, k), s(:n, :, k), k, 1, e(:, k), psi(:n, :, k), epsilon(e)), k=1, nk)]), 'stacks')
+
+  call batcheig_solve(h(:n, :, :), s(:n, :, :), e_h, psi, il=2, iu=1 + bands)
+  call expect(solves(h(:n, :, 2), s(:n, :, 2), 2, 2, e_h(:, 2), psi(:n, :, 2), epsilon(e)), 'eigenvalues on the host')
 
   call batcheig_zhegvdx(n, c_loc(h), ld, c_loc(s), ld, c_loc(psi), ld, 3, 2 + bands, c_loc(e), z_h, n, w_h, stat)
   call expect(stat == 0 .and. solves(h(:n, :, 1), s(:n, :, 1), 1, 3, w_h, z_h, epsilon(e)), 'a single problem')

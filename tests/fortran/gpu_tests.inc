@@ -129,12 +129,12 @@ contains
       end do
     end do
 
-    call batcheig_gpu_gemm(a_d(:, :, 2), b_d, c_d)
+    call batcheig_gpu_gemm(a_d(:, :, 2:2), b_d, c_d)
     c = reshape(matmul(a(:, :, 2), reshape(b, [n, n*nk])), shape(c))
     call expect_c('gemm uses a single matrix for every product')
-    call batcheig_gpu_gemm(a_d(:, :, 1), b_d(:, 1, 1), c_d(:, 2, 3))
+    call batcheig_gpu_gemm(a_d(:, :, 1), b_d(:, 1:1, 1), c_d(:, 2:2, 3))
     c(:, 2, 3) = matmul(a(:, :, 1), b(:, 1, 1))
-    call expect_c('gemm takes a vector as a column')
+    call expect_c('gemm of a single column')
     call batcheig_gpu_gemm(a_d(:, :0, :), b_d(:0, :, :), c_d, beta=beta)
     c = beta*c
     call expect_c('an empty product only scales c')
@@ -148,7 +148,7 @@ contains
         call prepare()
         x = before(ops(i), 3, 5)
         y = before(ops(j), 3, 5)
-        call batcheig_gpu_geam(a_d(:x(1), :x(2), :), b_d(:y(1), :y(2), 1), c_d(2:4, :5, :), ops(i), ops(j), alpha, beta)
+        call batcheig_gpu_geam(a_d(:x(1), :x(2), :), b_d(:y(1), :y(2), :1), c_d(2:4, :5, :), ops(i), ops(j), alpha, beta)
         do k = 1, nk
           c(2:4, :5, k) = alpha*op(a(:x(1), :x(2), k), ops(i)) + beta*op(b(:y(1), :y(2), 1), ops(j))
         end do
@@ -159,6 +159,9 @@ contains
     call batcheig_gpu_geam(c_d, b_d, c_d, beta=beta)
     c = c + beta*b
     call expect_c('geam in place')
+    call batcheig_gpu_geam(a_d(:, 1, 1), c_d(:, 2, 2), c_d(:, 2, 2), alpha=alpha)
+    c(:, 2, 2) = alpha*a(:, 1, 1) + c(:, 2, 2)
+    call expect_c('geam of vectors')
     call batcheig_gpu_geam(c_d, c=c_d, alpha=alpha)
     c = alpha*c
     call expect_c('geam without b scales')

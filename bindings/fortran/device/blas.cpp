@@ -68,29 +68,29 @@ void dot(const View& x, const View& y, T* result) {
 
 extern "C" {
 
-BATCHEIG_EXPORT Outcome batcheig_fortran_gemm(const Operands* x, void* stream) {
+BATCHEIG_EXPORT batcheig_error batcheig_fortran_gemm(const Operands* x, void* stream) {
   if constexpr (FORTRAN_WITH_CUDA) {
-    if (batcheig_fortran_device_count() > 0) return cublas::gemm(*x, stream);
+    if (batcheig_fortran_device_count() > 0) return report(cublas::gemm(*x, stream));
   }
   with_type(x->scalar, [&]<class T>(T) { gemm<T>(*x); });
-  return {};
+  return BATCHEIG_SUCCESS;
 }
 
-BATCHEIG_EXPORT Outcome batcheig_fortran_geam(const Operands* x, void* stream) {
+BATCHEIG_EXPORT batcheig_error batcheig_fortran_geam(const Operands* x, void* stream) {
   if constexpr (FORTRAN_WITH_CUDA) {
-    if (batcheig_fortran_device_count() > 0) return cublas::geam(*x, stream);
+    if (batcheig_fortran_device_count() > 0) return report(cublas::geam(*x, stream));
   }
   with_type(x->scalar, [&]<class T>(T) { geam<T>(*x); });
-  return {};
+  return BATCHEIG_SUCCESS;
 }
 
-BATCHEIG_EXPORT Outcome batcheig_fortran_dot(batcheig_scalar scalar, const View* x, const View* y, void* result,
-                                             void* stream) {
+BATCHEIG_EXPORT batcheig_error batcheig_fortran_dot(batcheig_scalar scalar, const View* x, const View* y, void* result,
+                                                    void* stream) {
   if constexpr (FORTRAN_WITH_CUDA) {
-    if (batcheig_fortran_device_count() > 0) return cublas::dot(scalar, *x, *y, result, stream);
+    if (batcheig_fortran_device_count() > 0) return report(cublas::dot(scalar, *x, *y, result, stream));
   }
   with_type(scalar, [&]<class T>(T) { dot(*x, *y, static_cast<T*>(result)); });
-  return {};
+  return BATCHEIG_SUCCESS;
 }
 }
 

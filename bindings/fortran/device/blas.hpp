@@ -14,9 +14,9 @@ enum class Op : std::int32_t { none, transpose, adjoint };
 /// The operands of gemm or geam, which are applied to each plane of c. gpu/algebra.f90 checks them, and has the twin.
 struct Operands {
   batcheig_scalar scalar;
-  Op op_a, op_b;
   View a, b, c;
   std::complex<double> alpha, beta;
+  Op op_a, op_b;
 
   [[nodiscard]] int m() const { return static_cast<int>(c.rows); }
   [[nodiscard]] int n() const { return static_cast<int>(c.columns); }

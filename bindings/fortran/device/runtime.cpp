@@ -121,33 +121,52 @@ Outcome copy(const View& to, const View& from, void* stream) {
   return outcome;
 }
 
+thread_local const char* last_message = nullptr;
+
 }  // namespace
+
+batcheig_error report(Outcome outcome) {
+  last_message = outcome.message;
+  return outcome.code;
+}
 
 extern "C" {
 
-BATCHEIG_EXPORT Outcome batcheig_fortran_select_device(int ordinal) { return runtime().select_device(ordinal); }
+BATCHEIG_EXPORT const char* batcheig_fortran_last_message() { return last_message; }
 
-BATCHEIG_EXPORT Outcome batcheig_fortran_allocate(std::size_t bytes, bool pinned, void** memory) {
+int batcheig_fortran_device_count() { return runtime().device_count(); }
+
+BATCHEIG_EXPORT batcheig_error batcheig_fortran_select_device(int ordinal) {
+  return report(runtime().select_device(ordinal));
+}
+
+BATCHEIG_EXPORT batcheig_error batcheig_fortran_allocate(std::size_t bytes, bool pinned, void** memory) {
   const Outcome outcome = runtime().allocate(bytes, pinned, memory);
   if (!outcome.failed()) allocations.add(*memory, pinned);
-  return outcome;
+  return report(outcome);
 }
 
-BATCHEIG_EXPORT Outcome batcheig_fortran_free(void* memory) {
+BATCHEIG_EXPORT batcheig_error batcheig_fortran_free(void* memory) {
   const std::optional<bool> pinned = allocations.remove(memory);
-  if (!pinned) return misuse("x does not come from batcheig_gpu_allocate, or was freed before");
-  return runtime().free(memory, *pinned);
+  if (!pinned) return report(misuse("x does not come from batcheig_gpu_allocate, or was freed before"));
+  return report(runtime().free(memory, *pinned));
 }
 
-BATCHEIG_EXPORT Outcome batcheig_fortran_copy(const View* to, const View* from, void* stream) {
-  return copy(*to, *from, stream);
+BATCHEIG_EXPORT batcheig_error batcheig_fortran_copy(const View* to, const View* from, void* stream) {
+  return report(copy(*to, *from, stream));
 }
 
-BATCHEIG_EXPORT Outcome batcheig_fortran_create_stream(void** stream) { return runtime().create_stream(stream); }
-BATCHEIG_EXPORT Outcome batcheig_fortran_destroy_stream(void* stream) { return runtime().destroy_stream(stream); }
-BATCHEIG_EXPORT Outcome batcheig_fortran_synchronize(void* stream) { return runtime().synchronize(stream); }
+BATCHEIG_EXPORT batcheig_error batcheig_fortran_create_stream(void** stream) {
+  return report(runtime().create_stream(stream));
+}
+
+BATCHEIG_EXPORT batcheig_error batcheig_fortran_destroy_stream(void* stream) {
+  return report(runtime().destroy_stream(stream));
+}
+
+BATCHEIG_EXPORT batcheig_error batcheig_fortran_synchronize(void* stream) {
+  return report(runtime().synchronize(stream));
+}
 }
 
 }  // namespace batcheig::fortran
-
-int batcheig_fortran_device_count() { return batcheig::fortran::runtime().device_count(); }

@@ -36,7 +36,10 @@ class Runtime {
 /// Defined only in a build with CUDA.
 const Runtime& cuda_runtime();
 
-}  // namespace batcheig::fortran
+/// Keeps the message for this thread, and returns the code: not every Fortran compiler can receive a struct.
+BATCHEIG_EXPORT batcheig_error report(Outcome outcome);
 
 /// Zero if arrays live on the host.
 extern "C" BATCHEIG_EXPORT int batcheig_fortran_device_count();
+
+}  // namespace batcheig::fortran

@@ -1,4 +1,4 @@
-// What passes between the Fortran modules and their device layer. views.f90 and device.f90 have the twins.
+// What passes between the Fortran modules and their device layer. views.f90 has View's twin.
 #pragma once
 
 #include <cstddef>

@@ -12,13 +12,14 @@ module batcheig_gpu_algebra
   integer(c_int64_t), parameter :: blas_limit = huge(0_c_int)
 
   type, bind(C) :: operands
-    integer(c_int32_t) :: scalar, op_a = untransposed, op_b = untransposed
-    type(view) :: a = view(), b = view(), c = view()
+    integer(c_int32_t) :: scalar
+    type(view) :: a, b, c
     complex(c_double) :: alpha, beta
+    integer(c_int32_t) :: op_a = untransposed, op_b = untransposed
   end type
 
   abstract interface
-    type(outcome) function matrix_routine(x, stream) bind(C)
+    integer(c_int32_t) function matrix_routine(x, stream) bind(C)
       import
       type(operands), intent(in) :: x
       type(c_ptr), value :: stream
@@ -27,7 +28,7 @@ module batcheig_gpu_algebra
   procedure(matrix_routine), bind(C) :: batcheig_fortran_gemm, batcheig_fortran_geam
 
   interface
-    type(outcome) function batcheig_fortran_dot(scalar, x, y, result, stream) bind(C)
+    integer(c_int32_t) function batcheig_fortran_dot(scalar, x, y, result, stream) bind(C)
       import
       integer(c_int32_t), value :: scalar
       type(view), intent(in) :: x, y

@@ -5,9 +5,17 @@
 module batcheig_gpu
   use batcheig_gpu_resources, only: batcheig_gpu_count, batcheig_gpu_select, batcheig_gpu_stream_create, &
     batcheig_gpu_stream_destroy, batcheig_gpu_synchronize
-  use batcheig_gpu_for_float32
-  use batcheig_gpu_for_float64
-  use batcheig_gpu_for_complex64
-  use batcheig_gpu_for_complex128
+  use batcheig_gpu_float32_1
+  use batcheig_gpu_float64_1
+  use batcheig_gpu_complex64_1
+  use batcheig_gpu_complex128_1
+  use batcheig_gpu_float32_2
+  use batcheig_gpu_float64_2
+  use batcheig_gpu_complex64_2
+  use batcheig_gpu_complex128_2
+  use batcheig_gpu_float32_3
+  use batcheig_gpu_float64_3
+  use batcheig_gpu_complex64_3
+  use batcheig_gpu_complex128_3
   implicit none
 end module

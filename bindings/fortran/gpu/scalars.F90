@@ -1,30 +1,73 @@
-! typed.inc for each of the four types.
+! typed.inc for each type and rank. Assumed-rank arguments would be shorter, but some compilers still lack them.
 
+#define RANK 1
+#define DIMENSIONS :
 #define SCALAR real
-
-module batcheig_gpu_for_float32
-  use batcheig_c_interface, only: wp => c_float, scalar_code => BATCHEIG_FLOAT32
-  use batcheig_for_float32, only: view_of
+module batcheig_gpu_float32_1
+  use batcheig_for_float32, only: wp, scalar_code, view_of
 #include "typed.inc"
 end module
-
-module batcheig_gpu_for_float64
-  use batcheig_c_interface, only: wp => c_double, scalar_code => BATCHEIG_FLOAT64
-  use batcheig_for_float64, only: view_of
+module batcheig_gpu_float64_1
+  use batcheig_for_float64, only: wp, scalar_code, view_of
 #include "typed.inc"
 end module
-
 #undef SCALAR
 #define SCALAR complex
-
-module batcheig_gpu_for_complex64
-  use batcheig_c_interface, only: wp => c_float, scalar_code => BATCHEIG_COMPLEX64
-  use batcheig_for_complex64, only: view_of
+module batcheig_gpu_complex64_1
+  use batcheig_for_complex64, only: wp, scalar_code, view_of
+#include "typed.inc"
+end module
+module batcheig_gpu_complex128_1
+  use batcheig_for_complex128, only: wp, scalar_code, view_of
 #include "typed.inc"
 end module
 
-module batcheig_gpu_for_complex128
-  use batcheig_c_interface, only: wp => c_double, scalar_code => BATCHEIG_COMPLEX128
-  use batcheig_for_complex128, only: view_of
+#undef RANK
+#undef DIMENSIONS
+#define RANK 2
+#define DIMENSIONS :, :
+#undef SCALAR
+#define SCALAR real
+module batcheig_gpu_float32_2
+  use batcheig_for_float32, only: wp, scalar_code, view_of
+#include "typed.inc"
+end module
+module batcheig_gpu_float64_2
+  use batcheig_for_float64, only: wp, scalar_code, view_of
+#include "typed.inc"
+end module
+#undef SCALAR
+#define SCALAR complex
+module batcheig_gpu_complex64_2
+  use batcheig_for_complex64, only: wp, scalar_code, view_of
+#include "typed.inc"
+end module
+module batcheig_gpu_complex128_2
+  use batcheig_for_complex128, only: wp, scalar_code, view_of
+#include "typed.inc"
+end module
+
+#undef RANK
+#undef DIMENSIONS
+#define RANK 3
+#define DIMENSIONS :, :, :
+#undef SCALAR
+#define SCALAR real
+module batcheig_gpu_float32_3
+  use batcheig_for_float32, only: wp, scalar_code, view_of
+#include "typed.inc"
+end module
+module batcheig_gpu_float64_3
+  use batcheig_for_float64, only: wp, scalar_code, view_of
+#include "typed.inc"
+end module
+#undef SCALAR
+#define SCALAR complex
+module batcheig_gpu_complex64_3
+  use batcheig_for_complex64, only: wp, scalar_code, view_of
+#include "typed.inc"
+end module
+module batcheig_gpu_complex128_3
+  use batcheig_for_complex128, only: wp, scalar_code, view_of
 #include "typed.inc"
 end module
