@@ -43,6 +43,8 @@ add_subdirectory(bindings/fortran)
 add_subdirectory(bindings/lapack)
 if(SKBUILD)
   add_subdirectory(bindings/python)
+else()
+  include(cmake/Install.cmake)
 endif()
 
 if(BATCHEIG_BUILD_PROGRAMS)

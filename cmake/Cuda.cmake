@@ -1,14 +1,19 @@
-# Enables CUDA C++20 with a static runtime, for the GPUs of this machine or else for Hopper.
+# Enables CUDA C++20 with a static runtime, for the GPUs of this machine, or else for every GPU from sm_80 on.
 
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
   execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
                   OUTPUT_VARIABLE capabilities RESULT_VARIABLE query_failed ERROR_QUIET)
   string(REGEX MATCHALL "[0-9]+\\.[0-9]" architectures "${capabilities}")
-  if(query_failed OR NOT architectures)
-    set(architectures 90)
-  endif()
   string(REPLACE "." "" architectures "${architectures}")
   list(REMOVE_DUPLICATES architectures)
+  list(FILTER architectures EXCLUDE REGEX "^[1-7][0-9]$")
+  if(query_failed OR NOT architectures)
+    # The PTX of sm_90 serves later GPUs. Tests without a GPU run none of this code, so one architecture will do.
+    set(architectures 90)
+    if(NOT BATCHEIG_BUILD_TESTS)
+      list(PREPEND architectures 80-real)
+    endif()
+  endif()
   set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "The GPU architectures to compile for")
 endif()
 

@@ -18,3 +18,10 @@ function(batcheig_add_shared_library name)
   set_target_properties(${name} PROPERTIES
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${exports})
 endfunction()
+
+# An installed library finds its neighbours wherever they are moved together, and the LAPACK, MPI and CUDA libraries
+# where it was linked to them.
+function(batcheig_find_dependencies_when_installed name)
+  set_target_properties(${name} PROPERTIES
+    INSTALL_RPATH "$ORIGIN;${CMAKE_INSTALL_RPATH}" INSTALL_RPATH_USE_LINK_PATH ON)
+endfunction()

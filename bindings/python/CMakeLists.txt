@@ -1,7 +1,11 @@
-# Puts the shared library into the wheel. A wheel cannot hold symbolic links, so its name has no version.
-set_property(TARGET batcheig PROPERTY VERSION)
-set_property(TARGET batcheig PROPERTY SOVERSION)
-
-# It goes on finding the CUDA and LAPACK that it was linked against, wherever they are.
-set_property(TARGET batcheig PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS batcheig LIBRARY DESTINATION batcheig COMPONENT python)
+# Puts the shared libraries into the wheel. A wheel cannot hold symbolic links, so their names have no version.
+add_custom_target(batcheig_wheel_libraries)
+foreach(library batcheig batcheig_mpi)
+  if(TARGET ${library})
+    add_dependencies(batcheig_wheel_libraries ${library})
+    set_property(TARGET ${library} PROPERTY VERSION)
+    set_property(TARGET ${library} PROPERTY SOVERSION)
+    batcheig_find_dependencies_when_installed(${library})
+    install(TARGETS ${library} LIBRARY DESTINATION batcheig COMPONENT python)
+  endif()
+endforeach()

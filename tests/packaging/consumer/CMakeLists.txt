@@ -1,0 +1,25 @@
+# Somebody else's project, which builds the callers of tests/compatibility that are in its LANGUAGES.
+cmake_minimum_required(VERSION 3.22)
+project(consumer LANGUAGES ${LANGUAGES})
+
+if(CHECKOUT)
+  include(FetchContent)
+  FetchContent_Declare(batcheig SOURCE_DIR ${CHECKOUT})
+  FetchContent_MakeAvailable(batcheig)
+else()
+  find_package(batcheig ${WANTED_VERSION} REQUIRED ${COMPONENTS})
+endif()
+
+function(add_caller language source component)
+  if(language IN_LIST LANGUAGES AND TARGET batcheig::${component})
+    add_executable(${source}.out ../../compatibility/${source})
+    target_link_libraries(${source}.out PRIVATE batcheig::${component})
+  endif()
+endfunction()
+
+add_caller(C caller.c batcheig)
+add_caller(C mpi_caller.c mpi)
+add_caller(CXX caller.cpp batcheig)
+add_caller(Fortran caller.f90 fortran)
+add_caller(Fortran gpu_caller.f90 fortran_gpu)
+add_caller(Fortran lapack_caller.f90 lapack)
