@@ -32,6 +32,8 @@ inline constexpr std::size_t staging_threads = 12;
 /// A slice takes longer to copy than its thread takes to wake, and still fits in that thread's cache.
 inline constexpr std::size_t least_slice_bytes = 256 * kilobyte;
 inline constexpr std::size_t most_slice_bytes = megabyte;
+/// A smaller array in pinned memory is packed all the same, in less time than it takes to enqueue a copy.
+inline constexpr std::size_t least_pinned_copy_bytes = 128 * kilobyte;
 
 // On chip
 

@@ -46,7 +46,7 @@ struct Options {
 /// What a batch is expected to take on an idle solver.
 struct Estimate {
   double seconds = 0;               ///< From the cost model: good for comparing, and within a small factor.
-  std::size_t workspace_bytes = 0;  ///< On the device that needs most. A call on an idle solver uses no more.
+  std::size_t workspace_bytes = 0;  ///< On the device that needs most. A solver with one device uses no more.
 };
 
 /// Owns the workers, streams and workspace that calls reuse. Any number of threads may call one solver at once.

@@ -4,8 +4,11 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "batcheig/errors.hpp"
+#include "cpu/cores.hpp"
 #include "cpu/device.hpp"
 #include "cpu/reachable.hpp"
 #include "cuda/devices.hpp"
@@ -30,32 +33,56 @@ void check_option(const std::string& field, Enum value, Enum last) {
   }
 }
 
+void check_options(const Options& options) {
+  constexpr std::size_t most_devices = 1024;
+  check_option("backend", options.backend, Backend::cuda);
+  check_option("tridiagonal", options.tridiagonal, Tridiagonal::device);
+  const auto require = [](bool holds, const char* complaint) {
+    if (!holds) throw std::invalid_argument(std::string("option ") + complaint);
+  };
+  require(options.devices != nullptr || options.device_count == 0, "devices is null, but device_count is not zero");
+  require(options.device_count <= most_devices, "devices lists more than 1024");
+  require(options.threads >= 0, "threads is negative");
+  require(options.queue_limit > 0, "queue_limit is zero, but must be at least 1");
+}
+
 }  // namespace
 
 int gpu_count() { return static_cast<int>(cuda::make_devices().size()); }
 
-std::vector<std::unique_ptr<core::Device>> api::open_devices(const Options& options) {
-  check_option("backend", options.backend, Backend::cuda);
-  check_option("tridiagonal", options.tridiagonal, Tridiagonal::device);
+dispatch::Fleet api::open_devices(const Options& options) {
+  check_options(options);
   const Backend backend = options.backend == Backend::automatic ? backend_from_environment() : options.backend;
 
   std::vector<std::unique_ptr<core::Device>> devices;
-  if (backend != Backend::cpu) devices = cuda::make_devices({.workspace_limit = options.workspace_limit});
-  if (devices.empty() && backend == Backend::cuda) {
+  if (backend != Backend::cpu) {
+    devices = cuda::make_devices({options.workspace_limit, {options.devices, options.device_count}});
+  }
+  if (devices.empty() && (backend == Backend::cuda || (backend == Backend::automatic && options.device_count > 0))) {
     throw BackendUnavailable(
         "the cuda backend was asked for, but no GPU is usable: it needs a build with CUDA, a driver, and a visible "
         "GPU of compute capability 8.0 or more");
   }
-  if (devices.empty()) devices.push_back(cpu::make_device(options.workspace_limit));
-  return devices;
+  devices.push_back(cpu::make_device(options.workspace_limit));
+  using Cpu = dispatch::Fleet::Cpu;
+  return {std::move(devices), backend == Backend::automatic ? Cpu::when_sooner : Cpu::in_reserve};
 }
 
-void api::locate(Backend backend, std::span<core::Task> tasks, core::ScalarType scalar) {
-  if (backend == Backend::cuda) {
-    cuda::locate(tasks, scalar);
-  } else {
+void api::locate(core::Location first, std::span<core::Task> tasks, core::ScalarType scalar) {
+  if (first == core::on_host) {
     cpu::check_reachable(tasks);
+  } else {
+    cuda::locate(tasks, scalar, first);
   }
+}
+
+std::unique_ptr<core::Fence> api::make_fence(void* stream, std::span<const core::Task> tasks) {
+  return cuda::make_fence(stream, tasks);
+}
+
+int api::threads_for_call(const Options& options) {
+  const cpu::ThreadLimit limit(options.threads);
+  return cpu::team_limit();
 }
 
 }  // namespace batcheig

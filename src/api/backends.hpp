@@ -3,17 +3,22 @@
 
 #include <memory>
 #include <span>
-#include <vector>
 
 #include "batcheig/solver.hpp"
-#include "core/device.hpp"
+#include "dispatch/fleet.hpp"
 
 namespace batcheig::api {
 
-/// At least one device, all of one backend. Throws as Solver's constructor does.
-std::vector<std::unique_ptr<core::Device>> open_devices(const Options& options);
+/// Checks all the options. Throws as Solver's constructor does.
+dispatch::Fleet open_devices(const Options& options);
 
-/// Finds out where the tasks' arrays are, and throws if the backend cannot reach them.
-void locate(Backend backend, std::span<core::Task> tasks, core::ScalarType scalar);
+/// Finds out where the tasks' arrays are, and throws if a device at `first` and its kind cannot reach them.
+void locate(core::Location first, std::span<core::Task> tasks, core::ScalarType scalar);
+
+/// Null if there is nothing to wait for.
+std::unique_ptr<core::Fence> make_fence(void* stream, std::span<const core::Task> tasks);
+
+/// The host threads of a call from this thread, which another thread may come to carry out.
+int threads_for_call(const Options& options);
 
 }  // namespace batcheig::api

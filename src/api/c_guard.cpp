@@ -26,6 +26,8 @@ batcheig_error record_current_exception() noexcept {
     return record(BATCHEIG_ERROR_PROBLEM_FAILED, error.what());
   } catch (const std::invalid_argument& error) {
     return record(BATCHEIG_ERROR_INVALID_ARGUMENT, error.what());
+  } catch (const std::out_of_range& error) {
+    return record(BATCHEIG_ERROR_INVALID_ARGUMENT, error.what());
   } catch (const BackendUnavailable& error) {
     return record(BATCHEIG_ERROR_BACKEND_UNAVAILABLE, error.what());
   } catch (const std::bad_alloc&) {

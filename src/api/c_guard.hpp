@@ -35,6 +35,12 @@ T& required(T* pointer, const char* name) {
   return *pointer;
 }
 
+/// For an output that the caller may leave out.
+template <class T, class Value>
+void give(T* output, Value value) {
+  if (output != nullptr) *output = static_cast<T>(value);
+}
+
 /// Empty arrays may be null, as malloc(0) and a Fortran array of size zero can be.
 template <class T>
 void require_array(const T* array, std::int64_t count, const char* name) {

@@ -1,4 +1,4 @@
-// The C interface: options, solvers, and the calls that run on them.
+// The C interface: solvers, and the calls that run on them.
 #include <memory>
 #include <string>
 #include <utility>
@@ -6,11 +6,12 @@
 
 #include "api/c_batch.hpp"
 #include "api/c_guard.hpp"
+#include "api/c_options.hpp"
 #include "batcheig/solver.hpp"
 #include "core/factor.hpp"
 #include "core/scalar.hpp"
 
-struct batcheig_options : batcheig::Options {};
+struct batcheig_job : batcheig::Job {};
 
 struct batcheig_solver : batcheig::Solver {
   using Solver::Solver;
@@ -36,8 +37,8 @@ std::string describe_failures(const Report& report) {
 
 Solver& or_default(batcheig_solver* solver) { return solver == nullptr ? default_solver() : *solver; }
 
-void conclude(batcheig_batch& batch, const Report& report) {
-  batch.report = report;
+void conclude(batcheig_batch* batch, const Report& report) {
+  if (batch != nullptr) batch->report = report;
   if (!report.ok()) throw ProblemFailed(describe_failures(report));
 }
 
@@ -52,7 +53,6 @@ void hand_over(const std::vector<Factor>& factors, batcheig_factor** handles) {
 }  // namespace batcheig::c
 
 using batcheig::c::conclude;
-using batcheig::c::decode;
 using batcheig::c::guard;
 using batcheig::c::or_default;
 using batcheig::c::required;
@@ -63,40 +63,18 @@ batcheig_error batcheig_get_gpu_count(int32_t* count) {
   return guard([&] { required(count, "count") = batcheig::gpu_count(); });
 }
 
-batcheig_error batcheig_options_create(batcheig_options** options) {
-  return guard([&] {
-    required(options, "options") = nullptr;
-    *options = new batcheig_options{};
-  });
-}
-
-void batcheig_options_destroy(batcheig_options* options) { delete options; }
-
-batcheig_error batcheig_options_set_backend(batcheig_options* options, batcheig_backend backend) {
-  return guard([&] { required(options, "options").backend = decode(backend, batcheig::Backend::cuda, "backend"); });
-}
-
-batcheig_error batcheig_options_set_tridiagonal(batcheig_options* options, batcheig_tridiagonal tridiagonal) {
-  return guard([&] {
-    required(options, "options").tridiagonal = decode(tridiagonal, batcheig::Tridiagonal::device, "tridiagonal");
-  });
-}
-
-batcheig_error batcheig_options_set_workspace_limit(batcheig_options* options, int64_t bytes) {
-  return guard([&] {
-    batcheig::c::require_not_negative(bytes, "bytes");
-    required(options, "options").workspace_limit = static_cast<std::size_t>(bytes);
-  });
-}
-
 batcheig_error batcheig_solver_create(const batcheig_options* options, batcheig_solver** solver) {
   return guard([&] {
     required(solver, "solver") = nullptr;
-    *solver = new batcheig_solver(options == nullptr ? batcheig_options{} : *options);
+    *solver = options == nullptr ? new batcheig_solver : new batcheig_solver(*options);
   });
 }
 
 void batcheig_solver_destroy(batcheig_solver* solver) { delete solver; }
+
+batcheig_error batcheig_solver_release_workspace(batcheig_solver* solver) {
+  return guard([&] { or_default(solver).release_workspace(); });
+}
 
 batcheig_error batcheig_solver_get_backend(const batcheig_solver* solver, batcheig_backend* backend) {
   return guard([&] {
@@ -109,9 +87,48 @@ batcheig_error batcheig_solve(batcheig_solver* solver, batcheig_batch* batch) {
   return guard([&] {
     required(batch, "batch").report.reset();
     const auto solve = [&](const auto& problems) { return or_default(solver).solve_batch(problems, batch->request); };
-    conclude(*batch, std::visit(solve, batch->problems));
+    conclude(batch, std::visit(solve, batch->problems));
   });
 }
+
+batcheig_error batcheig_estimate(batcheig_solver* solver, const batcheig_batch* batch, double* seconds,
+                                 int64_t* workspace_bytes) {
+  return guard([&] {
+    const auto ask = [&](const auto& problems) { return or_default(solver).estimate(problems, batch->request); };
+    const batcheig::Estimate estimate = std::visit(ask, required(batch, "batch").problems);
+    batcheig::c::give(seconds, estimate.seconds);
+    batcheig::c::give(workspace_bytes, estimate.workspace_bytes);
+  });
+}
+
+batcheig_error batcheig_submit(batcheig_solver* solver, const batcheig_batch* batch, batcheig_job** job) {
+  return guard([&] {
+    required(job, "job") = nullptr;
+    const auto submit = [&](const auto& problems) { return or_default(solver).submit(problems, batch->request); };
+    *job = new batcheig_job{std::visit(submit, required(batch, "batch").problems)};
+  });
+}
+
+batcheig_error batcheig_job_wait(batcheig_job* job, batcheig_batch* batch) {
+  return guard([&] { conclude(batch, required(job, "job").wait()); });
+}
+
+batcheig_error batcheig_job_wait_for(batcheig_job* job, double seconds, int32_t* ended) {
+  return guard([&] {
+    int32_t& answer = required(ended, "ended");
+    answer = required(job, "job").wait_for(std::chrono::duration<double>(seconds)) ? 1 : 0;
+  });
+}
+
+batcheig_error batcheig_job_cancel(batcheig_job* job) {
+  return guard([&] { required(job, "job").cancel(); });
+}
+
+batcheig_error batcheig_job_get_progress(const batcheig_job* job, int64_t* problems) {
+  return guard([&] { required(problems, "problems") = static_cast<int64_t>(required(job, "job").progress()); });
+}
+
+void batcheig_job_destroy(batcheig_job* job) { delete job; }
 
 batcheig_error batcheig_factorise(batcheig_solver* solver, batcheig_batch* batch, int64_t count,
                                   batcheig_factor** factors) {
@@ -120,11 +137,11 @@ batcheig_error batcheig_factorise(batcheig_solver* solver, batcheig_batch* batch
     const auto factorise = [&](const auto& problems) {
       batcheig::c::require_count(count, problems.size());
       batcheig::c::require_array(factors, count, "factors");
-      return or_default(solver).factorise(problems);
+      return or_default(solver).factorise(problems, batch->request);
     };
     const batcheig::Factorisation made = std::visit(factorise, batch->problems);
     batcheig::c::hand_over(made.factors, factors);
-    conclude(*batch, made.report);
+    conclude(batch, made.report);
   });
 }
 

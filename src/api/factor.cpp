@@ -37,7 +37,7 @@ core::MatrixOutput located(const core::MatrixOutput& out, const core::Factor::De
   task.vectors = out;
   task.n = task.count = factor.n;
   try {
-    api::locate(factor.backend, {&task, 1}, factor.scalar);
+    api::locate(factor.location, {&task, 1}, factor.scalar);
   } catch (const InvalidProblem&) {
     throw std::invalid_argument(out_of_reach);
   }

@@ -30,4 +30,14 @@ double Report::seconds(Stage stage) const noexcept {
 
 std::size_t Report::peak_workspace() const noexcept { return contents_ ? contents_->statistics.workspace_bytes : 0; }
 
+std::size_t Report::device_count() const noexcept { return contents_ ? contents_->loads.size() : 0; }
+
+const DeviceLoad& Report::load(std::size_t device) const {
+  if (device >= device_count()) {
+    throw std::out_of_range("no device " + std::to_string(device) + " in a report of " +
+                            std::to_string(device_count()));
+  }
+  return contents_->loads[device];
+}
+
 }  // namespace batcheig

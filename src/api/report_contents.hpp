@@ -11,6 +11,7 @@ namespace batcheig {
 
 struct Report::Contents {
   std::vector<ProblemReport> problems;
+  std::vector<DeviceLoad> loads;
   std::size_t failures = 0;
   core::GroupStatistics statistics;
 };

@@ -1,76 +1,18 @@
 #include "batcheig/solver.hpp"
 
 #include <complex>
-#include <mutex>
-#include <span>
 #include <utility>
 #include <vector>
 
 #include "api/backends.hpp"
-#include "api/report_contents.hpp"
+#include "api/job_state.hpp"
+#include "api/recycler.hpp"
 #include "api/versioned.hpp"
 #include "core/check.hpp"
 #include "core/scalar.hpp"
-#include "dispatch/dispatcher.hpp"
-#include "dispatch/schedule.hpp"
 
 namespace batcheig {
 namespace {
-
-/// The host memory that one call works in.
-struct Batch {
-  std::vector<core::Task> tasks;
-  dispatch::Scheduler scheduler;
-};
-
-/// Keeps a batch's buffers for the next call: the page faults of new ones would cost more than checking the problems.
-class SpareBatch {
- public:
-  Batch take(std::size_t tasks) {
-    std::unique_lock lock(mutex_);
-    Batch batch = std::exchange(spare_, {});
-    lock.unlock();
-    batch.tasks.reserve(tasks);
-    return batch;
-  }
-
-  void keep(Batch batch) {
-    constexpr std::size_t most_tasks_kept = std::size_t{1} << 17U;
-    if (batch.tasks.capacity() > most_tasks_kept) return;
-    batch.tasks.clear();
-    const std::lock_guard lock(mutex_);
-    spare_ = std::move(batch);
-  }
-
- private:
-  std::mutex mutex_;
-  Batch spare_;
-};
-
-void record_outcome(const core::Task& task, const core::Settings& settings, ProblemReport& report) {
-  const core::Outcome& outcome = task.outcome;
-  report.status = outcome.status;
-  report.stage = outcome.stage;
-  report.minor = outcome.minor;
-  if (settings.goal != core::Goal::factors) report.found = outcome.found;
-  if (outcome.status != Status::ok) return;
-  report.rank = settings.cutoff > 0 ? outcome.rank : task.n;
-  if (!settings.verify) return;
-  report.residual = outcome.residual;
-  report.orthogonality = outcome.orthogonality;
-}
-
-void record_outcomes(std::span<const dispatch::Group> groups, dispatch::Devices devices, const core::Settings& settings,
-                     Report::Contents& report) {
-  for (const dispatch::Group& group : groups) {
-    const core::Location device = devices[group.device]->location();
-    for (const core::Task& task : group.tasks) {
-      report.problems[task.index].device = device;
-      record_outcome(task, settings, report.problems[task.index]);
-      report.failures += task.outcome.status == Status::ok ? 0 : 1;
-    }
-  }
-}
 
 /// A caller's problems, each of `problem_size` bytes.
 template <class T>
@@ -97,57 +39,111 @@ class Problems {
 
 class [[gnu::visibility("hidden")]] Solver::Implementation {
  public:
-  explicit Implementation(const Options& options) : options_(options), dispatcher_(api::open_devices(options)) {}
+  explicit Implementation(const Options& options)
+      : options_(options),
+        fleet_(api::open_devices(options)),
+        dispatcher_(std::make_shared<dispatch::Dispatcher>(
+            fleet_, dispatch::Policy{options.coalesce, options.queue_limit, options.trace_file})) {}
+  Implementation(const Implementation&) = delete;
+  Implementation& operator=(const Implementation&) = delete;
 
-  [[nodiscard]] Backend backend() const { return dispatcher_.devices().front()->backend(); }
+  /// Jobs keep the dispatcher, but not its devices.
+  ~Implementation() { dispatcher_->close(); }
+
+  [[nodiscard]] Backend backend() const { return fleet_[0].backend(); }
 
   template <class T>
   Report solve(const Problems<T>& problems, const Request& request) {
-    core::Settings settings = settings_for<T>();
-    core::apply_request(request, settings);
-    const core::Call call{settings, backend()};
-    Batch batch = spare_.take(problems.size());
-    for (std::size_t k = 0; k < problems.size(); ++k) core::append_task(problems[k], k, call, batch.tasks);
-    return run(std::move(batch), problems.size(), settings);
+    return run(*check(problems, request), problems.size(), request);
   }
 
   template <class T>
-  Factorisation factorise(const Problems<T>& problems) {
-    Batch batch = spare_.take(problems.size());
-    for (std::size_t k = 0; k < problems.size(); ++k) core::append_factor_task(problems[k], k, batch.tasks);
-    std::vector<std::shared_ptr<const core::Factor>> kept(problems.size());
-    core::Settings settings = settings_for<T>();
-    settings.goal = core::Goal::factors;
-    settings.factors = kept;
+  Job submit(const Problems<T>& problems, const Request& request) {
+    std::shared_ptr<Job::State> state = check(problems, request);
+    prepare(*state, problems.size(), request);
+    dispatcher_->submit(state->call);
+    return Job(std::move(state));
+  }
 
-    Factorisation result{std::vector<Factor>(kept.size()), run(std::move(batch), kept.size(), settings)};
+  template <class T>
+  Estimate estimate(const Problems<T>& problems, const Request& request) {
+    const std::shared_ptr<Job::State> state = check(problems, request);
+    plan(*state);
+    const dispatch::Forecast forecast = dispatch::forecast(state->call, fleet_);
+    return {.seconds = forecast.seconds, .workspace_bytes = forecast.workspace_bytes};
+  }
+
+  template <class T>
+  Factorisation factorise(const Problems<T>& problems, const Request& request) {
+    const std::shared_ptr<Job::State> state = blank_call<T>(problems.size());
+    dispatch::Call& call = state->call;
+    for (std::size_t k = 0; k < problems.size(); ++k) core::append_factor_task(problems[k], k, call.tasks);
+    std::vector<std::shared_ptr<const core::Factor>> kept(problems.size());
+    call.settings.goal = core::Goal::factors;
+    call.settings.factors = kept;
+
+    Factorisation result{std::vector<Factor>(kept.size()), run(*state, kept.size(), request)};
     for (std::size_t k = 0; k < kept.size(); ++k) {
       if (result.report[k].status == Status::ok) result.factors[k] = Factor(std::move(kept[k]));
     }
     return result;
   }
 
+  void release_workspace() {
+    dispatcher_->release_workspace();
+    states_.clear();
+    reports_.clear();
+  }
+
  private:
   template <class T>
-  [[nodiscard]] core::Settings settings_for() const {
-    return {core::scalar_type_of<T>, options_.tridiagonal, options_.time_stages};
+  std::shared_ptr<Job::State> blank_call(std::size_t problems) {
+    std::shared_ptr<Job::State> state = states_.take(problems, dispatcher_);
+    state->clear();
+    state->call.tasks.clear();
+    state->call.tasks.reserve(problems);
+    state->call.settings = {.scalar = core::scalar_type_of<T>,
+                            .tridiagonal = options_.tridiagonal,
+                            .time_stages = options_.time_stages,
+                            .threads = api::threads_for_call(options_)};
+    return state;
   }
 
-  Report run(Batch batch, std::size_t problem_count, const core::Settings& settings) {
-    auto report = std::make_shared<Report::Contents>();
-    report->problems.assign(problem_count, {.backend = backend()});
-
-    api::locate(backend(), batch.tasks, settings.scalar);
-    const auto groups = batch.scheduler.plan(batch.tasks, dispatcher_.devices(), settings);
-    report->statistics = dispatcher_.run(groups, settings);
-    record_outcomes(groups, dispatcher_.devices(), settings, *report);
-    spare_.keep(std::move(batch));
-    return Report(std::move(report));
+  template <class T>
+  std::shared_ptr<Job::State> check(const Problems<T>& problems, const Request& request) {
+    std::shared_ptr<Job::State> state = blank_call<T>(problems.size());
+    core::apply_request(request, state->call.settings);
+    const core::Call call{state->call.settings, fleet_.cpu_competes() ? Backend::automatic : backend()};
+    for (std::size_t k = 0; k < problems.size(); ++k) core::append_task(problems[k], k, call, state->call.tasks);
+    return state;
   }
 
-  Options options_;
-  dispatch::Dispatcher dispatcher_;
-  SpareBatch spare_;
+  void plan(Job::State & state) {
+    api::locate(fleet_[0].location(), state.call.tasks, state.call.settings.scalar);
+    state.planner.plan(state.call, fleet_);
+  }
+
+  void prepare(Job::State & state, std::size_t problems, const Request& request) {
+    plan(state);
+    state.open_report(reports_.take(problems), problems, fleet_, backend());
+    // A worker's stream waits for the legacy default stream of its own GPU by itself, but not for that of another.
+    dispatch::Call& call = state.call;
+    if (request.stream != nullptr || call.plan.may_move) call.fence = api::make_fence(request.stream, call.tasks);
+  }
+
+  Report run(Job::State & state, std::size_t problems, const Request& request) {
+    prepare(state, problems, request);
+    dispatcher_->run(state.call);
+    Report report = state.report();
+    state.clear();
+    return report;
+  }
+
+  Options options_;  ///< What it points to is gone.
+  dispatch::Fleet fleet_;
+  std::shared_ptr<dispatch::Dispatcher> dispatcher_;
+  api::Recycler<Job::State> states_;
+  api::Recycler<Report::Contents> reports_;
 };
 
 Solver::Solver(const Options* options, std::size_t options_size)
@@ -159,6 +155,8 @@ Solver::~Solver() = default;
 
 Backend Solver::backend() const noexcept { return implementation_->backend(); }
 
+void Solver::release_workspace() { implementation_->release_workspace(); }
+
 template <class T>
 Report Solver::solve(const Problem<T>* problems, std::size_t count, std::size_t problem_size, const Request* request,
                      std::size_t request_size) {
@@ -167,26 +165,35 @@ Report Solver::solve(const Problem<T>* problems, std::size_t count, std::size_t 
 }
 
 template <class T>
-Factorisation Solver::keep_factors(const Problem<T>* problems, std::size_t count, std::size_t problem_size,
-                                   const Request*, std::size_t) {
-  return implementation_->factorise(Problems(problems, count, problem_size));
+Job Solver::enqueue(const Problem<T>* problems, std::size_t count, std::size_t problem_size, const Request* request,
+                    std::size_t request_size) {
+  return implementation_->submit(Problems(problems, count, problem_size),
+                                 api::read_versioned<Request>(request, request_size));
 }
 
-template Report Solver::solve(const Problem<float>*, std::size_t, std::size_t, const Request*, std::size_t);
-template Report Solver::solve(const Problem<double>*, std::size_t, std::size_t, const Request*, std::size_t);
-template Report Solver::solve(const Problem<std::complex<float>>*, std::size_t, std::size_t, const Request*,
-                              std::size_t);
-template Report Solver::solve(const Problem<std::complex<double>>*, std::size_t, std::size_t, const Request*,
-                              std::size_t);
+template <class T>
+Estimate Solver::predict(const Problem<T>* problems, std::size_t count, std::size_t problem_size,
+                         const Request* request, std::size_t request_size) {
+  return implementation_->estimate(Problems(problems, count, problem_size),
+                                   api::read_versioned<Request>(request, request_size));
+}
 
-template Factorisation Solver::keep_factors(const Problem<float>*, std::size_t, std::size_t, const Request*,
-                                            std::size_t);
-template Factorisation Solver::keep_factors(const Problem<double>*, std::size_t, std::size_t, const Request*,
-                                            std::size_t);
-template Factorisation Solver::keep_factors(const Problem<std::complex<float>>*, std::size_t, std::size_t,
-                                            const Request*, std::size_t);
-template Factorisation Solver::keep_factors(const Problem<std::complex<double>>*, std::size_t, std::size_t,
-                                            const Request*, std::size_t);
+template <class T>
+Factorisation Solver::keep_factors(const Problem<T>* problems, std::size_t count, std::size_t problem_size,
+                                   const Request* request, std::size_t request_size) {
+  return implementation_->factorise(Problems(problems, count, problem_size),
+                                    api::read_versioned<Request>(request, request_size));
+}
+
+#define BATCHEIG_INSTANTIATE(T)                                                                                \
+  template Report Solver::solve(const Problem<T>*, std::size_t, std::size_t, const Request*, std::size_t);     \
+  template Job Solver::enqueue(const Problem<T>*, std::size_t, std::size_t, const Request*, std::size_t);      \
+  template Estimate Solver::predict(const Problem<T>*, std::size_t, std::size_t, const Request*, std::size_t); \
+  template Factorisation Solver::keep_factors(const Problem<T>*, std::size_t, std::size_t, const Request*, std::size_t);
+BATCHEIG_INSTANTIATE(float)
+BATCHEIG_INSTANTIATE(double)
+BATCHEIG_INSTANTIATE(std::complex<float>)
+BATCHEIG_INSTANTIATE(std::complex<double>)
 
 Solver& default_solver() {
   // Never destroyed: at exit another thread may still be using it, and the CUDA runtime may be gone already.

@@ -5,6 +5,8 @@ namespace batcheig::cuda {
 
 std::vector<std::unique_ptr<core::Device>> make_devices(const Options& /*options*/) { return {}; }
 
-void locate(std::span<core::Task> /*tasks*/, core::ScalarType /*scalar*/) {}
+void locate(std::span<core::Task> /*tasks*/, core::ScalarType /*scalar*/, core::Location /*some_gpu*/) {}
+
+std::unique_ptr<core::Fence> make_fence(void* /*stream*/, std::span<const core::Task> /*tasks*/) { return nullptr; }
 
 }  // namespace batcheig::cuda

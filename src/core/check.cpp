@@ -34,6 +34,10 @@ void Refusal::enumerator(const char* field, std::int32_t value) const {
   throw InvalidProblem(problem, field, "has the unknown value " + to_string(value));
 }
 
+void Refusal::in_place() const {
+  throw InvalidProblem(problem, "vectors.data", "is also an input, but inputs are never overwritten");
+}
+
 void Refusal::selection(Index first, Index last, Index n) const {
   throw InvalidProblem(
       problem, "select",
@@ -88,7 +92,8 @@ const Factor* check_factor(const batcheig::Factor& factor, Index n, bool has_b, 
   if (made.scalar != call.settings.scalar) {
     throw refusal(std::string("is ") + name_of(made.scalar) + ", but the problem is " + name_of(call.settings.scalar));
   }
-  if (made.backend != call.backend) throw refusal("was made by another backend than this solver's");
+  if (call.backend != Backend::automatic && made.backend != call.backend)
+    throw refusal("was made by another backend than this solver's");
   if (call.settings.cutoff > 0) throw refusal("cannot be used with a cutoff, which needs B itself");
   if (call.settings.verify && !has_b)
     throw InvalidProblem(refuse.problem, "b.data", "is null, but verify needs B beside its factor");

@@ -31,6 +31,7 @@ struct Refusal {
   [[noreturn]] void pointer(const char* field, const void* value) const;
   [[noreturn]] void number(const char* field, Index value, const char* relation, Index bound) const;
   [[noreturn]] void enumerator(const char* field, std::int32_t value) const;
+  [[noreturn]] void in_place() const;
   [[noreturn]] void selection(Index first, Index last, Index n) const;
 };
 
@@ -43,7 +44,7 @@ void apply_request(const Request& request, Settings& settings);
 /// What the problems of one call are checked against.
 struct Call {
   const Settings& settings;
-  Backend backend;
+  Backend backend;  ///< `automatic` if the solver may use either.
 };
 
 Interval check_interval(const Selection& select, Refusal refuse);
@@ -118,6 +119,10 @@ inline void append_task(const Problem<T>& problem, std::size_t index, const Call
   const bool wants_vectors = call.settings.goal == Goal::eigenpairs;
   check_pointer(problem.values, "values", refuse);
   if (wants_vectors) check_matrix(problem.vectors, n, last - first, vectors_fields, refuse);
+  if (wants_vectors &&
+      (problem.vectors.data == problem.a.data || (reads_b && problem.vectors.data == problem.b.data))) {
+    refuse.in_place();
+  }
 
   // Every field is named: to clear the whole task first would take as long as all the checks.
   tasks.push_back({.a = as_lower_triangle(problem.a, problem.triangle),
@@ -131,7 +136,8 @@ inline void append_task(const Problem<T>& problem, std::size_t index, const Call
                    .first = static_cast<std::int32_t>(first),
                    .count = static_cast<std::int32_t>(last - first),
                    .index = static_cast<std::uint32_t>(index),
-                   .outcome = {}});
+                   .outcome = {},
+                   .route = {}});
 }
 
 /// The same for Goal::factors, which looks at B alone.

@@ -69,8 +69,7 @@ struct Settings {
 
 struct GroupStatistics {
   std::array<double, stage_count> stage_seconds{};  ///< Filled if Settings::time_stages.
-  std::size_t workspace_bytes = 0;                  ///< Of the worker's own arena.
-  std::size_t pooled_bytes = 0;  ///< Of arenas that the device's workers share: all in use as this group began.
+  std::size_t workspace_bytes = 0;                  ///< With that of the groups that were running on a GPU already.
 };
 
 /// The resources to solve one group at a time. Any thread may use a worker, but only one at once.
@@ -79,6 +78,8 @@ class Worker {
   virtual ~Worker() = default;
 
   /// Returns once every task has its outcome and its outputs. The tasks are sorted by n, largest first.
+  /// Throws std::bad_alloc if memory is short, having made any device outputs of a lone task NaN, and another exception
+  /// if the device fails. The inputs are intact in either case, so the tasks can be tried again.
   virtual GroupStatistics solve(std::span<Task> group, const Settings& settings) = 0;
 };
 
@@ -88,6 +89,27 @@ struct Fit {
   std::size_t bytes_needed = 0;  ///< By the task, in a group of its own.
   /// The workspace limit, or else all of the device's memory: what is free at the moment does not count.
   std::size_t bytes_available = std::numeric_limits<std::size_t>::max();
+};
+
+/// In seconds. A group is expected to take the lead of its first task, and the own time of each.
+struct Cost {
+  double lead = 0;  ///< The chain of steps that must wait for each other, which all tasks go through side by side.
+  double own = 0;   ///< The device's time at full occupation, with any copies that bring the arrays there.
+};
+
+/// The next group.
+struct Cut {
+  std::size_t size = 0;
+  std::size_t bytes = 0;  ///< Of workspace, at most.
+};
+
+/// The point in a caller's stream from which its arrays may be used.
+class Fence {
+ public:
+  virtual ~Fence() = default;
+
+  /// Any number of threads may wait. Throws if the work before it has failed.
+  virtual void wait() = 0;
 };
 
 /// One GPU, or the host's cores.
@@ -100,14 +122,22 @@ class Device {
   [[nodiscard]] virtual int worker_count() const = 0;
   [[nodiscard]] virtual std::unique_ptr<Worker> make_worker() = 0;
 
-  /// Asked about the largest task of each call, which is refused before any work if that cannot fit.
-  [[nodiscard]] virtual Fit fit(const Task& /*task*/, const Settings& /*settings*/) const { return {}; }
+  /// A task that fits no device is refused before any work.
+  [[nodiscard]] virtual Fit fit(const Task& task, const Settings& settings) const = 0;
 
-  /// How many of the `waiting` tasks, sorted largest first, form the next group: at least one. `total` counts all
-  /// the tasks of the call on this device. The answer depends on the arguments alone, so that results repeat.
-  /// The scheduler may take fewer, so as not to part tasks that share B.
-  [[nodiscard]] virtual std::size_t next_group_size(std::span<const Task> waiting, std::size_t total,
-                                                    const Settings& settings) const = 0;
+  [[nodiscard]] virtual Cost cost(const Task& task, const Settings& settings) const = 0;
+
+  /// The first of the `waiting` tasks, sorted largest first, that form the next group: at least one, and no more than
+  /// need `most_bytes` of a GPU. `total` counts all the tasks of the call on this device. The answer depends on the
+  /// arguments alone, so that results repeat.
+  [[nodiscard]] virtual Cut next_group(std::span<const Task> waiting, std::size_t total, std::size_t most_bytes,
+                                       const Settings& settings) const = 0;
+
+  /// Asked after a worker has failed: whether every later one would too.
+  [[nodiscard]] virtual bool is_lost() noexcept { return false; }
+
+  /// Frees what the device keeps for workers that are idle.
+  virtual void release_workspace() {}
 };
 
 }  // namespace batcheig::core

@@ -23,6 +23,11 @@ constexpr const char* name_of(ScalarType scalar) {
   return std::array{"float32", "float64", "complex64", "complex128"}[static_cast<std::size_t>(scalar)];
 }
 
+constexpr bool is_complex_type(ScalarType scalar) { return scalar >= ScalarType::complex64; }
+constexpr bool is_double_type(ScalarType scalar) {
+  return scalar == ScalarType::float64 || scalar == ScalarType::complex128;
+}
+
 /// Calls `function` with a zero of the type that `scalar` names.
 template <class Function>
 auto with_scalar_type(ScalarType scalar, Function&& function) {

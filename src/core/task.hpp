@@ -1,6 +1,7 @@
 // A checked problem in the one form that every backend takes.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -22,6 +23,7 @@ struct HermitianInput {
   bool transposed = false;
   bool conjugated = false;
   Location location = on_host;
+  bool pinned = false;  ///< On the host, where a GPU's copy engine can reach it.
 };
 
 /// Entry (i, j) is data[transposed ? j + i * ld : i + j * ld].
@@ -30,6 +32,7 @@ struct MatrixOutput {
   Index ld = 0;
   bool transposed = false;
   Location location = on_host;
+  bool pinned = false;
 };
 
 class Factor;
@@ -85,6 +88,11 @@ struct Task {
   [[nodiscard]] bool selects_by_value() const { return interval.lower < interval.upper; }
   [[nodiscard]] bool has_b() const { return b.data != nullptr || factor != nullptr; }
 };
+
+/// The GPU that holds any of a task's arrays, or on_host.
+inline Location home_of_arrays(const Task& task) {
+  return std::max({task.a.location, task.b.location, task.values_location, task.vectors.location});
+}
 
 /// Whether one factorisation serves both tasks. The scheduler makes such tasks neighbours, so a worker need only
 /// compare each task with the one before it. A bad A fails its own task alone, and a bad B all that share it.

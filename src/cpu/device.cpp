@@ -2,6 +2,10 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+#include <cmath>
+
+#include "core/scalar.hpp"
 #include "cpu/arena.hpp"
 #include "cpu/cores.hpp"
 #include "cpu/pipeline.hpp"
@@ -12,6 +16,10 @@ namespace {
 std::size_t physical_memory() {
   static const std::size_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   return bytes;
+}
+
+int threads(const core::Settings& settings) {
+  return settings.threads > 0 ? std::min(settings.threads, core_count()) : core_count();
 }
 
 class Worker final : public core::Worker {
@@ -46,10 +54,22 @@ class Device final : public core::Device {
             .bytes_available = workspace_limit_ != 0 ? workspace_limit_ : physical_memory()};
   }
 
+  /// Fitted to one core of a Xeon at half the pairs. The cores take a problem each, and help a large one a little.
+  [[nodiscard]] core::Cost cost(const core::Task& task, const core::Settings& settings) const override {
+    const double n = task.n;
+    const double complex_double = 4e-6 + 1.5e-7 * n * n + 7e-10 * n * n * n;
+    const double alone = complex_double * (core::is_complex_type(settings.scalar) ? 1 : 0.5) *
+                         (core::is_double_type(settings.scalar) ? 1 : 0.7);
+    const double cores = threads(settings);
+    return {.lead = alone * (1 - 1 / cores) / std::clamp(n / 256, 1.0, std::sqrt(cores)), .own = alone / cores};
+  }
+
   /// Workspace belongs to a thread, not to a problem, so there is no reason to cut a batch.
-  [[nodiscard]] std::size_t next_group_size(std::span<const core::Task> waiting, std::size_t /*total*/,
-                                            const core::Settings& /*settings*/) const override {
-    return waiting.size();
+  [[nodiscard]] core::Cut next_group(std::span<const core::Task> waiting, std::size_t /*total*/,
+                                     std::size_t /*most_bytes*/, const core::Settings& settings) const override {
+    const core::Fit each = fit(waiting.front(), settings);
+    const std::size_t slots = std::min<std::size_t>(waiting.size(), threads(settings));
+    return {.size = waiting.size(), .bytes = std::min(slots * each.bytes_needed, each.bytes_available)};
   }
 
  private:

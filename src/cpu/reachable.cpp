@@ -26,6 +26,8 @@ std::uintptr_t block_of(const void* address) { return reinterpret_cast<std::uint
 
 }  // namespace
 
+bool is_reachable(const void* address) { return !would_fault(address); }
+
 void check_reachable(std::span<const core::Task> tasks) {
   std::array<std::uintptr_t, 64> readable_blocks{};  // A direct-mapped cache; zero marks a free entry.
   for (const core::Task& task : tasks) {

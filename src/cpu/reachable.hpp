@@ -7,6 +7,8 @@
 
 namespace batcheig::cpu {
 
+bool is_reachable(const void* address);
+
 /// Throws InvalidProblem if an array starts in memory that the host cannot read. Pinned and managed memory pass.
 void check_reachable(std::span<const core::Task> tasks);
 

@@ -9,7 +9,7 @@ namespace batcheig::cuda {
 namespace {
 
 /// Davidson bases grow from call to call, and cudaMalloc costs more than a small batch.
-constexpr std::size_t most_headroom = 16 << 20;
+constexpr std::size_t most_headroom = 8 << 20;
 
 std::size_t most_of_the_free_memory(int ordinal) {
   try {
@@ -27,6 +27,13 @@ ArenaPool::~ArenaPool() {
   if (arenas_.empty()) return;
   const runtime::DeviceGuard guard(ordinal_, std::nothrow);
   arenas_.clear();
+}
+
+void ArenaPool::release_idle() {
+  const std::lock_guard lock(mutex_);
+  if (arenas_.empty()) return;
+  const runtime::DeviceGuard guard(ordinal_, std::nothrow);
+  arenas_.remove_if([](const Arena& arena) { return arena.in_use == 0; });
 }
 
 std::size_t ArenaPool::budget() {

@@ -51,6 +51,9 @@ class ArenaPool {
   /// What each worker can have while all the others have as much.
   [[nodiscard]] std::size_t worker_share();
 
+  /// Frees the arenas that no lease holds.
+  void release_idle();
+
  private:
   Arena& acquire(std::size_t bytes);
   void release(Arena& arena);

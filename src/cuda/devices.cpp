@@ -1,8 +1,13 @@
 #include "cuda/devices.hpp"
 
 #include <algorithm>
+#include <map>
+#include <stdexcept>
+#include <string>
+#include <utility>
 
 #include "cuda/arena_pool.hpp"
+#include "cuda/cost_model.hpp"
 #include "cuda/footprint.hpp"
 #include "cuda/grouping.hpp"
 #include "cuda/runtime.hpp"
@@ -13,11 +18,11 @@ namespace {
 
 class Device final : public core::Device {
  public:
-  Device(const runtime::Gpu& gpu, const Options& options)
+  Device(const runtime::Gpu& gpu, const Options& options, std::shared_ptr<ArenaPool> arenas)
       : gpu_(gpu),
         memory_bytes_(options.workspace_limit > 0 ? std::min(options.workspace_limit, gpu.memory_bytes)
                                                   : gpu.memory_bytes),
-        arenas_(std::make_shared<ArenaPool>(gpu.ordinal, options.workspace_limit)) {}
+        arenas_(std::move(arenas)) {}
 
   [[nodiscard]] Backend backend() const override { return Backend::cuda; }
   [[nodiscard]] core::Location location() const override { return gpu_.ordinal; }
@@ -29,17 +34,31 @@ class Device final : public core::Device {
                                   [&]<class T>(T /*type*/) { return fit_as<KernelScalar<T>>(task, settings); });
   }
 
-  [[nodiscard]] std::size_t next_group_size(std::span<const core::Task> waiting, std::size_t total,
-                                            const core::Settings& settings) const override {
-    return cuda::next_group_size(waiting, total, settings, gpu_.limits, arenas_->worker_share());
+  [[nodiscard]] core::Cost cost(const core::Task& task, const core::Settings& settings) const override {
+    return cost_on(gpu_, task, settings);
   }
+
+  [[nodiscard]] core::Cut next_group(std::span<const core::Task> waiting, std::size_t total, std::size_t most_bytes,
+                                     const core::Settings& settings) const override {
+    return cuda::next_group(waiting, total, std::min(most_bytes, 2 * arenas_->worker_share()), settings, gpu_);
+  }
+
+  [[nodiscard]] bool is_lost() noexcept override try {
+    const runtime::DeviceGuard guard(gpu_.ordinal);
+    return runtime::is_broken();
+  } catch (const std::exception&) {
+    return true;
+  }
+
+  void release_workspace() override { arenas_->release_idle(); }
 
  private:
   template <class T>
   [[nodiscard]] core::Fit fit_as(const core::Task& task, const core::Settings& settings) const {
     core::Fit fit{.largest_order = kernels::blocked_limit<T>(gpu_.limits), .bytes_available = memory_bytes_};
     if (task.n > fit.largest_order) return fit;
-    fit.bytes_needed = FootprintMeter<T>(task.n <= kernels::on_chip_limit<T>(gpu_.limits), settings)(task).total();
+    const bool on_chip = task.n <= kernels::on_chip_limit<T>(gpu_.limits);
+    fit.bytes_needed = FootprintMeter<T>(gpu_.ordinal, on_chip, settings)(task).total();
     return fit;
   }
 
@@ -48,11 +67,32 @@ class Device final : public core::Device {
   std::shared_ptr<ArenaPool> arenas_;
 };
 
+const runtime::Gpu& find(const std::vector<runtime::Gpu>& usable, std::int32_t ordinal) {
+  const auto gpu = std::ranges::find(usable, ordinal, &runtime::Gpu::ordinal);
+  if (gpu != usable.end()) return *gpu;
+  std::string known;
+  for (const runtime::Gpu& other : usable) known += (known.empty() ? "" : ", ") + std::to_string(other.ordinal);
+  throw std::invalid_argument("option devices names GPU " + std::to_string(ordinal) + ", but the usable ones are " +
+                              known);
+}
+
 }  // namespace
 
 std::vector<std::unique_ptr<core::Device>> make_devices(const Options& options) {
+  const std::vector<runtime::Gpu> usable = runtime::usable_gpus();
+  std::vector<runtime::Gpu> chosen = usable;
+  if (!usable.empty() && !options.ordinals.empty()) {
+    chosen.clear();
+    for (const std::int32_t ordinal : options.ordinals) chosen.push_back(find(usable, ordinal));
+  }
+
+  std::map<core::Location, std::shared_ptr<ArenaPool>> pools;
   std::vector<std::unique_ptr<core::Device>> devices;
-  for (const runtime::Gpu& gpu : runtime::usable_gpus()) devices.push_back(std::make_unique<Device>(gpu, options));
+  for (const runtime::Gpu& gpu : chosen) {
+    std::shared_ptr<ArenaPool>& pool = pools[gpu.ordinal];
+    if (pool == nullptr) pool = std::make_shared<ArenaPool>(gpu.ordinal, options.workspace_limit);
+    devices.push_back(std::make_unique<Device>(gpu, options, pool));
+  }
   return devices;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <vector>
@@ -13,13 +14,19 @@ namespace batcheig::cuda {
 
 struct Options {
   std::size_t workspace_limit = 0;  ///< Bytes on each device, for all its workers. 0 chooses from the free memory.
+  std::span<const std::int32_t> ordinals{};  ///< None means all. Each that is listed twice is made twice.
 };
 
 /// The visible GPUs of compute capability 8.0 or more; none without a driver. Creates no CUDA context.
+/// Throws std::invalid_argument if there are such GPUs, and another is listed.
 std::vector<std::unique_ptr<core::Device>> make_devices(const Options& options = {});
 
 /// Fills in the Location of every array. Managed memory counts as device memory, pinned memory as the host's.
 /// Throws InvalidProblem if a task has arrays on two GPUs, or one that runs past the end of its device allocation.
-void locate(std::span<core::Task> tasks, core::ScalarType scalar);
+/// Device memory about which CUDA no longer answers is said to be on `some_gpu`.
+void locate(std::span<core::Task> tasks, core::ScalarType scalar, core::Location some_gpu);
+
+/// Marks the present end of a caller's stream. A default stream is that of each GPU that holds an array of the tasks.
+std::unique_ptr<core::Fence> make_fence(void* stream, std::span<const core::Task> tasks);
 
 }  // namespace batcheig::cuda

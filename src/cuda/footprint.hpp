@@ -38,7 +38,7 @@ Element* take(std::byte*& next, std::size_t bytes) {
 /// one copy moves them all.
 struct Footprint {
   static constexpr std::size_t alignment = kernels::workspace_alignment;
-  static constexpr std::size_t regions = 7;
+  static constexpr std::size_t regions = 8;
 
   std::size_t workspace = 0;
   std::size_t table = 0;
@@ -46,11 +46,12 @@ struct Footprint {
   std::size_t eigenpairs = 0;
   std::size_t staged_inputs = 0;
   std::size_t staged_outputs = 0;
+  std::size_t copies = 0;
   std::size_t standard_problems = 0;  ///< All the arrays of those that a change of basis poses.
 
   /// With room to align every region.
   [[nodiscard]] std::size_t total() const {
-    return workspace + table + tridiagonals + eigenpairs + staged_inputs + staged_outputs + standard_problems +
+    return workspace + table + tridiagonals + eigenpairs + staged_inputs + staged_outputs + copies + standard_problems +
            regions * alignment;
   }
 
@@ -61,6 +62,7 @@ struct Footprint {
     eigenpairs += other.eigenpairs;
     staged_inputs += other.staged_inputs;
     staged_outputs += other.staged_outputs;
+    copies += other.copies;
     standard_problems += other.standard_problems;
     return *this;
   }
@@ -70,7 +72,8 @@ struct Footprint {
 template <class T>
 class FootprintMeter {
  public:
-  FootprintMeter(bool on_chip, const core::Settings& settings) : on_chip_(on_chip), settings_(settings) {}
+  FootprintMeter(core::Location gpu, bool on_chip, const core::Settings& settings)
+      : gpu_(gpu), on_chip_(on_chip), settings_(settings) {}
 
   Footprint operator()(const core::Task& task) {
     const bool indirect = changes_basis(task, settings_);
@@ -78,17 +81,17 @@ class FootprintMeter {
     constexpr ScalarSize size = scalar_size<T>;
     const auto n = static_cast<std::size_t>(task.n);
     const auto count = static_cast<std::size_t>(task.count);
-    const std::size_t triangle = n * (n + 1) / 2 * size.entry;
-    Footprint needs{.table = 2 * sizeof(kernels::Job<T>),  // Its B may have a job of its own.
-                    .staged_inputs = (is_on_host(task.a) ? triangle : 0) + (is_on_host(task.b) ? triangle : 0)};
+    Footprint needs{.table = 2 * sizeof(kernels::Job<T>)};  // Its B may have a job of its own.
+    add_image(input_lines(task.a, task.n, size), needs.staged_inputs, needs.copies);
+    add_image(input_lines(task.b, task.n, size), needs.staged_inputs, needs.copies);
     if (settings_.goal == core::Goal::factors) return needs;
 
     const std::size_t length = settings_.goal == core::Goal::eigenpairs ? n : 0;
     needs.workspace = own_workspace_;
     needs.tridiagonals = tridiagonal_bytes<T>(n);
     needs.eigenpairs = eigenpair_bytes<T>(indirect ? 0 : length, count);
-    needs.staged_outputs = (task.values_location == core::on_host ? count * size.real : 0) +
-                           (is_on_host(task.vectors) ? n * count * size.entry : 0);
+    add_image(value_lines(task, size), needs.staged_outputs, needs.copies);
+    add_image(vector_lines(task, size), needs.staged_outputs, needs.copies);
     if (indirect) {
       needs.standard_problems = solve_workspace_ + sizeof(kernels::Job<T>) + needs.tridiagonals +
                                 (settings_.cutoff > 0 ? eigenpair_bytes<T>(n, n) : eigenpair_bytes<T>(length, count));
@@ -97,6 +100,13 @@ class FootprintMeter {
   }
 
  private:
+  template <class Byte>
+  void add_image(const Lines<Byte>& array, std::size_t& packed, std::size_t& copied) const {
+    const Access access = access_from(gpu_, array);
+    if (access == Access::packed) packed += array.packed_bytes();
+    if (access == Access::copied) copied += array.whole_bytes();
+  }
+
   /// A change of basis runs kernels of the blocked path at every size.
   void measure_workspaces(int n, bool indirect) {
     last_n_ = n;
@@ -105,6 +115,7 @@ class FootprintMeter {
     if (settings_.verify) own_workspace_ = std::max(own_workspace_, kernels::verification_bytes<T>(n));
   }
 
+  core::Location gpu_;
   bool on_chip_;
   const core::Settings& settings_;
   int last_n_ = 0;

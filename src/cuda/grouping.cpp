@@ -31,42 +31,44 @@ bool worth_overlapping(const Footprint& group, std::size_t jobs, std::size_t row
   static const std::size_t least_rows = knob("K_ROWS", tuning::staged_group_rows),
                            least_jobs = knob("K_JOBS", tuning::overlapping_jobs);
   if (settings.tridiagonal == Tridiagonal::host) return group.eigenpairs >= tuning::host_stedc_group_bytes;
-  const std::size_t staged = group.staged_inputs + group.staged_outputs;
+  const std::size_t staged = group.staged_inputs + group.staged_outputs + group.copies;
   if (staged > 0) return staged >= tuning::staged_group_bytes && rows >= least_rows;
   return jobs >= least_jobs;
 }
 
 template <class T>
-std::size_t group_size(std::span<const core::Task> waiting, std::size_t total, const core::Settings& settings,
-                       const kernels::DeviceLimits& limits, std::size_t worker_share) {
+core::Cut cut(std::span<const core::Task> waiting, std::size_t total, std::size_t most_bytes,
+              const core::Settings& settings, const runtime::Gpu& gpu) {
   const int largest_n = waiting.front().n;
-  if (largest_n > kernels::blocked_limit<T>(limits)) return 1;
-  const int on_chip_limit = kernels::on_chip_limit<T>(limits);
+  const int on_chip_limit = kernels::on_chip_limit<T>(gpu.limits);
   const bool on_chip = largest_n <= on_chip_limit;
-  const int border = on_chip ? on_chip_border(largest_n, total, limits) : on_chip_limit;
-  const std::size_t most_bytes = std::min(worker_share, tuning::group_bytes);
+  const int border = on_chip ? on_chip_border(largest_n, total, gpu.limits) : on_chip_limit;
 
-  FootprintMeter<T> measure(on_chip, settings);
+  FootprintMeter<T> measure(gpu.ordinal, on_chip, settings);
   Footprint group;
-  std::size_t size = 0;
+  core::Cut whole;
+  core::Cut half;
   std::size_t rows = 0;
   for (const core::Task& task : waiting.first(std::min(waiting.size(), kernels::max_group_size))) {
     if (task.n <= border || changes_basis(task, settings) != changes_basis(waiting.front(), settings)) break;
     group += measure(task);
-    if (group.total() > most_bytes) break;
-    ++size;
+    // Two halves can run side by side, where one full group would leave a small one to run after it.
+    if (whole.size > 0 && group.total() > most_bytes) return half;
+    whole = {.size = whole.size + 1, .bytes = group.total()};
+    if (whole.size == 1 || 2 * whole.bytes <= most_bytes) half = whole;
     rows += task.n;
-    if (size * tuning::overlapping_groups >= total && worth_overlapping(group, size, rows, settings)) break;
+    const bool large_enough = whole.size * tuning::overlapping_groups >= total;
+    if (large_enough && worth_overlapping(group, whole.size, rows, settings)) break;
   }
-  return std::max<std::size_t>(size, 1);
+  return whole;
 }
 
 }  // namespace
 
-std::size_t next_group_size(std::span<const core::Task> waiting, std::size_t total, const core::Settings& settings,
-                            const kernels::DeviceLimits& limits, std::size_t worker_share) {
+core::Cut next_group(std::span<const core::Task> waiting, std::size_t total, std::size_t most_bytes,
+                     const core::Settings& settings, const runtime::Gpu& gpu) {
   return core::with_scalar_type(settings.scalar, [&]<class T>(T /*type*/) {
-    return group_size<KernelScalar<T>>(waiting, total, settings, limits, worker_share);
+    return cut<KernelScalar<T>>(waiting, total, std::min(most_bytes, tuning::group_bytes), settings, gpu);
   });
 }
 

@@ -38,9 +38,9 @@ struct JobTables {
 template <class T>
 class JobPlanner {
  public:
-  JobPlanner(std::span<const core::Task> tasks, bool on_chip, const core::Settings& settings)
+  JobPlanner(std::span<const core::Task> tasks, core::Location gpu, bool on_chip, const core::Settings& settings)
       : tasks_(tasks),
-        measure_(on_chip, settings),
+        measure_(gpu, on_chip, settings),
         b_ahead_(settings.goal == core::Goal::factors || changes_basis(tasks.front(), settings)),
         has_windows_(settings.cutoff > 0 && b_ahead_) {
     for (std::size_t k = 0; k < tasks_.size(); ++k) {
@@ -52,7 +52,7 @@ class JobPlanner {
 
   [[nodiscard]] std::size_t arena_bytes() const { return footprint_.total(); }
 
-  /// Writes the jobs into `buffers`, and tells `staging` of the host arrays.
+  /// Writes the jobs into `buffers`, and tells `staging` of the arrays that lie elsewhere.
   JobTables<T> fill(TableBuffers& buffers, std::byte* arena, Staging& staging) {
     const auto region = [&](std::size_t bytes) {
       return take(arena, (bytes + Footprint::alignment - 1) / Footprint::alignment * Footprint::alignment);
@@ -60,8 +60,9 @@ class JobPlanner {
     auto* table = reinterpret_cast<kernels::Job<T>*>(region(footprint_.table));
     std::byte* tridiagonals = region(footprint_.tridiagonals);
     std::byte* eigenpairs = region(footprint_.eigenpairs);
-    staging.inputs.reset(region(footprint_.staged_inputs));
-    staging.outputs.reset(region(footprint_.staged_outputs));
+    staging.reset({.inputs = region(footprint_.staged_inputs),
+                   .outputs = region(footprint_.staged_outputs),
+                   .copies = region(footprint_.copies)});
     std::byte* workspace = region(footprint_.workspace);
 
     const std::size_t size = tasks_.size();
@@ -72,7 +73,7 @@ class JobPlanner {
       jobs[k] = {.a = input(task.a, task.n, staging),
                  .b = repeats_b(k) ? jobs[k - 1].b : input(task.b, task.n, staging),
                  .vectors = vectors(task, staging),
-                 .values = values(task, staging),
+                 .values = reinterpret_cast<R*>(staging.add(value_lines(task, scalar_size<T>)).data),
                  .factor = task.factor != nullptr ? static_cast<const KeptFactor*>(task.factor)->workspace() : nullptr,
                  .workspace = take(workspace, needs.workspace),
                  .tridiagonal = take<R>(tridiagonals, needs.tridiagonals),
@@ -131,10 +132,10 @@ class JobPlanner {
   }
 
   static kernels::InputTriangle<T> input(const core::HermitianInput& matrix, int n, Staging& staging) {
-    kernels::InputTriangle<T> triangle{static_cast<const R*>(matrix.data), matrix.ld, matrix.transposed,
+    const Image image = staging.add(input_lines(matrix, n, scalar_size<T>));
+    kernels::InputTriangle<T> triangle{reinterpret_cast<const R*>(image.data), image.ld, matrix.transposed,
                                        matrix.conjugated};
-    if (is_on_host(matrix)) {
-      triangle.data = reinterpret_cast<const R*>(staging.inputs.add(input_lines(matrix, n, scalar_size<T>)));
+    if (image.packed) {
       triangle.ld = matrix.transposed ? 0 : n;
       triangle.ld_growth = matrix.transposed ? 1 : -1;
     }
@@ -142,19 +143,8 @@ class JobPlanner {
   }
 
   static kernels::OutputMatrix<T> vectors(const core::Task& task, Staging& staging) {
-    const core::MatrixOutput& matrix = task.vectors;
-    if (!is_on_host(matrix)) {
-      return {.data = static_cast<R*>(matrix.data), .ld = matrix.ld, .transposed = matrix.transposed};
-    }
-    const Lines<std::byte> lines = vector_lines(task, scalar_size<T>);
-    return {.data = reinterpret_cast<R*>(staging.outputs.add(lines)),
-            .ld = static_cast<std::int64_t>(lines.length),
-            .transposed = matrix.transposed};
-  }
-
-  static R* values(const core::Task& task, Staging& staging) {
-    const bool staged = task.values_location == core::on_host && task.values != nullptr;
-    return static_cast<R*>(staged ? staging.outputs.add(value_lines(task, scalar_size<T>)) : task.values);
+    const Image image = staging.add(vector_lines(task, scalar_size<T>));
+    return {.data = reinterpret_cast<R*>(image.data), .ld = image.ld, .transposed = task.vectors.transposed};
   }
 
   std::span<const core::Task> tasks_;

@@ -3,9 +3,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 
 #include "core/task.hpp"
 #include "cuda/scalar.hpp"
+#include "kernels/tuning.hpp"
 
 namespace batcheig::cuda {
 
@@ -21,6 +23,8 @@ struct Lines {
   std::size_t ld = 0;
   std::size_t entry_bytes = 0;
   Part part = Part::all;
+  core::Location location = core::on_host;
+  bool pinned = false;
 
   [[nodiscard]] std::size_t line_bytes() const { return length * entry_bytes; }
   [[nodiscard]] std::size_t pitch() const { return ld * entry_bytes; }
@@ -35,6 +39,8 @@ struct Lines {
     return part == Part::up_to_diagonal ? (j + 1) * entry_bytes : line_bytes();
   }
 
+  [[nodiscard]] std::size_t whole_bytes() const { return count * line_bytes(); }
+
   /// Of all the parts together.
   [[nodiscard]] std::size_t packed_bytes() const {
     return (part == Part::all ? count * length : count * (count + 1) / 2) * entry_bytes;
@@ -47,13 +53,19 @@ inline Lines<const std::byte> input_lines(const core::HermitianInput& input, int
           .length = static_cast<std::size_t>(n),
           .ld = static_cast<std::size_t>(input.ld),
           .entry_bytes = size.entry,
-          .part = input.transposed ? Part::up_to_diagonal : Part::from_diagonal};
+          .part = input.transposed ? Part::up_to_diagonal : Part::from_diagonal,
+          .location = input.location,
+          .pinned = input.pinned};
 }
 
 inline Lines<std::byte> value_lines(const core::Task& task, ScalarSize size) {
   const auto count = static_cast<std::size_t>(task.count);
-  return {
-      .data = static_cast<std::byte*>(task.values), .count = 1, .length = count, .ld = count, .entry_bytes = size.real};
+  return {.data = static_cast<std::byte*>(task.values),
+          .count = 1,
+          .length = count,
+          .ld = count,
+          .entry_bytes = size.real,
+          .location = task.values_location};
 }
 
 inline Lines<std::byte> vector_lines(const core::Task& task, ScalarSize size) {
@@ -61,13 +73,25 @@ inline Lines<std::byte> vector_lines(const core::Task& task, ScalarSize size) {
           .count = static_cast<std::size_t>(task.vectors.transposed ? task.n : task.count),
           .length = static_cast<std::size_t>(task.vectors.transposed ? task.count : task.n),
           .ld = static_cast<std::size_t>(task.vectors.ld),
-          .entry_bytes = size.entry};
+          .entry_bytes = size.entry,
+          .location = task.vectors.location,
+          .pinned = task.vectors.pinned};
 }
 
-/// Whether an input or output must be staged.
-template <class Array>
-bool is_on_host(const Array& array) {
-  return array.location == core::on_host && array.data != nullptr;
+/// How the kernels on a GPU get at an array.
+enum class Access : std::uint8_t {
+  in_place,
+  packed,  ///< The host's threads pack its part, with those of its neighbours, into pinned memory.
+  copied,  ///< The copy engine moves whole lines, from pinned memory or another GPU.
+};
+
+template <class Byte>
+Access access_from(core::Location gpu, const Lines<Byte>& array) {
+  constexpr std::size_t largest_pitch = std::numeric_limits<std::int32_t>::max();
+  if (array.data == nullptr || array.location == gpu) return Access::in_place;
+  if (array.location != core::on_host) return Access::copied;
+  const bool worth_a_copy = array.whole_bytes() >= kernels::tuning::least_pinned_copy_bytes;
+  return array.pinned && worth_a_copy && array.pitch() <= largest_pitch ? Access::copied : Access::packed;
 }
 
 }  // namespace batcheig::cuda

@@ -3,8 +3,11 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <tuple>
+#include <utility>
 
 #include "batcheig/errors.hpp"
+#include "cpu/reachable.hpp"
 #include "cuda/devices.hpp"
 #include "cuda/lines.hpp"
 #include "cuda/runtime.hpp"
@@ -48,27 +51,30 @@ class RecentHostPages {
 
 class Locator {
  public:
-  explicit Locator(ScalarSize size) : size_(size) {}
+  Locator(ScalarSize size, core::Location some_gpu) : size_(size), some_gpu_(some_gpu) {}
 
   void locate(core::Task& task) {
     problem_ = task.index;
     gpu_ = core::on_host;
-    task.a.location = locate(input_lines(task.a, task.n, size_), "a.data");
-    task.b.location = locate(input_lines(task.b, task.n, size_), "b.data");
-    task.values_location = locate(value_lines(task, size_), "values");
-    task.vectors.location = locate(vector_lines(task, size_), "vectors.data");
+    std::tie(task.a.location, task.a.pinned) = locate(input_lines(task.a, task.n, size_), "a.data");
+    std::tie(task.b.location, task.b.pinned) = locate(input_lines(task.b, task.n, size_), "b.data");
+    task.values_location = locate(value_lines(task, size_), "values").first;
+    std::tie(task.vectors.location, task.vectors.pinned) = locate(vector_lines(task, size_), "vectors.data");
   }
 
  private:
+  /// Where the array is, and whether it is pinned there.
   template <class Byte>
-  core::Location locate(const Lines<Byte>& array, const char* field) {
-    if (array.data == nullptr) return core::on_host;
+  std::pair<core::Location, bool> locate(const Lines<Byte>& array, const char* field) {
+    if (array.data == nullptr) return {core::on_host, false};
     const runtime::Allocation allocation =
         host_pages_.contain(array.data) ? runtime::Allocation{} : allocations_.find(array.data);
     const core::Location location = allocation.location;
+    // CUDA has failed, and so will this problem, on any GPU. But the host must not touch it.
+    if (!allocation.answered && !cpu::is_reachable(array.data)) return {some_gpu_, false};
     if (location == core::on_host) {
-      host_pages_.add(array.last_byte());
-      return location;
+      if (allocation.size == 0) host_pages_.add(array.last_byte());
+      return {location, allocation.contains(array.last_byte())};
     }
 
     if (gpu_ != core::on_host && gpu_ != location) reject_second_gpu(field, location);
@@ -78,7 +84,7 @@ class Locator {
       throw InvalidProblem(problem_, field, "runs past the end of its device allocation");
     }
     gpu_ = location;
-    return location;
+    return {location, false};
   }
 
   [[noreturn]] void reject_second_gpu(const char* field, core::Location location) const {
@@ -88,6 +94,7 @@ class Locator {
   }
 
   ScalarSize size_;
+  core::Location some_gpu_;
   RecentAllocations allocations_;
   RecentHostPages host_pages_;
   std::size_t problem_ = 0;
@@ -96,8 +103,8 @@ class Locator {
 
 }  // namespace
 
-void locate(std::span<core::Task> tasks, core::ScalarType scalar) {
-  Locator locator(size_of(scalar));
+void locate(std::span<core::Task> tasks, core::ScalarType scalar, core::Location some_gpu) {
+  Locator locator(size_of(scalar), some_gpu);
   for (core::Task& task : tasks) locator.locate(task);
 }
 

@@ -27,11 +27,13 @@ Function driver_function(const char* name) noexcept {
 struct Driver {
   PFN_cuCtxGetCurrent_v4000 get_context = driver_function<PFN_cuCtxGetCurrent_v4000>("cuCtxGetCurrent");
   PFN_cuCtxSetCurrent_v4000 set_context = driver_function<PFN_cuCtxSetCurrent_v4000>("cuCtxSetCurrent");
+  PFN_cuStreamGetCtx_v9020 context_of_stream = driver_function<PFN_cuStreamGetCtx_v9020>("cuStreamGetCtx");
   PFN_cuPointerGetAttributes_v7000 describe_pointer =
       driver_function<PFN_cuPointerGetAttributes_v7000>("cuPointerGetAttributes");
 
   [[nodiscard]] bool present() const {
-    return get_context != nullptr && set_context != nullptr && describe_pointer != nullptr;
+    return get_context != nullptr && set_context != nullptr && context_of_stream != nullptr &&
+           describe_pointer != nullptr;
   }
 };
 
@@ -50,6 +52,8 @@ cudaEvent_t as_event(void* handle) { return static_cast<cudaEvent_t>(handle); }
 
 }  // namespace
 
+bool has_driver() { return driver().present(); }
+
 std::vector<Gpu> usable_gpus() {
   int count = 0;
   if (cudaGetDeviceCount(&count) != cudaSuccess || !driver().present()) return {};
@@ -57,11 +61,14 @@ std::vector<Gpu> usable_gpus() {
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     cudaDeviceProp properties{};
     if (cudaGetDeviceProperties(&properties, ordinal) != cudaSuccess || properties.major < 8) continue;
+    int fp64_slowdown = 2;
+    cudaDeviceGetAttribute(&fp64_slowdown, cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal);
     gpus.push_back({.ordinal = static_cast<core::Location>(ordinal),
                     .limits = {.multiprocessors = properties.multiProcessorCount,
                                .shared_bytes_per_block = properties.sharedMemPerBlockOptin,
                                .l2_cache_bytes = static_cast<std::size_t>(properties.l2CacheSize)},
-                    .memory_bytes = properties.totalGlobalMem});
+                    .memory_bytes = properties.totalGlobalMem,
+                    .fp64_slowdown = fp64_slowdown});
   }
   return gpus;
 }
@@ -79,7 +86,7 @@ Allocation allocation_at(const void* address) noexcept {
   std::array<void*, questions.size()> answers{&type, &managed, &ordinal, &start, &size};
   const CUresult result = driver().describe_pointer(questions.size(), questions.data(), answers.data(),
                                                     reinterpret_cast<CUdeviceptr>(address));
-  if (result != CUDA_SUCCESS || type == 0) return {};
+  if (result != CUDA_SUCCESS || type == 0) return {.answered = result == CUDA_SUCCESS};
   const bool on_device = type == CU_MEMORYTYPE_DEVICE || managed != 0;
   return {.start = start, .size = size, .location = on_device ? static_cast<core::Location>(ordinal) : core::on_host};
 }
@@ -95,6 +102,34 @@ DeviceGuard::~DeviceGuard() { driver().set_context(static_cast<CUcontext>(previo
 
 ProfilerRange::ProfilerRange(const char* name) { nvtxRangePushA(name); }
 ProfilerRange::~ProfilerRange() { nvtxRangePop(); }
+
+CallerEvent::CallerEvent(void* stream) {
+  // An event must be made in the context of its stream.
+  struct Restore {
+    CUcontext context = current_context();
+    ~Restore() { driver().set_context(context); }
+  } const restore;
+  CUcontext context = nullptr;
+  if (driver().context_of_stream(as_stream(stream), &context) == CUDA_SUCCESS) driver().set_context(context);
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "cudaEventCreate");
+  handle_.reset(event);
+  check(cudaEventRecord(event, as_stream(stream)), "cudaEventRecord");
+}
+
+void CallerEvent::Destroy::operator()(void* event) const noexcept { cudaEventDestroy(as_event(event)); }
+
+void CallerEvent::synchronize() const { check(cudaEventSynchronize(as_event(handle_.get())), "cudaEventSynchronize"); }
+
+bool is_default_stream(void* stream) {
+  return stream == nullptr || stream == cudaStreamLegacy || stream == cudaStreamPerThread;
+}
+
+/// Such an error comes back from every later call.
+bool is_broken() noexcept {
+  const cudaError_t error = cudaStreamQuery(cudaStreamPerThread);
+  return error != cudaSuccess && error != cudaErrorNotReady;
+}
 
 std::size_t free_memory() {
   std::size_t free = 0;
@@ -132,6 +167,23 @@ void Stream::upload(void* to_device, const void* from_pinned, std::size_t bytes)
 
 void Stream::download(void* to_pinned, const void* from_device, std::size_t bytes) {
   check(cudaMemcpyAsync(to_pinned, from_device, bytes, cudaMemcpyDeviceToHost, as_stream(handle_.get())), "download");
+}
+
+void Stream::copy_lines(Pitched to, Pitched from, std::size_t line_bytes, std::size_t lines) {
+  cudaStream_t stream = as_stream(handle_.get());
+  if (to.location == core::on_host || from.location == core::on_host) {
+    return check(
+        cudaMemcpy2DAsync(to.data, to.pitch, from.data, from.pitch, line_bytes, lines, cudaMemcpyDefault, stream),
+        "cudaMemcpy2DAsync");
+  }
+  // This one works whether or not the two GPUs have peer access.
+  cudaMemcpy3DPeerParms copy{};
+  copy.srcPtr = {from.data, from.pitch, line_bytes, lines};
+  copy.srcDevice = from.location;
+  copy.dstPtr = {to.data, to.pitch, line_bytes, lines};
+  copy.dstDevice = to.location;
+  copy.extent = {line_bytes, lines, 1};
+  check(cudaMemcpy3DPeerAsync(&copy, stream), "cudaMemcpy3DPeerAsync");
 }
 
 void Stream::fill_lines(void* on_device, std::byte value, std::size_t line_bytes, std::size_t pitch,

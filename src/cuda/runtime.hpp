@@ -25,7 +25,10 @@ struct Gpu {
   core::Location ordinal = 0;
   kernels::DeviceLimits limits;
   std::size_t memory_bytes = 0;
+  int fp64_slowdown = 2;  ///< Against single precision: 2 in a data centre, and 64 on a desk.
 };
+
+bool has_driver();
 
 /// Those of compute capability 8.0 or more; none without a driver.
 std::vector<Gpu> usable_gpus();
@@ -34,7 +37,8 @@ std::vector<Gpu> usable_gpus();
 struct Allocation {
   std::uintptr_t start = 0;
   std::size_t size = 0;
-  core::Location location = core::on_host;
+  core::Location location = core::on_host;  ///< A range on the host is pinned.
+  bool answered = true;                     ///< CUDA may refuse every question after a failure.
 
   [[nodiscard]] bool contains(const void* address) const {
     return reinterpret_cast<std::uintptr_t>(address) - start < size;
@@ -66,7 +70,28 @@ class ProfilerRange {
   ~ProfilerRange();
 };
 
+/// A point in a stream of the caller's. A default stream is that of the current device.
+class CallerEvent {
+ public:
+  explicit CallerEvent(void* stream);
+
+  /// From any thread.
+  void synchronize() const;
+
+ private:
+  struct Destroy {
+    void operator()(void* event) const noexcept;
+  };
+  std::unique_ptr<void, Destroy> handle_;
+};
+
+/// Whether a handle means another stream on each device: null, cudaStreamLegacy or cudaStreamPerThread.
+bool is_default_stream(void* stream);
+
 // The rest works on the current device.
+
+/// Whether an error has left the device's context unusable.
+bool is_broken() noexcept;
 
 std::size_t free_memory();
 
@@ -85,6 +110,13 @@ DeviceMemory allocate_device(std::size_t bytes);
 /// Host memory that copies at full speed, and that kernels can reach at the same address.
 PinnedMemory allocate_pinned(std::size_t bytes);
 
+/// One end of a copy of lines: pinned memory, or that of any GPU.
+struct Pitched {
+  void* data = nullptr;
+  std::size_t pitch = 0;
+  core::Location location = core::on_host;
+};
+
 /// A blocking stream: it waits for work that the caller left on the legacy default stream.
 class Stream {
  public:
@@ -95,6 +127,7 @@ class Stream {
   // These only enqueue their work.
   void upload(void* to_device, const void* from_pinned, std::size_t bytes);
   void download(void* to_pinned, const void* from_device, std::size_t bytes);
+  void copy_lines(Pitched to, Pitched from, std::size_t line_bytes, std::size_t lines);
   void fill_lines(void* on_device, std::byte value, std::size_t line_bytes, std::size_t pitch, std::size_t lines);
 
   void synchronize();

@@ -1,6 +1,7 @@
 #include "cuda/staging.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <cstring>
 #include <exception>
@@ -69,14 +70,25 @@ void transfer_slice(const Mirror<Byte>& mirror, const Slice& slice) {
   }
 }
 
+template <class Byte>
+runtime::Pitched pitched(const Lines<Byte>& array) {
+  return {const_cast<std::byte*>(array.data), array.pitch(), array.location};
+}
+
 }  // namespace
 
+void Staging::reset(const Regions& regions) {
+  inputs_.mirror.reset(regions.inputs);
+  inputs_.copies.clear();
+  outputs_.mirror.reset(regions.outputs);
+  outputs_.copies.clear();
+  next_copy_ = regions.copies;
+}
+
 template <class Move>
-void Staging::for_each_slice(std::size_t bytes, Move move) {
+void Staging::for_each_slice(std::size_t bytes, PinnedBuffer& pinned, Move move) {
   const Plan plan(bytes);
-  // Room for both directions, so that the slots do not move while an upload is still reading them.
-  const std::size_t room = std::max(Plan(inputs.bytes).pinned_bytes(), Plan(outputs.bytes).pinned_bytes());
-  std::byte* const slots = slots_.room_for<std::byte>(room).data();
+  std::byte* const slots = pinned.room_for<std::byte>(plan.pinned_bytes()).data();
   while (slot_copied_.size() < plan.threads) slot_copied_.emplace_back();
   if (plan.slices == 1) return move(Slice{0, bytes, slots, slot_copied_[0], false});
 
@@ -84,7 +96,7 @@ void Staging::for_each_slice(std::size_t bytes, Move move) {
     bool has_moved = false;
     std::exception_ptr failure;
   };
-  std::vector<Member> team(plan.threads);
+  std::array<Member, 16> team;
   cpu::run_on_team(static_cast<int>(plan.threads), plan.slices, [&](std::size_t i, int thread) {
     Member& member = team[thread];
     try {
@@ -104,8 +116,12 @@ void Staging::for_each_slice(std::size_t bytes, Move move) {
 }
 
 void Staging::upload() {
+  for (const auto& [array, image] : inputs_.copies) {
+    stream_.copy_lines({image, array.line_bytes(), gpu_}, pitched(array), array.line_bytes(), array.count);
+  }
+  const Mirror<const std::byte>& inputs = inputs_.mirror;
   if (inputs.bytes == 0) return;
-  for_each_slice(inputs.bytes, [&](const Slice& slice) {
+  for_each_slice(inputs.bytes, inputs_.slots, [&](const Slice& slice) {
     if (slice.slot_was_used) slice.copied.synchronize();
     transfer_slice(inputs, slice);
     stream_.upload(inputs.device + slice.begin, slice.pinned, slice.size());
@@ -114,10 +130,14 @@ void Staging::upload() {
 }
 
 void Staging::download() {
+  for (const auto& [array, image] : outputs_.copies) {
+    stream_.copy_lines(pitched(array), {image, array.line_bytes(), gpu_}, array.line_bytes(), array.count);
+  }
+  const Mirror<std::byte>& outputs = outputs_.mirror;
   if (outputs.bytes == 0) return;
   // A team would keep its cores from the other workers while it waits for the kernels.
   if (Plan(outputs.bytes).slices > 1) stream_.synchronize();
-  for_each_slice(outputs.bytes, [&](const Slice& slice) {
+  for_each_slice(outputs.bytes, outputs_.slots, [&](const Slice& slice) {
     stream_.download(slice.pinned, outputs.device + slice.begin, slice.size());
     slice.copied.record(stream_);
     slice.copied.synchronize();

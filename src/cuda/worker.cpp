@@ -1,9 +1,9 @@
 #include "cuda/worker.hpp"
 
-#include <algorithm>
 #include <utility>
 
-#include "core/failure.hpp"
+#include "cpu/cores.hpp"
+#include "cuda/cost_model.hpp"
 #include "cuda/group_solve.hpp"
 
 namespace batcheig::cuda {
@@ -22,27 +22,24 @@ class Worker final : public core::Worker {
   }
 
   core::GroupStatistics solve(std::span<core::Task> group, const core::Settings& settings) override {
-    Status failure = Status::device_failure;
+    const cpu::ThreadLimit limit(settings.threads);
+    const runtime::DeviceGuard guard(gpu_.ordinal);
     try {
-      const runtime::DeviceGuard guard(gpu_.ordinal);
       if (resources_ == nullptr) resources_ = std::make_unique<Resources>(gpu_.ordinal);
+      core::Settings decided = settings;
+      decided.tridiagonal = choose_tridiagonal(gpu_, group, settings);
       return core::with_scalar_type(settings.scalar,
-                                    [&]<class T>(T /*type*/) { return solve_as<KernelScalar<T>>(group, settings); });
+                                    [&]<class T>(T /*type*/) { return solve_as<KernelScalar<T>>(group, decided); });
     } catch (const std::bad_alloc&) {
-      if (spoil_device_outputs(group, size_of(settings.scalar))) failure = Status::out_of_memory;
-    } catch (const std::exception&) {
-      failure = Status::device_failure;
+      if (group.size() == 1) spoil_device_outputs(group.front(), size_of(settings.scalar));
+      throw;
     }
-    for (core::Task& task : group) core::fail(task, settings.scalar, {.status = failure});
-    return {};
   }
 
  private:
   template <class T>
   core::GroupStatistics solve_as(std::span<core::Task> tasks, const core::Settings& settings) {
-    const int largest_n = tasks.front().n;
-    if (largest_n > kernels::blocked_limit<T>(gpu_.limits)) throw std::bad_alloc();
-    JobPlanner<T> planner(tasks, largest_n <= kernels::on_chip_limit<T>(gpu_.limits), settings);
+    JobPlanner<T> planner(tasks, gpu_.ordinal, tasks.front().n <= kernels::on_chip_limit<T>(gpu_.limits), settings);
     const ArenaPool::Lease arena(*arenas_, planner.arena_bytes());
 
     Resources& own = *resources_;
@@ -54,31 +51,21 @@ class Worker final : public core::Worker {
       own.stream.drain();
       throw;
     }
-    return {.stage_seconds = own.clock.seconds(), .pooled_bytes = arena.pool_in_use()};
+    return {.stage_seconds = own.clock.seconds(), .workspace_bytes = arena.pool_in_use()};
   }
 
-  /// Makes the outputs in device memory NaN, without allocating any. Returns whether it could.
-  [[nodiscard]] bool spoil_device_outputs(std::span<const core::Task> group, ScalarSize size) const {
-    const auto all_on_host = [](const core::Task& task) {
-      return task.values_location == core::on_host && task.vectors.location == core::on_host;
-    };
-    if (std::all_of(group.begin(), group.end(), all_on_host)) return true;
-    try {
-      const runtime::DeviceGuard guard(gpu_.ordinal);
+  /// Makes the outputs in device memory NaN, without allocating any. Throws runtime::Error if even that fails.
+  static void spoil_device_outputs(const core::Task& task, ScalarSize size) try {
+    for (const Lines<std::byte>& output : {value_lines(task, size), vector_lines(task, size)}) {
+      if (output.location == core::on_host) continue;
+      constexpr std::byte nan_byte{0xff};
+      const runtime::DeviceGuard guard(output.location);
       runtime::Stream stream;
-      const auto spoil = [&](const Lines<std::byte>& output) {
-        constexpr std::byte nan_byte{0xff};
-        stream.fill_lines(output.data, nan_byte, output.line_bytes(), output.pitch(), output.count);
-      };
-      for (const core::Task& task : group) {
-        if (task.values_location != core::on_host) spoil(value_lines(task, size));
-        if (task.vectors.location != core::on_host) spoil(vector_lines(task, size));
-      }
+      stream.fill_lines(output.data, nan_byte, output.line_bytes(), output.pitch(), output.count);
       stream.synchronize();
-      return true;
-    } catch (const std::exception&) {
-      return false;
     }
+  } catch (const std::bad_alloc&) {
+    throw runtime::Error("no memory even for a stream");
   }
 
   runtime::Gpu gpu_;

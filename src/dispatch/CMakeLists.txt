@@ -1,2 +1,3 @@
-add_library(batcheig_dispatch STATIC dispatcher.cpp schedule.cpp worker_pool.cpp)
+add_library(batcheig_dispatch STATIC
+  balancing.cpp board.cpp coalescing.cpp dispatcher.cpp fleet.cpp planner.cpp process.cpp sorter.cpp trace.cpp)
 target_link_libraries(batcheig_dispatch PUBLIC batcheig_core Threads::Threads)

@@ -1,55 +1,207 @@
 #include "dispatch/dispatcher.hpp"
 
 #include <algorithm>
-#include <cstddef>
-#include <functional>
+#include <exception>
+#include <new>
 #include <utility>
 
 namespace batcheig::dispatch {
 namespace {
 
-/// A worker's groups take turns in its arena, while the arenas of one device's workers add up.
-core::GroupStatistics summarise(std::span<const Group> groups, std::span<const Assignment> assignments) {
-  core::GroupStatistics total;
-  std::vector<std::size_t> worker_bytes;
-  std::size_t device_bytes = 0;
-  for (std::size_t g = 0; g < groups.size(); ++g) {
-    if (g > 0 && groups[g].device != groups[g - 1].device) {
-      worker_bytes.clear();
-      device_bytes = 0;
-    }
-    const core::GroupStatistics& part = assignments[g].statistics;
-    const std::size_t worker = assignments[g].worker;
-    worker_bytes.resize(std::max(worker_bytes.size(), worker + 1));
-    if (part.workspace_bytes > worker_bytes[worker]) {
-      device_bytes += part.workspace_bytes - std::exchange(worker_bytes[worker], part.workspace_bytes);
-    }
-    total.workspace_bytes = std::max({total.workspace_bytes, device_bytes, part.pooled_bytes});
-    std::ranges::transform(total.stage_seconds, part.stage_seconds, total.stage_seconds.begin(), std::plus{});
+/// A caller that would wait anyway spares a worker the wait, and can then be merged with others.
+void pass_fence(Call& call) {
+  if (call.fence == nullptr) return;
+  try {
+    call.fence->wait();
+    call.fence.reset();
+  } catch (const std::exception&) {
+    // The workers meet the same failure, and have tasks to report it with.
   }
-  return total;
 }
 
 }  // namespace
 
-Dispatcher::Dispatcher(std::vector<std::unique_ptr<core::Device>> devices) : devices_(std::move(devices)) {
-  for (const auto& device : devices_) pools_.emplace_back(*device);
+Dispatcher::Dispatcher(const Fleet& fleet, const Policy& policy)
+    : fleet_(fleet), queue_limit_(policy.queue_limit), board_(fleet, policy.coalesce), seats_(board_.worker_count()) {
+  if (policy.trace_file != nullptr) trace_.emplace(policy.trace_file, fleet);
+  for (std::unique_ptr<Seat>& seat : seats_) seat = std::make_unique<Seat>();
+  move_in();
 }
 
-core::GroupStatistics Dispatcher::run(std::span<const Group> groups, const core::Settings& settings) {
-  if (groups.empty()) return {};
-  std::vector<Assignment> assignments;
-  assignments.reserve(groups.size());
-  for (const Group& group : groups) assignments.push_back({.tasks = group.tasks, .settings = &settings});
-  const auto pool_of = [&](std::size_t g) -> WorkerPool& { return pools_[groups[g].device]; };
+Dispatcher::~Dispatcher() {
+  close();
+  move_out();
+}
 
-  // Waking a thread takes as long as solving a small batch, so the caller runs the first group itself.
-  const bool borrowed = pool_of(0).try_borrow(assignments[0]);
-  const std::size_t first_posted = borrowed ? 1 : 0;
-  for (std::size_t g = first_posted; g < groups.size(); ++g) pool_of(g).post(assignments[g]);
-  if (borrowed) pool_of(0).run_borrowed(assignments[0]);
-  for (std::size_t g = first_posted; g < groups.size(); ++g) pool_of(g).wait(assignments[g]);
-  return summarise(groups, assignments);
+/// Starts all the work that can start, and tells of the calls that have ended. Returns the first assignment that the
+/// current thread `keeps` for itself, if any.
+template <class Keeps>
+Assignment* Dispatcher::hand_out(std::size_t preferred, Keeps keeps) {
+  Assignment* kept = nullptr;
+  while (Assignment* assignment = board_.next(preferred)) {
+    if (kept == nullptr && keeps(*assignment)) {
+      kept = assignment;
+    } else {
+      give_to_thread(*assignment);
+    }
+  }
+  while (Call* call = board_.take_ended()) {
+    jobs_ -= call->is_job ? 1 : 0;
+    call->ended.notify_all();
+    any_ended_.notify_all();
+  }
+  return kept;
+}
+
+void Dispatcher::hand_out_all() {
+  hand_out(Board::no_worker, [](const Assignment&) { return false; });
+}
+
+void Dispatcher::run(Call& call) {
+  pass_fence(call);
+  Lock lock(mutex_);
+  call.is_job = false;
+  admit(call);
+  const auto is_own = [&](const Assignment& assignment) { return &assignment.call() == &call; };
+  for (std::size_t worker = Board::no_worker; Assignment* own = hand_out(worker, is_own); worker = own->worker) {
+    carry_out(*own, lock);
+  }
+  call.ended.wait(lock, [&] { return call.unfinished == 0; });
+}
+
+void Dispatcher::submit(Call& call) {
+  Lock lock(mutex_);
+  any_ended_.wait(lock, [&] { return jobs_ < queue_limit_; });
+  call.is_job = true;
+  admit(call);
+  ++jobs_;
+  hand_out_all();
+}
+
+/// Once the process is exiting, the libraries under any other thread may be unloaded at any moment.
+void Dispatcher::admit(Call& call) {
+  board_.add(call);
+  if (exiting_thread_ && (call.is_job || exiting_thread_ != std::this_thread::get_id())) board_.cancel(call);
+}
+
+void Dispatcher::wait(Call& call) {
+  Lock lock(mutex_);
+  call.ended.wait(lock, [&] { return call.unfinished == 0; });
+}
+
+bool Dispatcher::wait_for(Call& call, std::chrono::duration<double> timeout) {
+  // The clock's count of nanoseconds would overflow.
+  constexpr std::chrono::duration<double> longest = std::chrono::years(100);
+  Lock lock(mutex_);
+  if (!(timeout.count() > 0)) return call.unfinished == 0;
+  return call.ended.wait_for(lock, std::min(timeout, longest), [&] { return call.unfinished == 0; });
+}
+
+void Dispatcher::cancel(Call& call) {
+  const Lock lock(mutex_);
+  if (call.unfinished == 0) return;
+  board_.cancel(call);
+  hand_out_all();
+}
+
+void Dispatcher::give_to_thread(Assignment& assignment) {
+  Seat& seat = *seats_[assignment.worker];
+  try {
+    if (!seat.thread.joinable()) seat.thread = std::thread(&Dispatcher::serve, this, assignment.worker);
+  } catch (const std::exception&) {
+    return board_.finish(assignment, {.kind = Result::Kind::out_of_memory});
+  }
+  seat.work = &assignment;
+  seat.has_work.notify_one();
+}
+
+void Dispatcher::serve(std::size_t worker) {
+  Lock lock(mutex_);
+  Seat& seat = *seats_[worker];
+  const auto is_own = [&](const Assignment& assignment) { return assignment.worker == worker; };
+  while (true) {
+    seat.has_work.wait(lock, [&] { return seat.work != nullptr || closed_; });
+    if (seat.work == nullptr) return;
+    carry_out(*seat.work, lock);
+    seat.work = hand_out(worker, is_own);
+  }
+}
+
+void Dispatcher::carry_out(Assignment& assignment, Lock& lock) {
+  lock.unlock();
+  const Trace::Clock::time_point start = Trace::Clock::now();
+  Result result = solve(assignment);
+  result.seconds = std::chrono::duration<double>(Trace::Clock::now() - start).count();
+  if (trace_) trace_->record(assignment, start, result);
+  lock.lock();
+  board_.finish(assignment, result);
+}
+
+/// A worker that throws is in an unknown state, so the next assignment gets a new one.
+Result Dispatcher::solve(Assignment& assignment) noexcept {
+  core::Device& device = fleet_[assignment.device];
+  std::unique_ptr<core::Worker>& worker = seats_[assignment.worker]->worker;
+  core::Settings settings = assignment.call().settings;
+  if (assignment.parts.size() > 1) settings.watch = nullptr;
+  try {
+    if (assignment.call().fence) assignment.call().fence->wait();
+    if (!worker) worker = device.make_worker();
+    const core::GroupStatistics statistics = worker->solve(assignment.tasks(), settings);
+    if (settings.goal != core::Goal::factors) count_solved(device.backend(), assignment.tasks());
+    return {.statistics = statistics};
+  } catch (const std::bad_alloc&) {
+    worker.reset();
+    return {.kind = Result::Kind::out_of_memory};
+  } catch (const std::exception&) {
+    worker.reset();
+    return {.kind = device.is_lost() ? Result::Kind::device_lost : Result::Kind::failed};
+  }
+}
+
+void Dispatcher::release_workspace() {
+  std::vector<std::unique_ptr<core::Worker>> idle(seats_.size());
+  {
+    const Lock lock(mutex_);
+    for (std::size_t worker = 0; worker < seats_.size(); ++worker) {
+      if (board_.is_idle(worker)) idle[worker] = std::move(seats_[worker]->worker);
+    }
+  }
+  idle.clear();
+  for (std::size_t device = 0; device < fleet_.size(); ++device) fleet_[device].release_workspace();
+}
+
+void Dispatcher::close() {
+  Lock lock(mutex_);
+  any_ended_.wait(lock, [&] { return board_.calls().empty(); });
+  closed_ = true;
+  lock.unlock();
+  for (const std::unique_ptr<Seat>& seat : seats_) {
+    seat->has_work.notify_one();
+    if (seat->thread.joinable()) seat->thread.join();
+    seat->worker.reset();
+  }
+  trace_.reset();
+}
+
+void Dispatcher::before_exit() {
+  Lock lock(mutex_);
+  if (closed_) return;
+  exiting_thread_ = std::this_thread::get_id();
+  for (Call* call : std::vector(board_.calls().begin(), board_.calls().end())) board_.cancel(*call);
+  hand_out_all();
+  any_ended_.wait(lock, [&] { return board_.calls().empty(); });
+}
+
+/// A child has none of the threads. It can neither join them nor destroy what they were using, so all that is leaked.
+void Dispatcher::after_fork(bool in_child) {
+  const Lock lock(mutex_, std::adopt_lock);
+  if (!in_child) return;
+  for (std::unique_ptr<Seat>& seat : seats_) static_cast<void>(std::exchange(seat, std::make_unique<Seat>()).release());
+  new (&any_ended_) std::condition_variable;
+  board_.abandon();
+  while (Call* call = board_.take_ended()) new (&call->ended) std::condition_variable;
+  jobs_ = 0;
+  if (trace_) trace_->stop();
 }
 
 }  // namespace batcheig::dispatch

@@ -1,31 +1,91 @@
-// Runs batches on a set of devices.
+// Runs calls from any number of threads: the board decides, and the dispatcher's threads do as it says.
 #pragma once
 
-#include <deque>
+#include <chrono>
+#include <condition_variable>
+#include <cstddef>
 #include <memory>
-#include <span>
+#include <mutex>
+#include <optional>
+#include <thread>
 #include <vector>
 
-#include "core/device.hpp"
-#include "dispatch/schedule.hpp"
-#include "dispatch/worker_pool.hpp"
+#include "dispatch/board.hpp"
+#include "dispatch/call.hpp"
+#include "dispatch/fleet.hpp"
+#include "dispatch/process.hpp"
+#include "dispatch/trace.hpp"
 
 namespace batcheig::dispatch {
 
-class Dispatcher {
+struct Policy {
+  bool coalesce = true;
+  std::size_t queue_limit = 64;
+  const char* trace_file = nullptr;
+};
+
+/// Workers and threads are made when they are first needed. Whatever goes wrong becomes the status of some tasks, so
+/// every call ends. The calls have plans for this fleet.
+class Dispatcher final : private Resident {
  public:
-  /// Needs at least one device.
-  explicit Dispatcher(std::vector<std::unique_ptr<core::Device>> devices);
+  /// The fleet must last until close().
+  Dispatcher(const Fleet& fleet, const Policy& policy);
+  Dispatcher(const Dispatcher&) = delete;
+  Dispatcher& operator=(const Dispatcher&) = delete;
+  ~Dispatcher() override;
 
-  [[nodiscard]] Devices devices() const { return devices_; }
+  /// Returns once the call has ended. Waking a thread takes as long as solving a small batch, so the caller borrows an
+  /// idle worker and runs its own groups.
+  void run(Call& call);
 
-  /// Returns once every task has its outcome, with the sum of the stage times and the most workspace on one device.
-  /// The groups of a device must be adjacent. Any number of threads may call at once.
-  core::GroupStatistics run(std::span<const Group> groups, const core::Settings& settings);
+  /// Waits only for room in the queue.
+  void submit(Call& call);
+
+  void wait(Call& call);
+  bool wait_for(Call& call, std::chrono::duration<double> timeout);
+  void cancel(Call& call);
+
+  /// Destroys the idle workers, and frees what their devices hold for them.
+  void release_workspace();
+
+  /// Waits for all calls, and ends the threads and workers. Afterwards one can still wait for or cancel an old call.
+  void close();
 
  private:
-  std::vector<std::unique_ptr<core::Device>> devices_;
-  std::deque<WorkerPool> pools_;  ///< One for each device.
+  using Lock = std::unique_lock<std::mutex>;
+
+  /// A worker, and the thread that drives it unless a caller does.
+  struct Seat {
+    std::unique_ptr<core::Worker> worker;
+    std::thread thread;
+    std::condition_variable has_work;
+    Assignment* work = nullptr;
+  };
+
+  void admit(Call& call);
+  template <class Keeps>
+  Assignment* hand_out(std::size_t preferred, Keeps keeps);
+  void hand_out_all();
+  void give_to_thread(Assignment& assignment);
+  void serve(std::size_t worker);
+  void carry_out(Assignment& assignment, Lock& lock);
+  Result solve(Assignment& assignment) noexcept;
+
+  void before_exit() override;
+  void before_fork() override { mutex_.lock(); }
+  void after_fork(bool in_child) override;
+
+  const Fleet& fleet_;
+  std::size_t queue_limit_;
+  std::optional<Trace> trace_;
+
+  std::mutex mutex_;
+  Board board_;
+  std::vector<std::unique_ptr<Seat>> seats_;
+  std::condition_variable any_ended_;
+  std::size_t jobs_ = 0;  ///< Submitted, and not ended.
+  bool closed_ = false;
+  std::optional<std::thread::id> exiting_thread_;
 };
 
 }  // namespace batcheig::dispatch

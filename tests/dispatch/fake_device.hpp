@@ -1,15 +1,15 @@
-// A device that cuts groups of a fixed size, and runs a test's function in place of a solve.
+// A device with a plain cost and plain groups, which runs a test's function in place of a solve.
 #pragma once
 
 #include <algorithm>
-#include <atomic>
 #include <cstddef>
 #include <functional>
 #include <memory>
 #include <span>
 #include <vector>
 
-#include "core/device.hpp"
+#include "dispatch/fleet.hpp"
+#include "dispatch/planner.hpp"
 
 namespace batcheig::test {
 
@@ -17,31 +17,38 @@ struct FakeBehaviour {
   core::Location location = 0;
   int workers = 2;
   std::size_t group_size = 1000;
-  std::function<core::GroupStatistics(std::span<core::Task>)> solve{};
+  std::size_t task_bytes = 0;
   core::Fit fit{};
+  /// A second for each unit of n, and no lead.
+  std::function<core::Cost(const core::Task&)> cost = [](const core::Task& task) {
+    return core::Cost{0, 1.0 * task.n};
+  };
+  std::function<void(std::span<core::Task>)> solve{};
+  std::function<bool()> is_lost = [] { return false; };
 };
 
 class FakeDevice final : public core::Device {
  public:
   explicit FakeDevice(FakeBehaviour behaviour) : behaviour_(std::move(behaviour)) {}
 
-  [[nodiscard]] Backend backend() const override { return Backend::cuda; }
+  [[nodiscard]] Backend backend() const override { return location() == core::on_host ? Backend::cpu : Backend::cuda; }
   [[nodiscard]] core::Location location() const override { return behaviour_.location; }
   [[nodiscard]] int worker_count() const override { return behaviour_.workers; }
-  [[nodiscard]] int workers_made() const { return workers_made_; }
-
-  [[nodiscard]] std::unique_ptr<core::Worker> make_worker() override {
-    ++workers_made_;
-    return std::make_unique<Worker>(behaviour_);
-  }
+  [[nodiscard]] std::unique_ptr<core::Worker> make_worker() override { return std::make_unique<Worker>(behaviour_); }
+  [[nodiscard]] bool is_lost() noexcept override { return behaviour_.is_lost(); }
 
   [[nodiscard]] core::Fit fit(const core::Task& /*task*/, const core::Settings& /*settings*/) const override {
     return behaviour_.fit;
   }
 
-  [[nodiscard]] std::size_t next_group_size(std::span<const core::Task> waiting, std::size_t /*total*/,
-                                            const core::Settings& /*settings*/) const override {
-    return std::min(waiting.size(), behaviour_.group_size);
+  [[nodiscard]] core::Cost cost(const core::Task& task, const core::Settings& /*settings*/) const override {
+    return behaviour_.cost(task);
+  }
+
+  [[nodiscard]] core::Cut next_group(std::span<const core::Task> waiting, std::size_t /*total*/,
+                                     std::size_t /*most_bytes*/, const core::Settings& /*settings*/) const override {
+    const std::size_t size = std::min(waiting.size(), behaviour_.group_size);
+    return {size, size * behaviour_.task_bytes};
   }
 
  private:
@@ -50,7 +57,8 @@ class FakeDevice final : public core::Device {
     explicit Worker(const FakeBehaviour& behaviour) : behaviour_(behaviour) {}
 
     core::GroupStatistics solve(std::span<core::Task> group, const core::Settings& /*settings*/) override {
-      return behaviour_.solve(group);
+      behaviour_.solve(group);
+      return {};
     }
 
    private:
@@ -58,13 +66,17 @@ class FakeDevice final : public core::Device {
   };
 
   FakeBehaviour behaviour_;
-  std::atomic<int> workers_made_ = 0;
 };
 
-inline std::vector<std::unique_ptr<core::Device>> fake_devices(const std::vector<FakeBehaviour>& behaviours) {
-  std::vector<std::unique_ptr<core::Device>> devices(behaviours.size());
-  std::ranges::transform(behaviours, devices.begin(), [](const auto& b) { return std::make_unique<FakeDevice>(b); });
-  return devices;
+using Cpu = dispatch::Fleet::Cpu;
+
+inline dispatch::Fleet fake_fleet(const std::vector<FakeBehaviour>& gpus, Cpu role = Cpu::in_reserve,
+                                  FakeBehaviour cpu = {}) {
+  std::vector<std::unique_ptr<core::Device>> devices;
+  for (const FakeBehaviour& gpu : gpus) devices.push_back(std::make_unique<FakeDevice>(gpu));
+  cpu.location = core::on_host;
+  devices.push_back(std::make_unique<FakeDevice>(cpu));
+  return {std::move(devices), role};
 }
 
 /// Host tasks with these orders, numbered from zero. They ask for no pairs, so they need no outputs.
@@ -75,6 +87,21 @@ inline std::vector<core::Task> tasks_of_orders(const std::vector<int>& orders) {
     tasks[k].index = static_cast<std::uint32_t>(k);
   }
   return tasks;
+}
+
+inline std::unique_ptr<dispatch::Call> planned(std::vector<core::Task> tasks, const dispatch::Fleet& fleet) {
+  auto call = std::make_unique<dispatch::Call>();
+  call->tasks = std::move(tasks);
+  dispatch::Planner().plan(*call, fleet);
+  return call;
+}
+
+using Indices = std::vector<std::size_t>;
+
+inline Indices indices_of(std::span<const core::Task> tasks) {
+  Indices indices;
+  for (const core::Task& task : tasks) indices.push_back(task.index);
+  return indices;
 }
 
 }  // namespace batcheig::test

@@ -34,7 +34,8 @@ add_executable(emulator_test emulator_test.cpp)
 target_link_libraries(emulator_test PRIVATE batcheig_emulator GTest::gtest_main Threads::Threads)
 add_test_in_both_orders(emulator emulator_test)
 
-add_executable(cuda_backend_test arena_pool_test.cpp backend_test.cpp grouping_test.cpp staging_test.cpp)
+add_executable(cuda_backend_test arena_pool_test.cpp backend_test.cpp grouping_test.cpp service_test.cpp
+  staging_test.cpp)
 target_link_libraries(cuda_backend_test PRIVATE batcheig_api batcheig_cuda_emulated GTest::gtest_main)
 add_test(NAME cuda_backend COMMAND cuda_backend_test)
 set_tests_properties(cuda_backend PROPERTIES

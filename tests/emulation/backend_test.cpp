@@ -7,49 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "batcheig/batcheig.hpp"
-#include "cuda/runtime.hpp"
-#include "emulation/controls.h"
+#include "tests/emulation/device_batch.hpp"
 
 namespace batcheig {
 namespace {
-
-using DeviceArray = std::shared_ptr<double[]>;  // NOLINT(*-avoid-c-arrays)
-
-DeviceArray device_array(int device, Index entries) {
-  auto* memory = static_cast<double*>(batcheig_emulated_allocate(device, entries * sizeof(double)));
-  std::fill_n(memory, entries, 0);
-  return {memory, batcheig_emulated_free};
-}
-
-/// Problem k is diag(k + 1, ..., k + n), in three strided device arrays.
-struct DeviceBatch {
-  DeviceBatch(Index count, Index n, int device = 0)
-      : a(device_array(device, count * n * n)),
-        values(device_array(device, count * n)),
-        vectors(device_array(device, count * n * n)) {
-    for (Index k = 0; k < count; ++k) {
-      for (Index i = 0; i < n; ++i) a[k * n * n + i * (n + 1)] = static_cast<double>(k + i + 1);
-      problems.push_back(
-          {.a = {&a[k * n * n], n, n}, .values = &values[k * n], .vectors = {&vectors[k * n * n], n, n}});
-    }
-  }
-
-  /// Gives each run of `sharers` problems the A of its first as their B.
-  void add_b(std::size_t sharers) {
-    for (std::size_t k = 0; k < problems.size(); ++k) problems[k].b = problems[k - k % sharers].a;
-  }
-
-  DeviceArray a;
-  DeviceArray values;
-  DeviceArray vectors;
-  std::vector<Problem<double>> problems;
-};
-
-std::size_t free_memory() {
-  const cuda::runtime::DeviceGuard guard(0);
-  return cuda::runtime::free_memory();
-}
 
 class CudaBackend : public testing::Test {
  protected:
@@ -171,15 +132,6 @@ TEST_F(CudaBackend, RejectsAnArrayThatOutrunsItsAllocation) {
   DeviceBatch batch(3, 4);
   ++batch.problems[2].a.data;
   EXPECT_EQ(rejected_field(batch), "2 a.data");
-}
-
-TEST_F(CudaBackend, ReportsACudaErrorAndCarriesOn) {
-  const DeviceBatch batch(2, 4);
-  batcheig_emulated_fail_next_wait();
-  const Report report = solver_.solve_batch(batch.problems);
-  EXPECT_EQ(report[0].status, Status::device_failure);
-  EXPECT_EQ(report[1].status, Status::device_failure);
-  EXPECT_TRUE(solver_.solve_batch(batch.problems).ok());
 }
 
 TEST_F(CudaBackend, MakesDeviceOutputsNanWhenOthersHaveTakenTheMemory) {

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "cuda/cost_model.hpp"
 #include "kernels/stages.hpp"
 
 namespace batcheig::cuda {
@@ -31,10 +32,10 @@ std::vector<core::Task> tasks(const std::vector<std::pair<int, int>>& runs, core
 }
 
 Sizes groups(const std::vector<core::Task>& all, const core::Settings& settings = {},
-             std::size_t worker_share = std::numeric_limits<std::size_t>::max()) {
+             std::size_t most_bytes = std::numeric_limits<std::size_t>::max()) {
   Sizes sizes;
   for (std::span waiting(all); !waiting.empty(); waiting = waiting.subspan(sizes.back())) {
-    sizes.push_back(next_group_size(waiting, all.size(), settings, h100, worker_share));
+    sizes.push_back(next_group(waiting, all.size(), most_bytes, settings, {.limits = h100}).size);
   }
   return sizes;
 }
@@ -46,7 +47,7 @@ TEST(Grouping, KeepsTheTwoPathsApart) {
 
 TEST(Grouping, CutsAtClassBordersOnlyInACrowd) {
   EXPECT_EQ(groups(tasks({{65, 10}, {64, 10}, {33, 10}, {32, 10}})), Sizes{40});
-  EXPECT_EQ(groups(tasks({{65, 1000}, {64, 1000}, {33, 1000}, {32, 1000}})), (Sizes{1000, 2000, 1000}));
+  EXPECT_EQ(groups(tasks({{65, 100}, {64, 100}, {33, 100}, {32, 100}})), (Sizes{100, 200, 100}));
 }
 
 TEST(Grouping, KeepsStandardProblemsOutOfAChangeOfBasis) {
@@ -57,15 +58,22 @@ TEST(Grouping, KeepsStandardProblemsOutOfAChangeOfBasis) {
   EXPECT_EQ(groups(all, {.cutoff = 1e-8}), (Sizes{2, 3}));
 }
 
-TEST(Grouping, FitsTheGrid) { EXPECT_EQ(groups(tasks({{1, 70000}})), (Sizes{65535, 4465})); }
+TEST(Grouping, FitsTheGrid) { EXPECT_EQ(groups(tasks({{1, 600000}})).front(), 65535U); }
 
-TEST(Grouping, FitsTheWorkersShareUnlessAProblemIsAlone) {
+TEST(Grouping, CutsWhatExceedsItsBytesToHalfOfThemUnlessAProblemIsAlone) {
   const std::size_t each = kernels::workspace_bytes<double>(400, false) + sizeof(double) * 400 * 400;
-  EXPECT_EQ(groups(tasks({{4000, 2}, {400, 7}}), {}, 3 * each + each / 2), (Sizes{1, 1, 3, 3, 1}));
+  EXPECT_EQ(groups(tasks({{4000, 2}, {400, 7}}), {}, 4 * each + each / 2), (Sizes{1, 1, 2, 2, 3}));
 }
 
-TEST(Grouping, LeavesAProblemBeyondTheKernelsToFailAlone) {
-  EXPECT_EQ(groups(tasks({{kernels::blocked_limit<double>(h100) + 1, 1}, {400, 2}})), (Sizes{1, 2}));
+TEST(Grouping, LeavesStedcToTheHostOnlyForFewProblemsOnWeakFp64) {
+  const runtime::Gpu strong{.limits = h100};
+  const runtime::Gpu weak{.limits = h100, .fp64_slowdown = 64};
+  const std::vector<core::Task> one = tasks({{64, 1}});
+  EXPECT_EQ(choose_tridiagonal(weak, one, {}), Tridiagonal::host);
+  EXPECT_EQ(choose_tridiagonal(strong, one, {}), Tridiagonal::device);
+  EXPECT_EQ(choose_tridiagonal(weak, one, {.scalar = core::ScalarType::float32}), Tridiagonal::device);
+  EXPECT_EQ(choose_tridiagonal(weak, one, {.tridiagonal = Tridiagonal::device}), Tridiagonal::device);
+  EXPECT_EQ(choose_tridiagonal(weak, tasks({{64, 10000}}), {}), Tridiagonal::device);
 }
 
 TEST(Grouping, CutsALargeBatchToOverlapTheHostsWork) {

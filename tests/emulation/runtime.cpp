@@ -10,6 +10,7 @@
 #include <deque>
 #include <functional>
 #include <iostream>
+#include <mutex>
 #include <utility>
 
 #include "emulation/configuration.hpp"
@@ -27,6 +28,7 @@ std::atomic<std::size_t> copies;
 std::atomic<std::size_t> waits;
 std::atomic<std::size_t> pointer_queries;
 std::atomic<bool> next_wait_fails;
+std::atomic<unsigned> broken_devices;  ///< A bit for each.
 
 thread_local core::Location* current_device = nullptr;
 
@@ -42,6 +44,8 @@ core::Location device() {
   return *current_device;
 }
 
+bool has_broken(core::Location gpu) { return (broken_devices >> gpu & 1U) != 0; }
+
 void require_inside(core::Location location, const void* first, std::size_t bytes) {
   const Allocation allocation = MemoryMap::of_process().find(first);
   require(allocation.location == location && allocation.contains(static_cast<const std::byte*>(first) + bytes - 1),
@@ -53,12 +57,23 @@ std::vector<std::byte> snapshot(const void* first, std::size_t bytes) {
 }
 
 struct StreamState {
+  core::Location gpu = device();
+  std::mutex mutex;
   std::deque<std::function<void()>> in_flight;
   std::size_t completed = 0;
 
-  [[nodiscard]] std::size_t enqueued() const { return completed + in_flight.size(); }
+  void enqueue(std::function<void()> completion) {
+    const std::lock_guard lock(mutex);
+    in_flight.push_back(std::move(completion));
+  }
+
+  std::size_t enqueued() {
+    const std::lock_guard lock(mutex);
+    return completed + in_flight.size();
+  }
 
   void complete(std::size_t count) {
+    const std::lock_guard lock(mutex);
     for (; completed < count; ++completed) {
       in_flight.front()();
       in_flight.pop_front();
@@ -67,7 +82,7 @@ struct StreamState {
 
   void wait_for(std::size_t count) {
     ++waits;
-    if (next_wait_fails.exchange(false)) throw Error("an injected failure");
+    if (next_wait_fails.exchange(false) || has_broken(gpu)) throw Error("an injected failure");
     complete(count);
   }
 };
@@ -82,6 +97,8 @@ StreamState& as_stream(void* handle) { return *static_cast<StreamState*>(handle)
 EventState& as_event(void* handle) { return *static_cast<EventState*>(handle); }
 
 }  // namespace
+
+bool has_driver() { return true; }
 
 std::vector<Gpu> usable_gpus() {
   const emulation::Configuration& configuration = emulation::configuration();
@@ -106,6 +123,19 @@ DeviceGuard::~DeviceGuard() { delete std::exchange(current_device, static_cast<c
 
 ProfilerRange::ProfilerRange(const char* /*name*/) {}
 ProfilerRange::~ProfilerRange() {}  // NOLINT(modernize-use-equals-default): the real one is not trivial.
+
+CallerEvent::CallerEvent(void* stream) : handle_(is_default_stream(stream) ? nullptr : stream) {}
+
+void CallerEvent::Destroy::operator()(void* /*event*/) const noexcept {}
+
+void CallerEvent::synchronize() const {
+  const auto* stream = static_cast<const batcheig_emulated_stream*>(handle_.get());
+  if (stream != nullptr) stream->finish(stream->argument);
+}
+
+bool is_default_stream(void* stream) { return reinterpret_cast<std::uintptr_t>(stream) <= 2; }
+
+bool is_broken() noexcept { return has_broken(device()); }
 
 std::size_t free_memory() { return MemoryMap::of_process().free_bytes(device()); }
 
@@ -134,7 +164,7 @@ void Stream::upload(void* to_device, const void* from_pinned, std::size_t bytes)
   require_inside(device(), to_device, bytes);
   require_inside(core::on_host, from_pinned, bytes);
   std::memcpy(to_device, from_pinned, bytes);
-  as_stream(handle_.get()).in_flight.emplace_back([from_pinned, sent = snapshot(from_pinned, bytes)] {
+  as_stream(handle_.get()).enqueue([from_pinned, sent = snapshot(from_pinned, bytes)] {
     require(std::memcmp(from_pinned, sent.data(), sent.size()) == 0,
             "the source of an upload in flight must not change");
   });
@@ -145,15 +175,27 @@ void Stream::download(void* to_pinned, const void* from_device, std::size_t byte
   require_inside(core::on_host, to_pinned, bytes);
   require_inside(device(), from_device, bytes);
   emulation::poison({static_cast<std::byte*>(to_pinned), bytes});
-  as_stream(handle_.get()).in_flight.emplace_back([to_pinned, sent = snapshot(from_device, bytes)] {
+  as_stream(handle_.get()).enqueue([to_pinned, sent = snapshot(from_device, bytes)] {
     std::memcpy(to_pinned, sent.data(), sent.size());
   });
+}
+
+void Stream::copy_lines(Pitched to, Pitched from, std::size_t line_bytes, std::size_t lines) {
+  ++copies;
+  for (const Pitched& end : {to, from}) require_inside(end.location, end.data, (lines - 1) * end.pitch + line_bytes);
+  const auto copy = [=] {
+    for (std::size_t j = 0; j < lines; ++j) {
+      std::memcpy(static_cast<std::byte*>(to.data) + j * to.pitch, static_cast<std::byte*>(from.data) + j * from.pitch,
+                  line_bytes);
+    }
+  };
+  to.location == device() ? copy() : as_stream(handle_.get()).enqueue(copy);
 }
 
 void Stream::fill_lines(void* on_device, std::byte value, std::size_t line_bytes, std::size_t pitch,
                         std::size_t lines) {
   require_inside(device(), on_device, (lines - 1) * pitch + line_bytes);
-  as_stream(handle_.get()).in_flight.emplace_back([=] {
+  as_stream(handle_.get()).enqueue([=] {
     for (std::size_t j = 0; j < lines; ++j)
       std::fill_n(static_cast<std::byte*>(on_device) + j * pitch, line_bytes, value);
   });
@@ -204,3 +246,5 @@ batcheig_emulated_counts batcheig_emulated_count() {
 }
 
 void batcheig_emulated_fail_next_wait() { batcheig::cuda::runtime::next_wait_fails = true; }
+
+void batcheig_emulated_set_broken(unsigned devices) { batcheig::cuda::runtime::broken_devices = devices; }

@@ -39,13 +39,13 @@ TEST_F(StagedArrays, ReachTheDeviceAsPackedTriangles) {
   for (const Part part : {Part::from_diagonal, Part::up_to_diagonal}) {
     const auto named = [part](std::size_t i, std::size_t j) { return part == Part::from_diagonal ? i >= j : i <= j; };
     std::vector<const double*> copies;
-    staging_.inputs.reset(device_.get());
+    staging_.reset({.inputs = device_.get()});
     for (Square& square : squares_) {
       for (std::size_t k = 0; k < square.entries.size(); ++k) {
         const bool wanted = k % square.ld < square.n && named(k % square.ld, k / square.ld);
         square.entries[k] = wanted ? static_cast<double>(k) : -1;
       }
-      copies.push_back(reinterpret_cast<double*>(staging_.inputs.add(square.lines<const std::byte>(part))));
+      copies.push_back(reinterpret_cast<const double*>(staging_.add(square.lines<const std::byte>(part)).data));
     }
     staging_.upload();
     stream_.synchronize();
@@ -65,9 +65,9 @@ TEST_F(StagedArrays, ReachTheDeviceAsPackedTriangles) {
 }
 
 TEST_F(StagedArrays, ComeBackWithoutTouchingTheirPadding) {
-  staging_.outputs.reset(device_.get());
+  staging_.reset({.outputs = device_.get()});
   for (Square& square : squares_) {
-    auto* copy = reinterpret_cast<double*>(staging_.outputs.add(square.lines<std::byte>(Part::all)));
+    auto* copy = reinterpret_cast<double*>(staging_.add(square.lines<std::byte>(Part::all)).data);
     std::iota(copy, copy + square.n * square.n, 0.5);
   }
   staging_.download();

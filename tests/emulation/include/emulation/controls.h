@@ -9,7 +9,8 @@
 extern "C" {
 #endif
 
-/* Poisoned memory that counts as the device's, though the host can reach it. Null if the device is full. */
+/* Poisoned memory that counts as the device's, though the host can reach it. Null if the device is full.
+ * Device -1 gives pinned memory. */
 BATCHEIG_EXPORT void* batcheig_emulated_allocate(int device, size_t bytes);
 BATCHEIG_EXPORT void batcheig_emulated_free(void* memory);
 
@@ -25,6 +26,15 @@ BATCHEIG_EXPORT struct batcheig_emulated_counts batcheig_emulated_count(void);
 
 /* The next wait for a stream or an event reports an error. */
 BATCHEIG_EXPORT void batcheig_emulated_fail_next_wait(void);
+
+/* So does every wait on the devices whose bits are set. */
+BATCHEIG_EXPORT void batcheig_emulated_set_broken(unsigned devices);
+
+/* A caller's stream is the address of one of these: `finish` is called whenever the library waits for it. */
+struct batcheig_emulated_stream {
+  void (*finish)(void* argument);
+  void* argument;
+};
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,83 @@
+#include "dispatch/process.hpp"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+#include <mutex>
+#include <string_view>
+#include <vector>
+
+namespace batcheig::dispatch {
+namespace {
+
+std::atomic<std::size_t> solved_on_cpu;
+std::atomic<std::size_t> solved_on_cuda;
+
+void print_report() {
+  const char* wanted = std::getenv("BATCHEIG_REPORT");
+  if (wanted == nullptr || std::string_view(wanted) != "1") return;
+  const std::size_t cpu = solved_on_cpu;
+  const std::size_t cuda = solved_on_cuda;
+  std::fprintf(stderr, "batcheig: solved %zu problems (%zu cpu, %zu cuda)\n", cpu + cuda, cpu, cuda);
+}
+
+class Register {
+ public:
+  /// Never destroyed, since solvers may be.
+  static Register& of_process() {
+    static auto* const the_register = new Register;
+    return *the_register;
+  }
+
+  void add(Resident& resident) {
+    const std::lock_guard lock(mutex_);
+    residents_.push_back(&resident);
+  }
+
+  void remove(Resident& resident) {
+    const std::lock_guard lock(mutex_);
+    std::erase(residents_, &resident);
+  }
+
+ private:
+  Register() {
+    std::atexit([] { of_process().before_exit(); });
+    pthread_atfork([] { of_process().before_fork(); }, [] { of_process().after_fork(false); },
+                   [] { of_process().after_fork(true); });
+  }
+
+  void before_exit() {
+    const std::lock_guard lock(mutex_);
+    for (Resident* resident : residents_) resident->before_exit();
+    print_report();
+  }
+
+  void before_fork() {
+    mutex_.lock();
+    for (Resident* resident : residents_) resident->before_fork();
+  }
+
+  void after_fork(bool in_child) {
+    const std::lock_guard lock(mutex_, std::adopt_lock);
+    for (Resident* resident : residents_) resident->after_fork(in_child);
+    if (in_child) solved_on_cpu = solved_on_cuda = 0;
+  }
+
+  std::mutex mutex_;
+  std::vector<Resident*> residents_;
+};
+
+}  // namespace
+
+void Resident::move_in() { Register::of_process().add(*this); }
+void Resident::move_out() { Register::of_process().remove(*this); }
+
+void count_solved(Backend backend, std::span<const core::Task> tasks) {
+  const auto was_tried = [](const core::Task& task) { return task.outcome.status != Status::cancelled; };
+  (backend == Backend::cuda ? solved_on_cuda : solved_on_cpu) += std::ranges::count_if(tasks, was_tried);
+}
+
+}  // namespace batcheig::dispatch
