@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cmath>
 #include <cstddef>
 #include <span>
 
@@ -16,15 +15,13 @@ namespace batcheig::cpu {
 /// How one problem uses many cores.
 struct Teamwork {
   Blas blas;
-  int smallest_order;  ///< Below this it gains nothing.
-  double exponent;     ///< It gains about cores^exponent.
+  double (*speed_up)(int n, int cores);  ///< Over one core, roughly.
 };
 
 /// Whether the first problem is better solved alone, on all the cores.
 template <class Problem>
 bool first_dominates(std::span<Problem> problems, int cores, const Teamwork& teamwork) {
-  if (problems.front().n < teamwork.smallest_order) return false;
-  double headroom = core::cost(problems.front().n) * std::pow(cores, teamwork.exponent);
+  double headroom = core::cost(problems.front().n) * teamwork.speed_up(problems.front().n, cores);
   for (const Problem& problem : problems) {
     headroom -= core::cost(problem.n);
     if (headroom <= 0) return false;

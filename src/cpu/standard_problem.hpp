@@ -46,7 +46,7 @@ class StandardProblem {
 
   /// Writes the eigenvectors [first, first + count) of the tridiagonal matrix to `y`, which has as many rows as C.
   void select(Matrix<T> c, int first, int count, T* y) const {
-    // Complex columns get their real entries in their upper half first.
+    // A complex column holds its real entries side by side at first, and is then widened from its end.
     constexpr int parts = sizeof(T) / sizeof(Real<T>);
     const Block<Real<T>> real{reinterpret_cast<Real<T>*>(y), c.n, count, parts * c.n};
     tridiagonal_.write_vectors(first, real);

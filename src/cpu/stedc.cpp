@@ -10,8 +10,9 @@
 namespace batcheig::cpu {
 namespace {
 
-constexpr Teamwork divide_and_conquer{.blas = Blas::serial, .smallest_order = 192, .exponent = 0.75};
-constexpr Teamwork qr_iteration{.blas = Blas::serial, .smallest_order = std::numeric_limits<int>::max(), .exponent = 0};
+/// A small tree has few pieces to share out.
+constexpr Teamwork divide_and_conquer{Blas::serial, [](int n, int cores) { return std::min(0.75 * cores, n / 128.); }};
+constexpr Teamwork qr_iteration{Blas::serial, [](int, int) { return 1.; }};
 
 template <class R>
 void solve(const TridiagonalProblem<R>& problem, const TridiagonalSolver<R>& solver) {

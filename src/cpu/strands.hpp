@@ -1,6 +1,7 @@
 // Runs of tasks that share B, each for one thread, which then factors B once.
 #pragma once
 
+#include <cmath>
 #include <span>
 
 #include "core/task.hpp"
@@ -9,7 +10,8 @@
 namespace batcheig::cpu {
 
 /// Outside stedc, a problem has only the BLAS's threads to help it.
-inline constexpr Teamwork pipeline_teamwork{.blas = Blas::threaded, .smallest_order = 384, .exponent = 0.5};
+inline constexpr Teamwork pipeline_teamwork{Blas::threaded,
+                                            [](int n, int cores) { return n < 384 ? 1 : std::sqrt(cores); }};
 
 /// Cuts a sorted group into strands. A run is parted only where keeping it whole would leave some of the cores idle.
 class StrandCutter {

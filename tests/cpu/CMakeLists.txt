@@ -1,3 +1,8 @@
 add_executable(cpu_test cores_test.cpp stedc_test.cpp vector_kernels_test.cpp)
 target_link_libraries(cpu_test PRIVATE batcheig_cpu batcheig_host_lapack OpenMP::OpenMP_CXX GTest::gtest_main)
 add_test(NAME cpu COMMAND cpu_test)
+
+# It fails if a result misses a gate or depends on the threads.
+if(TARGET batcheig-bench-stedc)
+  add_test(NAME bench.stedc COMMAND batcheig-bench-stedc 3x1 5x40 1x300)
+endif()
