@@ -15,9 +15,9 @@ module batcheig_solvers
 
 contains
 
-  subroutine batcheig_solver_create(solver, backend, tridiagonal, workspace_limit, comm, stat, errmsg)
+  subroutine batcheig_solver_create(solver, backend, tridiagonal, devices, threads, workspace_limit, comm, stat, errmsg)
     type(batcheig_solver), intent(out) :: solver
-    integer, intent(in), optional :: backend, tridiagonal, comm
+    integer, intent(in), optional :: backend, tridiagonal, devices(:), threads, comm
     integer(c_int64_t), intent(in), optional :: workspace_limit
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
@@ -28,6 +28,8 @@ contains
     if (present(comm)) call place_among_ranks(f, comm, options)
     if (present(backend)) call check(f, batcheig_options_set_backend(options, backend))
     if (present(tridiagonal)) call check(f, batcheig_options_set_tridiagonal(options, tridiagonal))
+    if (present(devices)) call check(f, batcheig_options_set_devices(options, size(devices, kind=c_int64_t), devices))
+    if (present(threads)) call check(f, batcheig_options_set_threads(options, threads))
     if (present(workspace_limit)) call check(f, batcheig_options_set_workspace_limit(options, workspace_limit))
     if (.not. failed(f)) call check(f, c_solver_create(options, solver%handle))
     call batcheig_options_destroy(options)

@@ -23,6 +23,7 @@ program misuse_test
   call refuses_lists()
   call refuses_single_problems()
   call expect(all(abs([psi, e]) <= 0) .and. all(abs([h, s] - 1) <= 0), 'a refused call writes nothing')
+  call refuses_options()
   call never_touches_an_array()
   call refuses_allocations()
   call refuses_operands()
@@ -137,6 +138,21 @@ contains
     call expect(info == -1 .and. errmsg == 'problem 1: a is 5 x 6, but must hold 6 x 6', errmsg)
     call batcheig_dsygvdx(6, c_loc(h), 6, c_loc(s), 6, c_loc(psi), 6, 1, 6, c_loc(e), z_h, 5, info=info, errmsg=errmsg)
     call expect(info == -1 .and. errmsg == 'z_h is 5 x 6, but must hold 6 x 6', errmsg)
+  end subroutine
+
+  subroutine refuses_options()
+    type(batcheig_solver) :: solver
+
+    call batcheig_solver_create(solver, threads=-1, stat=stat, errmsg=errmsg)
+    call expect(stat == BATCHEIG_ERROR_INVALID_ARGUMENT .and. index(errmsg, 'threads') > 0, 'threads: '//errmsg)
+    call batcheig_solver_create(solver, tridiagonal=9, stat=stat, errmsg=errmsg)
+    call expect(stat == BATCHEIG_ERROR_INVALID_ARGUMENT .and. index(errmsg, 'tridiagonal') > 0, 'tridiagonal: '//errmsg)
+    call batcheig_solver_create(solver, BATCHEIG_BACKEND_CUDA, devices=[99], stat=stat)
+    call expect(stat /= BATCHEIG_SUCCESS, 'a GPU that is not there')
+    call batcheig_solver_create(solver, workspace_limit=64_c_int64_t)
+    call batcheig_solve(h, s, e, psi, solver=solver, stat=stat, errmsg=errmsg)
+    call expect(stat == BATCHEIG_ERROR_INVALID_ARGUMENT .and. index(errmsg, ' 64') > 0, 'workspace_limit: '//errmsg)
+    call batcheig_solver_destroy(solver)
   end subroutine
 
   ! The host cannot read this address, as it cannot read a GPU's. A section that was copied on the way would crash.

@@ -151,7 +151,7 @@ contains
     problems(2) = batcheig_problem(h(:, :, 2), s(:, :, 2), e(:, 2), psi(:, :, 2), n=37, il=30)
     problems(3) = batcheig_problem(h(:1, :1, 3), s(:1, :1, 3), e(:1, 3), psi(:1, :1, 3), uplo='U')
     problems(4) = batcheig_problem(shifted, s(:12, :12, 4), e(:, 4), psi(:, :, 4), m=3)
-    call batcheig_solver_create(solver, backend=BATCHEIG_BACKEND_CPU)
+    call batcheig_solver_create(solver, backend=BATCHEIG_BACKEND_CPU, threads=1)
     call batcheig_solve(problems, info, solver=solver, device=device)
     call batcheig_solver_destroy(solver)
     call expect(all(info == 0) .and. all(device == -1), 'a list is solved by the solver that is named')
