@@ -10,6 +10,10 @@ import batcheig
 _NEEDS_GPU = pytest.mark.skipif(batcheig.gpu_count() == 0, reason="no GPU")
 
 
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "once: slow, and not worth repeating on another build of the library")
+
+
 @pytest.fixture(
     scope="session",
     params=[

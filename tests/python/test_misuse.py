@@ -16,9 +16,10 @@ TWO = [EYE, EYE]
 
 
 class GpuArray:
-    @property
-    def __cuda_array_interface__(self) -> dict[str, Any]:
-        return {}
+    """Of a library that the package does not know. It is refused before its address is used."""
+
+    def __init__(self, **entries: Any) -> None:
+        self.__cuda_array_interface__ = {"shape": (3, 3), "typestr": "<f8", "data": (0, False), "version": 3, **entries}
 
 
 MISUSES: list[tuple[dict[str, Any], type[Exception], str]] = [
@@ -37,7 +38,11 @@ MISUSES: list[tuple[dict[str, Any], type[Exception], str]] = [
     ({"a": [EYE, scipy.sparse.csr_matrix(EYE)]}, TypeError, "problem 1: a is sparse"),
     ({"a": [EYE, np.ma.masked_equal(EYE, 0)]}, ValueError, "problem 1: a has masked entries"),
     ({"a": np.ma.masked_equal(TWO, 0)}, ValueError, "a has masked entries"),
-    ({"a": GpuArray()}, TypeError, "a is in GPU memory"),
+    ({"a": GpuArray()}, ValueError, "a is a single matrix, not a batch"),
+    ({"a": [GpuArray(shape=(3, 2))]}, ValueError, "problem 0: a has shape (3, 2)"),
+    ({"a": [GpuArray(mask=GpuArray())]}, TypeError, "problem 0: a has a mask"),
+    ({"b": GpuArray(typestr="<f4")}, TypeError, "a GPU array of type GpuArray must be float64"),
+    ({"b": [GpuArray(stream=7), GpuArray(stream=8)]}, ValueError, "the GPU arrays name different streams"),
     ({"b": scipy.sparse.csr_matrix(EYE)}, TypeError, "b is sparse"),
     ({"b": [EYE]}, ValueError, "a has 2 matrices, but b has 1"),
     ({"b": np.ones((3, 3, 3))}, ValueError, "a has 2 matrices, but b has 3"),
@@ -67,6 +72,7 @@ MISUSES: list[tuple[dict[str, Any], type[Exception], str]] = [
     ({"factors": [None]}, ValueError, "a has 2 matrices, but factors has 1"),
     ({"factors": TWO}, TypeError, "problem 0: factors holds a ndarray"),
     ({"factors": 1}, TypeError, "must be a list with an entry for each problem"),
+    ({"lowest": 3}, TypeError, "unexpected keyword argument 'lowest'"),
     ({"lower": "U"}, ValueError, "lower is 'U'"),
     ({"backend": "gpu"}, ValueError, "backend is 'gpu', but must be one of 'auto', 'cpu', 'cuda'"),
     ({"tridiagonal": "cpu"}, ValueError, "tridiagonal is 'cpu'"),
@@ -87,7 +93,23 @@ def test_ragged_rows_are_named() -> None:
         batcheig.solve_batch([EYE, [[1, 2], [3]]])
 
 
-@pytest.mark.parametrize("limit", [0, -1, 2**64])
-def test_a_workspace_limit_must_be_a_size(limit: int) -> None:
-    with pytest.raises(ValueError, match=f"workspace_limit is {limit}"):
-        batcheig.Solver(workspace_limit=limit)
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"workspace_limit": 0}, ValueError, "workspace_limit is 0"),
+        ({"workspace_limit": -1}, ValueError, "workspace_limit is -1"),
+        ({"workspace_limit": 2**64}, ValueError, f"workspace_limit is {2**64}"),
+        ({"workspace_limit": 1e9}, TypeError, "workspace_limit is 1000000000.0, but must be an integer"),
+        ({"threads": 2**32 + 1}, ValueError, f"threads is {2**32 + 1}"),
+        ({"queue_limit": 0}, ValueError, "queue_limit is 0"),
+        ({"devices": 0}, TypeError, "devices is 0, but must be a list"),
+        ({"devices": []}, ValueError, "devices is empty"),
+        ({"devices": [-1]}, ValueError, "an entry of devices is -1"),
+        ({"devices": "0,1"}, TypeError, "an entry of devices is '0'"),
+        ({"coalesce": "no"}, ValueError, "coalesce is 'no'"),
+        ({"trace_file": "a\0b"}, ValueError, "trace_file holds a null character"),
+    ],
+)
+def test_a_bad_option_names_its_cause(options: dict[str, Any], error: type[Exception], message: str) -> None:
+    with pytest.raises(error, match=re.escape(message)):
+        batcheig.Solver(**options)

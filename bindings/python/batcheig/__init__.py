@@ -8,23 +8,28 @@ import importlib
 from types import ModuleType
 
 from ._factor import Factor
+from ._job import Job
 from ._library import BackendUnavailableError, gpu_count, version
-from ._result import Backend, BatchError, Factorisation, Result, Stage, Status
-from ._solver import Solver, factorise, solve_batch
+from ._result import Backend, BatchError, DeviceLoad, Estimate, Factorisation, Result, Stage, Status
+from ._solver import Solver, factorise, release_workspace, solve_batch
 
 __version__ = version()
 __all__ = [
     "Backend",
     "BackendUnavailableError",
     "BatchError",
+    "DeviceLoad",
+    "Estimate",
     "Factor",
     "Factorisation",
+    "Job",
     "Result",
     "Solver",
     "Stage",
     "Status",
     "factorise",
     "gpu_count",
+    "release_workspace",
     "solve_batch",
 ]
 

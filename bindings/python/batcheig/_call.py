@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ctypes import c_void_p
-from typing import Any, Callable
+from typing import Callable
 
 import numpy as np
 
@@ -14,9 +14,16 @@ from ._library import lib
 from ._native import NativeSolver
 from ._outputs import Outputs
 from ._request import Request
-from ._result import BatchError, Result, Status
-from ._selection import read_selection
+from ._result import Backend, Result, Status, conclude
+from ._selection import Indices, read_selection
 from ._tables import describe
+
+# The library fills the outputs of a failed problem with NaN, except after these two statuses.
+_ABANDONED = (Status.DEVICE_FAILURE, Status.CANCELLED)
+
+# Sums of n^3 that take some tenths of a second on one core, or on a GPU with slow double precision.
+_BRIEF_WORK = {Backend.CPU: 3e7, Backend.CUDA: 1e9}
+_OVERHEAD_AS_ORDER = 16.0
 
 
 class Call:
@@ -28,7 +35,8 @@ class Call:
         if factors is not None and len(factors) != len(inputs.orders):
             raise ValueError(f"a has {len(inputs.orders)} matrices, but factors has {len(factors)} entries")
         ranges = read_selection(request.subset_by_index, request.subset_by_value, inputs)
-        outputs = Outputs(inputs, ranges, with_vectors=not request.eigvals_only)
+        common_size = None if request.cutoff else ranges.common_size
+        outputs = Outputs(inputs, ranges.last - ranges.first, common_size, with_vectors=not request.eigvals_only)
 
         batch = NativeBatch(inputs, request)
         batch.set_matrices(lib.batcheig_batch_set_each_a, describe(inputs.a, inputs.dtype))
@@ -40,53 +48,49 @@ class Call:
             batch.set(lib.batcheig_batch_set_each_range, ranges.first, ranges.last)
         else:
             batch.set(lib.batcheig_batch_set_each_interval, *ranges.intervals, np.maximum(outputs.room, 1))
-        batch.set(lib.batcheig_batch_set_each_values, outputs.value_addresses)
-        batch.set_matrices(lib.batcheig_batch_set_each_vectors, outputs.vector_table)
+        batch.set(lib.batcheig_batch_set_each_values, outputs.values.addresses)
+        if outputs.vectors is not None:
+            batch.set_matrices(lib.batcheig_batch_set_each_vectors, outputs.vector_table(outputs.vectors))
+        batch.follow_streams(inputs)
 
-        self.solver, self.batch = solver, batch
-        self._request, self._factors, self._inputs = request, factors, inputs
-        self._ranges, self._outputs = ranges, outputs
+        self.solver, self.batch, self.request = solver, batch, request
+        self._factors, self._orders, self._ranges, self._outputs = factors, inputs.orders, ranges, outputs
+
+    def is_brief(self) -> bool:
+        """Whether it ends too soon for anyone to interrupt it. Cheaper than the library's estimate."""
+        orders = self._orders + _OVERHEAD_AS_ORDER
+        return bool(orders.dot(orders * orders) < _BRIEF_WORK[self.solver.backend])
 
     def run(self, solve: Callable[[c_void_p, c_void_p], object]) -> Result:
         """The result of solve(solver, batch), which does what batcheig_solve does."""
         solve(self.solver.handle, self.batch.handle)
-        result = self._collect()
-        if self._request.on_error == "raise" and not result.ok:
-            raise BatchError(result)
-        return result
+        return conclude(self.collect(), self.request.on_error)
 
-    def _collect(self) -> Result:
-        batch, verified = self.batch, self._request.verify
-        values, vectors = self._eigenpairs()
-        result = Result(
-            **batch.outcomes(),
-            values=values,
-            vectors=vectors,
+    def collect(self) -> Result:
+        """The result, once the batch holds the outcomes."""
+        batch, outputs, verified = self.batch, self._outputs, self.request.verify
+        outcomes = batch.outcomes()
+        statuses, pairs = outcomes["status"], self._pairs()
+        all_solved = statuses.count(Status.OK) == len(statuses)
+        abandoned = [] if all_solved else [k for k, status in enumerate(statuses) if status in _ABANDONED]
+        return Result(
+            **outcomes,
+            values=outputs.values.take(pairs, abandoned),
+            vectors=None if outputs.vectors is None else outputs.vectors.take(pairs, abandoned),
             rank=batch.get(lib.batcheig_batch_get_ranks).tolist(),
             residual=batch.get(lib.batcheig_batch_get_residuals, np.float64) if verified else None,
             orthogonality=batch.get(lib.batcheig_batch_get_orthogonalities, np.float64) if verified else None,
+            load=batch.load(),
+            peak_workspace=batch.peak_workspace(),
+            stage_seconds=batch.stage_seconds() if self.solver.options.time_stages else None,
         )
-        if not result.ok:
-            _spoil_abandoned_outputs(result)
-        return result
 
-    def _eigenpairs(self) -> tuple[Any, Any]:
-        """The values and vectors that were found, in the shape that Result promises."""
-        batch, outputs = self.batch, self._outputs
+    def _pairs(self) -> Indices:
+        """How many each problem shows in the result."""
+        batch, room = self.batch, self._outputs.room
         if self._ranges.intervals is not None:
-            return outputs.as_lists(batch.get(lib.batcheig_batch_get_found))
-        if self._request.cutoff:
+            return batch.get(lib.batcheig_batch_get_found)
+        if self.request.cutoff:
             failed = batch.get(lib.batcheig_batch_get_statuses) != 0
-            return outputs.as_lists(np.where(failed, outputs.room, batch.get(lib.batcheig_batch_get_found)))
-        if isinstance(self._inputs.a, np.ndarray) and self._ranges.common_size is not None:
-            return outputs.as_stacks(self._inputs.a.shape[1], self._ranges.common_size)
-        return outputs.as_lists(outputs.room)
-
-
-def _spoil_abandoned_outputs(result: Result) -> None:
-    """The library fills the outputs of a failed problem with NaN, except after these two statuses."""
-    for k in result.failed:
-        if result.status[k] in (Status.DEVICE_FAILURE, Status.CANCELLED):
-            result.values[k].fill(np.nan)
-            if result.vectors is not None:
-                result.vectors[k].fill(np.nan)
+            return np.where(failed, room, batch.get(lib.batcheig_batch_get_found))
+        return room

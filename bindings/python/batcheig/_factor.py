@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from ._inputs import Array
+from ._kind import Array
 from ._library import LOWER, UPPER, destroy_with, lib
 from ._tables import COLUMN_MAJOR
 

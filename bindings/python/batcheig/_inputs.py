@@ -1,4 +1,4 @@
-"""Reads `a` and `b` as callers pass them, or says what is wrong with them. Nothing here copies an array."""
+"""Reads `a` and `b` as callers pass them, or says what is wrong with them."""
 
 from __future__ import annotations
 
@@ -9,11 +9,9 @@ from typing import Any, Optional, Union
 import numpy as np
 from numpy.typing import NDArray
 
+from ._frameworks import foreign_kind
+from ._kind import NUMPY, Foreign, Kind, Memory, UnusableArrayError
 from ._library import MAX_ORDER
-
-Array = NDArray[Any]
-Matrices = Union[Array, Sequence[Optional[Array]]]
-"""A stack of shape (count, n, n), or a list in which None is the identity."""
 
 _WORKING_TYPES: dict[str, np.dtype[Any]] = {
     **dict.fromkeys("?bBhHiIlLqQd", np.dtype(np.float64)),
@@ -21,6 +19,22 @@ _WORKING_TYPES: dict[str, np.dtype[Any]] = {
     "F": np.dtype(np.complex64),
     "D": np.dtype(np.complex128),
 }
+
+
+@dataclass
+class Stack:
+    """An array of shape (count, n, n), or one matrix that stands for `count` of them."""
+
+    array: Memory
+    count: int
+
+    @property
+    def n(self) -> int:
+        return self.array.shape[-1]
+
+
+Matrices = Union[Stack, Sequence[Optional[Memory]]]
+"""In a list, None is the identity."""
 
 
 @dataclass
@@ -32,6 +46,8 @@ class Inputs:
     orders: NDArray[np.int64]
     dtype: np.dtype[Any]
     """The one type that the whole batch is solved in."""
+    foreign_kinds: set[Kind]
+    """Those among the matrices, other than NumPy."""
 
 
 def read_inputs(a: object, b: object, at_least: Iterable[np.dtype[Any]] = (), *, name: str = "a") -> Inputs:
@@ -44,35 +60,34 @@ def read_inputs(a: object, b: object, at_least: Iterable[np.dtype[Any]] = (), *,
     b_matrices = None if b is None else _read_b(b, len(orders))
     if b_matrices is not None:
         _require_same_orders(orders, _orders(b_matrices))
-    types = _working_types(a_matrices) | _working_types(b_matrices) | set(at_least)
-    return Inputs(a_matrices, b_matrices, orders, np.result_type(*types) if types else np.dtype(np.float64))
+    arrays = _arrays(a_matrices) + _arrays(b_matrices)
+    types = {_WORKING_TYPES[char] for char in {array.dtype.char for array in arrays}} | set(at_least)
+    dtype = np.result_type(*types) if types else np.dtype(np.float64)
+    return Inputs(a_matrices, b_matrices, orders, dtype, {array.kind for array in arrays if isinstance(array, Foreign)})
+
+
+def kind_of(array: Memory | None) -> Kind:
+    return array.kind if isinstance(array, Foreign) else NUMPY
 
 
 def _read_a(a: object, name: str) -> Matrices:
     items = _unpack(a, name)
     if _is_one_matrix(items):
         raise ValueError(f"{name} is a single matrix, not a batch: pass [{name}] or {name}[None]")
-    if isinstance(items, np.ndarray):
-        return _stack(items, name)
-    return [_matrix(item, name, k) for k, item in enumerate(items)]
+    return _list(items, name, {}) if isinstance(items, list) else _stack(items, name)
 
 
 def _read_b(b: object, count: int) -> Matrices:
     items = _unpack(b, "b")
     if _is_one_matrix(items):
-        shared = _matrix(items, "b")
-        return np.broadcast_to(shared, (count, *shared.shape))
-    matrices: Matrices
-    if isinstance(items, np.ndarray):
-        matrices = _stack(items, "b")
-    else:
-        matrices = [None if item is None else _matrix(item, "b", k) for k, item in enumerate(items)]
-    if len(matrices) != count:
-        raise ValueError(f"a has {count} matrices, but b has {len(matrices)}")
+        return Stack(_matrix(items, "b"), count)
+    matrices = _list(items, "b", {id(None): None}) if isinstance(items, list) else _stack(items, "b")
+    if len(items) != count:
+        raise ValueError(f"a has {count} matrices, but b has {len(items)}")
     return matrices
 
 
-def _unpack(batch: Any, name: str) -> Array | list[Any]:
+def _unpack(batch: Any, name: str) -> Memory | list[Any]:
     """An array for anything that is one, and a list for any other collection."""
     if isinstance(batch, (list, tuple)):
         return list(batch)
@@ -80,13 +95,13 @@ def _unpack(batch: Any, name: str) -> Array | list[Any]:
         return list(batch)
     array = _dense(batch, name)
     # NumPy keeps matrices of different sizes in a vector of objects, and makes an empty vector of an empty list.
-    if array.ndim == 1 and (array.dtype == object or array.size == 0):
+    if isinstance(array, np.ndarray) and array.ndim == 1 and (array.dtype == object or array.size == 0):
         return list(array)
     return array
 
 
-def _is_one_matrix(items: Array | list[Any]) -> bool:
-    if isinstance(items, np.ndarray):
+def _is_one_matrix(items: Memory | list[Any]) -> bool:
+    if not isinstance(items, list):
         return items.ndim == 2
     first = items[0] if items else None
     if isinstance(first, (list, tuple)):
@@ -98,17 +113,20 @@ def _label(name: str, problem: int | None) -> str:
     return name if problem is None else f"problem {problem}: {name}"
 
 
-def _dense(value: Any, name: str, problem: int | None = None) -> Array:
-    """np.asarray, except where that would drop a mask or wrap a foreign matrix as a single object."""
-    if type(value) is np.ndarray:
+def _dense(value: Any, name: str, problem: int | None = None) -> Memory:
+    """np.asarray, except where that would drop a mask, leave a GPU, or wrap a foreign matrix as a single object."""
+    if type(value) is np.ndarray or type(value) is Foreign:
         return value
     label = _label(name, problem)
     if value is None:
         raise TypeError(f"{label} is None")
     if hasattr(value, "toarray"):
         raise TypeError(f"{label} is sparse: convert it with toarray()")
-    if hasattr(value, "__cuda_array_interface__"):
-        raise TypeError(f"{label} is in GPU memory: copy it to a NumPy array")
+    try:
+        if (kind := foreign_kind(value)) is not None:
+            return kind.adopt(value)
+    except UnusableArrayError as error:
+        raise TypeError(f"{label} {error}") from None
     if np.ma.is_masked(value):
         raise ValueError(f"{label} has masked entries: give them values with filled()")
     try:
@@ -117,14 +135,14 @@ def _dense(value: Any, name: str, problem: int | None = None) -> Array:
         raise ValueError(f"{label} is not a rectangular array: {error}") from error
 
 
-def _require_numbers(array: Array, name: str, problem: int | None = None) -> None:
+def _require_numbers(array: Memory, name: str, problem: int | None = None) -> None:
     if array.dtype.char not in _WORKING_TYPES:
         raise TypeError(
             f"{_label(name, problem)} has dtype {array.dtype}: convert it to float32, float64, complex64 or complex128"
         )
 
 
-def _matrix(value: object, name: str, problem: int | None = None) -> Array:
+def _matrix(value: object, name: str, problem: int | None = None) -> Memory:
     matrix = _dense(value, name, problem)
     _require_numbers(matrix, name, problem)
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
@@ -132,17 +150,32 @@ def _matrix(value: object, name: str, problem: int | None = None) -> Array:
     return matrix
 
 
-def _stack(array: Array, name: str) -> Array:
+def _list(items: list[Any], name: str, known: dict[int, Memory | None]) -> Matrices:
+    """An item that is repeated stays one matrix, even if reading it makes a copy."""
+    for k, item in enumerate(items):
+        if id(item) not in known:
+            known[id(item)] = _matrix(item, name, k)
+    return [known[id(item)] for item in items]
+
+
+def _stack(array: Memory, name: str) -> Stack:
     _require_numbers(array, name)
     if array.ndim != 3 or array.shape[1] != array.shape[2]:
         raise ValueError(f"{name} has shape {array.shape}, but a stack of square matrices has shape (count, n, n)")
-    return array
+    if array.strides[0] != 0 or 0 in array.shape:
+        return Stack(array, len(array))
+    # A broadcast matrix is converted once, not once for each problem.
+    return Stack(_first_of(array), len(array))
+
+
+def _first_of(array: Memory) -> Memory:
+    return array.first() if isinstance(array, Foreign) else np.asarray(array[0])
 
 
 def _orders(matrices: Matrices) -> NDArray[np.int64]:
     """The order of each matrix, or -1 for None."""
-    if isinstance(matrices, np.ndarray):
-        return np.full(len(matrices), matrices.shape[1], np.int64)
+    if isinstance(matrices, Stack):
+        return np.full(matrices.count, matrices.n, np.int64)
     return np.array([-1 if matrix is None else len(matrix) for matrix in matrices], np.int64)
 
 
@@ -153,6 +186,7 @@ def _require_same_orders(a: NDArray[np.int64], b: NDArray[np.int64]) -> None:
         raise ValueError(f"problem {k}: a is {a[k]} x {a[k]}, but b is {b[k]} x {b[k]}")
 
 
-def _working_types(matrices: Matrices | None) -> set[np.dtype[Any]]:
-    arrays = [matrices] if matrices is None or isinstance(matrices, np.ndarray) else matrices
-    return {_WORKING_TYPES[char] for char in {array.dtype.char for array in arrays if array is not None}}
+def _arrays(matrices: Matrices | None) -> list[Memory]:
+    if isinstance(matrices, Stack):
+        return [matrices.array]
+    return [matrix for matrix in matrices or () if matrix is not None]

@@ -28,6 +28,13 @@ _FALLIBLE_FUNCTIONS = {
     "batcheig_options_set_backend": (c_void_p, c_int32),
     "batcheig_options_set_tridiagonal": (c_void_p, c_int32),
     "batcheig_options_set_workspace_limit": (c_void_p, c_int64),
+    "batcheig_options_set_devices": (c_void_p, c_int64, c_void_p),
+    "batcheig_options_set_threads": (c_void_p, c_int32),
+    "batcheig_options_set_coalesce": (c_void_p, c_int32),
+    "batcheig_options_set_queue_limit": (c_void_p, c_int64),
+    "batcheig_options_set_time_stages": (c_void_p, c_int32),
+    "batcheig_options_set_trace_file": (c_void_p, c_char_p),
+    "batcheig_solver_release_workspace": (c_void_p,),
     "batcheig_solver_create": (c_void_p, c_void_p),
     "batcheig_solver_get_backend": (c_void_p, c_void_p),
     "batcheig_batch_create": (c_int32, c_void_p),
@@ -36,6 +43,7 @@ _FALLIBLE_FUNCTIONS = {
     "batcheig_batch_set_eigenvalues_only": (c_void_p, c_int32),
     "batcheig_batch_set_verify": (c_void_p, c_int32),
     "batcheig_batch_set_cutoff": (c_void_p, c_double),
+    "batcheig_batch_set_stream": (c_void_p, c_void_p),
     "batcheig_batch_set_triangle": (c_void_p, c_int64, c_int32),
     "batcheig_batch_set_each_a": (*_WHOLE_BATCH, *_MATRIX_ARRAYS),
     "batcheig_batch_set_each_b": (*_WHOLE_BATCH, *_MATRIX_ARRAYS),
@@ -45,6 +53,12 @@ _FALLIBLE_FUNCTIONS = {
     "batcheig_batch_set_each_values": (*_WHOLE_BATCH, c_void_p),
     "batcheig_batch_set_each_vectors": (*_WHOLE_BATCH, *_MATRIX_ARRAYS),
     "batcheig_solve": (c_void_p, c_void_p),
+    "batcheig_estimate": (c_void_p,) * 4,
+    "batcheig_submit": (c_void_p,) * 3,
+    "batcheig_job_wait": (c_void_p, c_void_p),
+    "batcheig_job_wait_for": (c_void_p, c_double, c_void_p),
+    "batcheig_job_cancel": (c_void_p,),
+    "batcheig_job_get_progress": (c_void_p, c_void_p),
     "batcheig_batch_get_statuses": (*_WHOLE_BATCH, c_void_p),
     "batcheig_batch_get_stages": (*_WHOLE_BATCH, c_void_p),
     "batcheig_batch_get_minors": (*_WHOLE_BATCH, c_void_p),
@@ -54,6 +68,11 @@ _FALLIBLE_FUNCTIONS = {
     "batcheig_batch_get_ranks": (*_WHOLE_BATCH, c_void_p),
     "batcheig_batch_get_residuals": (*_WHOLE_BATCH, c_void_p),
     "batcheig_batch_get_orthogonalities": (*_WHOLE_BATCH, c_void_p),
+    "batcheig_batch_get_rerouted": (*_WHOLE_BATCH, c_void_p),
+    "batcheig_batch_get_stage_seconds": (c_void_p, c_int32, c_void_p),
+    "batcheig_batch_get_peak_workspace": (c_void_p, c_void_p),
+    "batcheig_batch_get_device_count": (c_void_p, c_void_p),
+    "batcheig_batch_get_device_load": (c_void_p, c_int64, *(c_void_p,) * 4),
     "batcheig_factorise": (c_void_p, *_WHOLE_BATCH, c_void_p),
     "batcheig_factor_copy": (c_void_p, c_int32, c_void_p, c_int64, c_int64, c_int32),
 }
@@ -83,15 +102,14 @@ def _declare(library: ctypes.CDLL) -> None:
     for name, argtypes in _FALLIBLE_FUNCTIONS.items():
         function = getattr(library, name)
         function.argtypes, function.restype, function.errcheck = argtypes, c_int32, _raise_on_error
-    for handle in "options", "solver", "batch", "factor":
+    for handle in "options", "solver", "batch", "job", "factor":
         function = getattr(library, f"batcheig_{handle}_destroy")
         function.argtypes, function.restype = (c_void_p,), None
     for function in library.batcheig_version, library.batcheig_last_error:
         function.argtypes, function.restype = (), c_char_p
 
 
-def _load() -> ctypes.CDLL:
-    path = _locate()
+def _load(path: str) -> ctypes.CDLL:
     try:
         library = ctypes.CDLL(path)
         _declare(library)
@@ -100,7 +118,8 @@ def _load() -> ctypes.CDLL:
     return library
 
 
-lib = _load()
+LIBRARY_PATH = _locate()
+lib = _load(LIBRARY_PATH)
 
 
 def destroy_with(owner: object, destroy: Any, handle: object) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,6 +54,38 @@ class Backend(_Name):
     CUDA = "cuda"
 
 
+@dataclass(frozen=True)
+class DeviceLoad:
+    """What one device did for a batch.
+
+    Attributes:
+        backend: "cpu" or "cuda".
+        device: The CUDA ordinal, or -1.
+        problems: How many it solved.
+        seconds: Summed over workers that may have overlapped.
+        lost: Whether it has failed, during this batch or before, and the solver has set it aside.
+    """
+
+    backend: Backend
+    device: int
+    problems: int
+    seconds: float
+    lost: bool
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What a batch is expected to take on an idle solver.
+
+    Attributes:
+        seconds: From the cost model: good for comparing, and within a small factor.
+        workspace_bytes: On the device that needs most.
+    """
+
+    seconds: float
+    workspace_bytes: int
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Outcomes:
     """What became of each problem of a batch.
@@ -64,6 +96,7 @@ class Outcomes:
         minor: The order of the first leading minor of B that is not positive, or 0.
         backend: Where it ran: "cpu" or "cuda".
         device: The CUDA ordinal of its GPU, or -1.
+        rerouted: Whether it ran there because the device that it was meant for is lost.
     """
 
     status: list[Status]
@@ -71,6 +104,7 @@ class Outcomes:
     minor: list[int]
     backend: list[Backend]
     device: list[int]
+    rerouted: list[bool]
 
     @property
     def ok(self) -> bool:
@@ -92,6 +126,7 @@ class Result(Outcomes):
 
     `values` and `vectors` are stacked arrays if `a` was one and all problems are known beforehand to get the same
     number of pairs, and lists otherwise. Those of a failed problem are NaN, or empty if it selected by value.
+    They are arrays of the same library, and on the same device, as the problem's A.
 
     Attributes:
         values: The m selected eigenvalues, ascending.
@@ -99,13 +134,19 @@ class Result(Outcomes):
         rank: The dimension in which the problem was solved: n, unless a cutoff dropped some; 0 if it was not solved.
         residual: With `verify`, the residual in units of n eps, or NaN for a problem that was not solved.
         orthogonality: Likewise for the departure of the vectors from B-orthonormality.
+        load: What each of the solver's devices did: its GPUs in order, and then the CPU.
+        peak_workspace: The most bytes of workspace that the call used on any one device.
+        stage_seconds: With the solver's `time_stages`, the time in each stage, summed over workers.
     """
 
-    values: NDArray[Any] | list[NDArray[Any]]
+    values: Any
     vectors: Any
     rank: list[int]
     residual: NDArray[np.float64] | None
     orthogonality: NDArray[np.float64] | None
+    load: list[DeviceLoad]
+    peak_workspace: int
+    stage_seconds: dict[Stage, float] | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -135,15 +176,25 @@ class BatchError(np.linalg.LinAlgError):
     def __str__(self) -> str:
         failed = self.result.failed
         parts = [f"{len(failed)} of {len(self.result.status)} problems failed"]
-        parts += [self._describe(k) for k in failed[: self._FAILURES_SHOWN]]
+        parts += [f"problem {k}: {describe_failure(self.result, k)}" for k in failed[: self._FAILURES_SHOWN]]
         if len(failed) > self._FAILURES_SHOWN:
             parts.append(f"and {len(failed) - self._FAILURES_SHOWN} more")
         return "; ".join(parts)
 
-    def _describe(self, k: int) -> str:
-        text = f"problem {k}: {self.result.status[k]}"
-        if self.result.stage[k] is not Stage.NONE:
-            text += f" in {self.result.stage[k]}"
-        if self.result.minor[k]:
-            text += f", at B's leading minor of order {self.result.minor[k]}"
-        return text
+
+def describe_failure(result: Outcomes, k: int) -> str:
+    text = str(result.status[k])
+    if result.stage[k] is not Stage.NONE:
+        text += f" in {result.stage[k]}"
+    if result.minor[k]:
+        text += f", at B's leading minor of order {result.minor[k]}"
+    return text
+
+
+_OutcomesT = TypeVar("_OutcomesT", bound=Outcomes)
+
+
+def conclude(result: _OutcomesT, on_error: str) -> _OutcomesT:
+    if on_error == "raise" and not result.ok:
+        raise BatchError(result)
+    return result

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._inputs import Inputs
+from ._inputs import Inputs, Stack
 
 Indices = NDArray[np.int64]
 
@@ -47,9 +47,7 @@ def read_selection(subset_by_index: object, subset_by_value: object, inputs: Inp
 def _read_ranges(subset_by_index: object, inputs: Inputs) -> Ranges:
     orders, count = inputs.orders, len(inputs.orders)
     if subset_by_index is None:
-        return Ranges(
-            np.zeros(count, np.int64), orders, inputs.a.shape[1] if isinstance(inputs.a, np.ndarray) else None
-        )
+        return Ranges(np.zeros(count, np.int64), orders, inputs.a.n if isinstance(inputs.a, Stack) else None)
 
     pairs = _as_pairs(_integers(subset_by_index), "subset_by_index", count)
     bounds = np.empty((2, count), np.int64)

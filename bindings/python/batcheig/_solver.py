@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-import operator
 import os
+import threading
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Optional, TypeVar, Union
+from ctypes import byref, c_double, c_int64
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, Union
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -14,16 +16,23 @@ from ._batch import NativeBatch
 from ._call import Call
 from ._factor import Factor
 from ._inputs import read_inputs
+from ._job import Job, run_interruptibly
 from ._library import lib
-from ._native import BACKENDS, TRIDIAGONALS, NativeSolver
+from ._native import BACKENDS, TRIDIAGONALS, NativeSolver, Options, read_ordinals
 from ._request import BackendName, Keywords, OnError, Request, TridiagonalName, require_choice
-from ._result import Backend, BatchError, Factorisation, Result
+from ._result import Backend, Estimate, Factorisation, Result, conclude
 from ._tables import describe
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-Batch = Union[ArrayLike, Iterable[Optional[ArrayLike]]]
+
+class CudaArray(Protocol):
+    @property
+    def __cuda_array_interface__(self) -> Any: ...
+
+
+Batch = Union[ArrayLike, CudaArray, Iterable[Union[ArrayLike, CudaArray, None]]]
 
 _SolverT = TypeVar("_SolverT", bound="Solver")
 
@@ -35,6 +44,12 @@ class Solver:
         backend: Where calls run unless they name a backend themselves.
         tridiagonal: Likewise for the tridiagonal stage.
         workspace_limit: Bytes of workspace on each device. A batch that needs more goes through in pieces.
+        devices: The CUDA ordinals of the GPUs to use; all visible ones by default. One listed twice counts as two.
+        threads: The most host threads that work on one call. By default OpenMP's settings and the affinity mask say.
+        coalesce: Whether calls that wait for a GPU may share its launches, which can change their last bits.
+        queue_limit: The most jobs that may be unfinished before `submit` waits.
+        time_stages: Whether results have `stage_seconds`, at a small cost.
+        trace_file: Receives a timeline of the solver's work, which Perfetto opens.
 
     Raises:
         BackendUnavailableError: If "cuda" is asked for and there is no GPU.
@@ -46,29 +61,54 @@ class Solver:
         backend: BackendName = "auto",
         tridiagonal: TridiagonalName = "auto",
         workspace_limit: int | None = None,
+        devices: Iterable[int] | None = None,
+        threads: int | None = None,
+        coalesce: bool = True,
+        queue_limit: int = 64,
+        time_stages: bool = False,
+        trace_file: str | os.PathLike[str] | None = None,
     ) -> None:
-        require_choice("backend", backend, BACKENDS)
-        require_choice("tridiagonal", tridiagonal, TRIDIAGONALS)
-        if workspace_limit is not None and not 0 < operator.index(workspace_limit) < 2**63:
-            raise ValueError(f"workspace_limit is {workspace_limit}, but must be a positive number of bytes or None")
-        self._tridiagonal = tridiagonal
-        self._workspace_limit = int(workspace_limit or 0)
-        native = NativeSolver(backend, tridiagonal, self._workspace_limit)
+        ordinals = None if devices is None else read_ordinals(devices)
+        options = Options(
+            backend, tridiagonal, workspace_limit, ordinals, threads, coalesce, queue_limit, time_stages, trace_file
+        )
+        native = NativeSolver(options)
         self._backend = native.backend
+        if native.backend is Backend.CPU:
+            options = replace(options, backend="cpu")
+        self._options = options
         # The library fixes both choices when it makes a solver, and its worker threads do not survive a fork.
         # So there is one for each process and each pair of choices that calls ask for.
         self._natives: dict[tuple[int, str, str], NativeSolver] | None = {
-            (os.getpid(), self._backend, tridiagonal): native
+            (os.getpid(), options.backend, tridiagonal): native
         }
 
     @property
     def backend(self) -> Backend:
-        """Where this solver runs: "cpu" or "cuda"."""
+        """Where this solver runs: "cuda" if it uses a GPU, and otherwise "cpu"."""
         return self._backend
 
     def solve_batch(self, a: Batch, b: Batch | None = None, **keywords: Unpack[Keywords]) -> Result:
         """As `batcheig.solve_batch`, except that "auto" means this solver's own backend and tridiagonal stage."""
-        return prepare(self, a, b, **keywords).run(lib.batcheig_solve)
+        call = prepare(self, a, b, **keywords)
+        # Only the main thread hears Ctrl-C, and only between two calls of the library.
+        if call.is_brief() or threading.current_thread() is not threading.main_thread():
+            return call.run(lib.batcheig_solve)
+        return run_interruptibly(call)
+
+    def submit(self, a: Batch, b: Batch | None = None, **keywords: Unpack[Keywords]) -> Job:
+        """As `solve_batch`, but returns once the problems are checked and queued. A full queue makes it wait.
+
+        The job keeps the matrices alive, but does not copy them: leave them unchanged until it has ended.
+        """
+        return Job(prepare(self, a, b, **keywords))
+
+    def estimate(self, a: Batch, b: Batch | None = None, **keywords: Unpack[Keywords]) -> Estimate:
+        """What `solve_batch` would take for the same arguments. It raises the same errors, but solves nothing."""
+        call = prepare(self, a, b, **keywords)
+        seconds, workspace = c_double(), c_int64()
+        lib.batcheig_estimate(call.solver.handle, call.batch.handle, byref(seconds), byref(workspace))
+        return Estimate(seconds.value, workspace.value)
 
     def factorise(
         self,
@@ -90,16 +130,20 @@ class Solver:
             inputs.dtype = np.dtype(np.dtype(dtype).name)
         batch = NativeBatch(inputs, request)
         batch.set_matrices(lib.batcheig_batch_set_each_b, describe(inputs.a, inputs.dtype))
+        batch.follow_streams(inputs)
         handles = np.zeros(batch.count, np.uintp)
         lib.batcheig_factorise(native.handle, batch.handle, batch.count, handles.ctypes.data)
         factors = [Factor(handle, n, inputs.dtype) for handle, n in zip(handles.tolist(), inputs.orders.tolist())]
-        result = Factorisation(**batch.outcomes(), factors=factors)
-        if on_error == "raise" and not result.ok:
-            raise BatchError(result)
-        return result
+        return conclude(Factorisation(**batch.outcomes(), factors=factors), on_error)
+
+    def release_workspace(self) -> None:
+        """Frees the workspace, on the GPUs and on the host, that no call is using. Later calls allocate it again."""
+        for (process, _, _), native in dict(self._natives or {}).items():
+            if process == os.getpid():
+                lib.batcheig_solver_release_workspace(native.handle)
 
     def close(self) -> None:
-        """Releases the workers and workspace, as soon as the calls that are running have ended."""
+        """Releases the workers and workspace, once running calls have ended and jobs are collected or dropped."""
         self._natives = None
 
     def __enter__(self: _SolverT) -> _SolverT:
@@ -114,10 +158,15 @@ class Solver:
         natives = self._natives
         if natives is None:
             raise ValueError("the solver is closed")
-        backend = self._backend if backend == "auto" else backend
-        tridiagonal = self._tridiagonal if tridiagonal == "auto" else tridiagonal
+        backend = self._options.backend if backend == "auto" else backend
+        tridiagonal = self._options.tridiagonal if tridiagonal == "auto" else tridiagonal
         key = (os.getpid(), backend, tridiagonal)
-        return natives.get(key) or natives.setdefault(key, NativeSolver(backend, tridiagonal, self._workspace_limit))
+        if key not in natives:
+            devices = None if backend == "cpu" else self._options.devices
+            # A second solver of the library would overwrite the trace of the first.
+            options = replace(self._options, backend=backend, tridiagonal=tridiagonal, devices=devices, trace_file=None)
+            natives.setdefault(key, NativeSolver(options))
+        return natives[key]
 
 
 def solve_batch(
@@ -141,6 +190,9 @@ def solve_batch(
     The inputs are never written. The whole batch is solved in one type: the narrowest of float32, float64, complex64
     and complex128 that holds all matrices, where integers count as float64.
 
+    The matrices may be arrays of NumPy, CuPy, PyTorch or JAX. Those on a GPU are read there, after the work that is
+    queued on the current stream, and each problem's pairs come back in the library and on the device of its A.
+
     Args:
         a: A list of square matrices, whose sizes may differ, or an array of shape (count, n, n).
         b: The same, or one matrix for all problems. None, also as an entry of a list, is the identity.
@@ -156,7 +208,7 @@ def solve_batch(
             below the cutoff are dropped, and the problem is solved in the span of the others. Pairs beyond the
             result's `rank` do not exist, and are left out.
         verify: Whether the result has each problem's `residual` and `orthogonality`. Needs `b` beside any `factors`.
-        backend: "auto" takes the environment's BATCHEIG_BACKEND, and then "cuda" if there is a GPU.
+        backend: "auto" takes the environment's BATCHEIG_BACKEND, and then whichever is expected to end sooner.
         tridiagonal: Where the CUDA backend solves the tridiagonal problems.
         on_error: Whether a failed problem raises, or only shows in the result's `status`.
 
@@ -203,6 +255,12 @@ def factorise(
         on_error: Whether a B that has no factor raises BatchError, or only shows in the result's `status`.
     """
     return _shared_solver(backend).factorise(b, lower=lower, dtype=dtype, on_error=on_error)
+
+
+def release_workspace() -> None:
+    """Frees the workspace that `solve_batch` and `factorise` keep from call to call."""
+    for solver in list(_shared_solvers.values()):
+        solver.release_workspace()
 
 
 def prepare(solver: Solver | None, a: Batch, b: Batch | None = None, **keywords: Unpack[Keywords]) -> Call:

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._inputs import Array, Matrices
+from ._inputs import Matrices, Stack
+from ._kind import Foreign, Memory
 
 COLUMN_MAJOR, ROW_MAJOR = 0, 1
 
@@ -27,7 +28,7 @@ class MatrixTable:
 
 def describe(matrices: Matrices, dtype: np.dtype[Any]) -> MatrixTable:
     """The table of these matrices as `dtype`."""
-    if isinstance(matrices, np.ndarray):
+    if isinstance(matrices, Stack):
         return _describe_stack(matrices, dtype)
 
     # A matrix that appears twice is converted once, so that the library sees that it is shared.
@@ -36,34 +37,44 @@ def describe(matrices: Matrices, dtype: np.dtype[Any]) -> MatrixTable:
     for key, matrix in distinct.items():
         readable, ld, layout = _readable(matrix, dtype)
         owners.append(readable)
-        row_of[key] = (readable.ctypes.data, len(readable), ld, layout)
+        row_of[key] = (_address(readable), len(readable), ld, layout)
     rows = [row_of[id(matrix)] for matrix in matrices]
     addresses, orders, lds, layouts = np.array(rows, np.int64).reshape(-1, 4).T.copy()
     return MatrixTable(addresses, orders, lds, layouts.astype(np.int32), owners)
 
 
-def _describe_stack(stack: Array, dtype: np.dtype[Any]) -> MatrixTable:
-    count, n, _ = stack.shape
-    shared = stack.strides[0] == 0  # A broadcast matrix is converted once, not once for each problem.
-    readable, ld, layout = _readable(stack[:1] if shared else stack, dtype)
-    stride = 0 if shared else readable.strides[0]
+def _describe_stack(stack: Stack, dtype: np.dtype[Any]) -> MatrixTable:
+    readable, ld, layout = _readable(stack.array, dtype)
+    stride = readable.strides[0] if readable.ndim == 3 else 0
     return MatrixTable(
-        address=readable.ctypes.data + stride * np.arange(count, dtype=np.int64),
-        n=np.full(count, n, np.int64),
-        ld=np.full(count, ld, np.int64),
-        layout=np.full(count, layout, np.int32),
+        address=_address(readable) + stride * np.arange(stack.count, dtype=np.int64),
+        n=np.full(stack.count, stack.n, np.int64),
+        ld=np.full(stack.count, ld, np.int64),
+        layout=np.full(stack.count, layout, np.int32),
         owner=readable,
     )
 
 
-def _readable(array: Array, dtype: np.dtype[Any]) -> tuple[Array, int, int]:
+def _readable(array: Memory, dtype: np.dtype[Any]) -> tuple[Memory, int, int]:
     """A matrix or stack that the library can read, with its leading dimension and layout."""
     n = array.shape[-1]
-    if array.dtype == dtype and array.flags.aligned:
+    if array.dtype == dtype and _is_aligned(array):
         size = dtype.itemsize
         down, across = array.strides[-2:]
         if across == size and down >= n * size and down % size == 0:
             return array, down // size, ROW_MAJOR
         if down == size and across >= n * size and across % size == 0:
             return array, across // size, COLUMN_MAJOR
+    if isinstance(array, Foreign):
+        return array.kind.adopt(array.kind.converted(array.source, dtype)), max(n, 1), ROW_MAJOR
     return np.array(array, dtype, order="C"), max(n, 1), ROW_MAJOR
+
+
+def _address(array: Memory) -> int:
+    return array.address if isinstance(array, Foreign) else array.ctypes.data
+
+
+def _is_aligned(array: Memory) -> bool:
+    if isinstance(array, Foreign):  # A GPU loads a complex number in one piece.
+        return (array.address | array.strides[0]) % array.dtype.itemsize == 0
+    return array.flags.aligned
