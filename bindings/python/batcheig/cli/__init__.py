@@ -1,0 +1,80 @@
+"""The `batcheig` command. Only `main` is public."""
+
+from __future__ import annotations
+
+import argparse
+import math
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from .._library import version
+from ._errors import REFUSED, RefusalError
+from ._info import print_info
+from ._solve import solve_folder
+
+__all__ = ["main"]
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs a command line, by default that of the process, and returns its exit status."""
+    options = _parser().parse_args(arguments)
+    # A batch system ends a job with SIGTERM, whose default action would leave the temporary files behind.
+    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        return int(options.command(options))
+    except RefusalError as error:
+        for message in error.args:
+            print(f"batcheig: {message}", file=sys.stderr)
+        return REFUSED
+    except KeyboardInterrupt:
+        print("batcheig: interrupted", file=sys.stderr)
+        return 128 + signal.SIGINT
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="batcheig", description="Batches of Hermitian eigenproblems A x = lambda B x.", allow_abbrev=False
+    )
+    parser.add_argument("--version", action="version", version=f"batcheig {version()}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    commands.add_parser("info", help="list the devices and the build").set_defaults(command=lambda _: print_info())
+
+    solve = commands.add_parser(
+        "solve",
+        help="solve the problems in a folder",
+        description="Solves each NAME.A.npy of a folder with its NAME.B.npy. Either may be .mtx, and end in .gz.",
+        epilog="Exit status: 0 if all are solved, 1 if a problem failed, 2 if a file or an option was refused.",
+        allow_abbrev=False,
+    )
+    solve.set_defaults(command=solve_folder)
+    add = solve.add_argument
+    add("folder", type=Path, metavar="FOLDER")
+    add("--lowest", type=_positive_integer, metavar="M", help="the M lowest pairs of each problem, instead of all")
+    add("-o", "--output", type=Path, metavar="OUT.npz", help="where the eigenvalues and eigenvectors go")
+    add("--plot", nargs="?", const="", metavar="FILE", help="draw the bands; by default as OUT.png, or else bands.png")
+    add("--eigenvalues-only", action="store_true", help="skip the eigenvectors")
+    add("--triangle", choices=("lower", "upper"), help="read only this triangle; the other may hold anything")
+    add("--cutoff", type=_positive_real, metavar="X", help="drop the directions in which B is nearly singular")
+    add("--backend", choices=("auto", "cpu", "cuda"), default="auto", help="where to solve (default: auto)")
+    add("-q", "--quiet", action="store_true", help="show neither progress nor the summary")
+    return parser
+
+
+def _positive_integer(text: str) -> int:
+    if not text.isdecimal() or int(text) == 0:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive integer")
+    return int(text)
+
+
+def _positive_real(text: str) -> float:
+    try:
+        number = float(text)
+    except ValueError:
+        number = math.nan
+    if not 0 < number < math.inf:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive number")
+    return number

@@ -1,0 +1,44 @@
+"""Draws the eigenvalues of a folder's problems as bands."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from .._kind import Array
+from ._errors import RefusalError
+from ._output import PendingFile, naming
+
+_FORMATS = ("png", "svg", "pdf")
+_MOST_NAMES = 12
+_MOST_DOTS = 64
+
+
+class Plot(PendingFile):
+    def __init__(self, path: Path) -> None:
+        self._format = path.suffix[1:].lower()
+        if self._format not in _FORMATS:
+            raise RefusalError(f"{path}: the name of a plot must end in .png, .svg or .pdf")
+        try:
+            from matplotlib.figure import Figure
+        except ImportError as error:
+            raise RefusalError("--plot needs Matplotlib: pip install matplotlib") from error
+        self._figure = Figure(figsize=(7, 4.5), dpi=150, constrained_layout=True)
+        super().__init__(path)
+
+    def draw(self, folder: Path, names: Sequence[str], values: Array) -> None:
+        """`values` has a row for each problem. NaN leaves a gap."""
+        axes = self._figure.subplots()
+        axes.plot(values, color="tab:blue", linewidth=0.8, marker="." if len(names) <= _MOST_DOTS else "", markersize=4)
+        ticks = range(0, len(names), -(-len(names) // _MOST_NAMES))
+        axes.set_xticks(ticks)
+        axes.set_xticklabels([_literal(names[k]) for k in ticks], rotation=45, ha="right", rotation_mode="anchor")
+        axes.set(title=_literal(folder.resolve().name), xlabel="problem", ylabel="eigenvalue")
+        with naming(self.path):
+            self._figure.savefig(self.file, format=self._format)
+
+
+def _literal(name: str) -> str:
+    """A file's name as text that Matplotlib neither rejects nor takes for a formula."""
+    return os.fsencode(name).decode(errors="replace").replace("$", r"\$")
