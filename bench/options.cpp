@@ -26,6 +26,8 @@ Options parse_options(int argc, char** argv) {
   using batcheig::Tridiagonal;
 
   Options options;
+  // Not `automatic`, which would give the smallest rows to the CPU.
+  options.solver.backend = batcheig::Solver().backend();
   for (int next = 1; next < argc;) {
     const std::string word = argv[next++];
     const auto value = [&]() -> std::string {
@@ -42,6 +44,10 @@ Options parse_options(int argc, char** argv) {
       options.memory = choose<Memory>(word, value(), {"host", Memory::host}, {"device", Memory::device});
     } else if (word == "--repeat") {
       options.repeat = parse_positive(value(), word);
+    } else if (word == "--callers") {
+      options.callers = parse_positive(value(), word);
+    } else if (word == "--no-coalesce") {
+      options.solver.coalesce = false;
     } else if (word == "--trace") {
       options.shapes.push_back(read_trace(value()));
     } else if (word == "--floor") {
@@ -80,6 +86,8 @@ The word sweep stands for 17 sizes from 8 to 2048, with 1, 16 and 256 problems a
   --backend cpu|cuda         where batcheig runs
   --tridiagonal host|device  where the cuda backend solves the tridiagonal problems
   --memory host|device       where inputs and outputs are: pageable host memory, or the GPU's (cuda's default)
+  --callers N                solve one problem at a time from N threads, beside cuSOLVER's hegvdx from N threads
+  --no-coalesce              do not let those calls share launches
   --repeat N                 take the median of N calls, instead of 3 to 101 as fit in 50 ms
   --no-peer                  time and check batcheig alone
   --floor                    add the least ms that an H100's GEMM rate and memory bandwidth allow for half the pairs

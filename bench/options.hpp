@@ -15,6 +15,7 @@ struct Options {
   batcheig::Options solver;
   std::optional<Memory> memory;  ///< If empty, that of the backend.
   std::optional<int> repeat;
+  int callers = 0;  ///< If not zero, this many threads solve the problems one at a time.
   bool peer = true;
   bool floor = false;
   bool stages = false;

@@ -25,9 +25,9 @@ namespace cuda {
 
 /// hegvdx from 1, 4 and 16 host threads, and the chain of batched routines on 1, 2 and 4 streams. They are spared
 /// their padding, their allocations and the copies that would preserve their inputs. A variant that cannot win is cut
-/// short or left out.
+/// short or left out. If `callers` is not zero, the only variant is hegvdx from that many threads.
 template <class T>
-std::vector<Variant> time_cusolver(const Inputs<T>& inputs, const Timing& timing);
+std::vector<Variant> time_cusolver(const Inputs<T>& inputs, const Timing& timing, int callers);
 
 }  // namespace cuda
 }  // namespace bench

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <complex>
+#include <mutex>
 #include <stdexcept>
 #include <utility>
 
@@ -134,10 +135,20 @@ double Benchmark::time_ours(std::vector<Call<T>>& calls) {
       call.outputs.vectors.poison();
     }
   };
+  std::mutex failure_mutex;
+  const auto solve = [&](Call<T>& call, std::size_t first, std::size_t count) {
+    const batcheig::Report report = solver_.solve_batch(&call.problems[first], count);
+    if (report.ok()) return;
+    const std::lock_guard lock(failure_mutex);
+    call.last_failure = report;
+  };
   return median_ms({.repeat = options_.repeat}, poison, [&] {
     for (Call<T>& call : calls) {
-      const batcheig::Report report = solver_.solve_batch(call.problems);
-      if (!report.ok()) call.last_failure = report;
+      if (options_.callers == 0) {
+        solve(call, 0, call.problems.size());
+      } else {
+        parallel_for(static_cast<int>(call.problems.size()), options_.callers, [&](int k, int) { solve(call, k, 1); });
+      }
     }
   });
 }
@@ -172,7 +183,7 @@ void Benchmark::check_and_compare(const Call<T>& call, const Timing& peer_timing
 template <class T>
 std::vector<Variant> Benchmark::time_peer(const Inputs<T>& inputs, const Timing& timing) const {
   if constexpr (cuda::is_built) {
-    if (on_gpu()) return cuda::time_cusolver(inputs, timing);
+    if (on_gpu()) return cuda::time_cusolver(inputs, timing, options_.callers);
   }
   return time_lapack(inputs.on_host(), timing);
 }

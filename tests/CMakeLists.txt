@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 
 # Their time goes to the library and to LAPACK, and -O3 takes twice as long over GoogleTest's macros.
-add_compile_options($<$<CONFIG:Release>:-O1>)
+add_compile_options($<$<AND:$<CONFIG:Release>,$<NOT:$<COMPILE_LANGUAGE:CUDA>>>:-O1>)
 
 add_subdirectory(support)
 add_subdirectory(api)
@@ -13,6 +13,9 @@ add_subdirectory(emulation)
 add_subdirectory(fortran)
 add_subdirectory(lapack)
 add_subdirectory(mpi)
+if(BATCHEIG_CUDA)
+  add_subdirectory(gpu)
+endif()
 if(BATCHEIG_BUILD_PROGRAMS)
   add_subdirectory(programs)
 endif()

@@ -140,19 +140,27 @@ class Contest {
   Contest(const Inputs<T>& inputs, const Timing& timing)
       : inputs_(&inputs), timing_(timing), sorted_(largest_first(inputs.on_host().slots)) {}
 
-  /// The likely winners go first, so that the others are soon seen to have lost.
-  std::vector<Variant> run() {
-    for (const int parts : distinct_widths({4, 2, 1})) enter("chain", &Contest::time_chain, parts);
-    const std::optional<double> loop_ms = enter("hegvdx", &Contest::time_hegvdx, 1);
-    for (const int threads : distinct_widths({16, 4})) {
-      const bool could_win = loop_ms.value_or(0) / threads < timing_.rival_ms;  // If it scaled perfectly.
-      if (threads > 1 && could_win) enter("hegvdx", &Contest::time_hegvdx, threads);
+  std::vector<Variant> run(int callers) {
+    if (callers > 0) {
+      enter("hegvdx", &Contest::time_hegvdx, callers);
+    } else {
+      enter_all();
     }
     if (variants_.empty()) throw std::runtime_error("no variant of the peer could run");
     return std::move(variants_);
   }
 
  private:
+  /// The likely winners go first, so that the others are soon seen to have lost.
+  void enter_all() {
+    for (const int parts : distinct_widths({4, 2, 1})) enter("chain", &Contest::time_chain, parts);
+    const std::optional<double> loop_ms = enter("hegvdx", &Contest::time_hegvdx, 1);
+    for (const int threads : distinct_widths({16, 4})) {
+      const bool could_win = loop_ms.value_or(0) / threads < timing_.rival_ms;  // If it scaled perfectly.
+      if (threads > 1 && could_win) enter("hegvdx", &Contest::time_hegvdx, threads);
+    }
+  }
+
   /// No thread or stream goes without a problem.
   [[nodiscard]] std::vector<int> distinct_widths(std::vector<int> widths) const {
     for (int& width : widths) width = std::min(width, static_cast<int>(sorted_.size()));
@@ -229,11 +237,11 @@ class Contest {
 }  // namespace
 
 template <class T>
-std::vector<Variant> time_cusolver(const Inputs<T>& inputs, const Timing& timing) {
-  return Contest<T>(inputs, timing).run();
+std::vector<Variant> time_cusolver(const Inputs<T>& inputs, const Timing& timing, int callers) {
+  return Contest<T>(inputs, timing).run(callers);
 }
 
-#define INSTANTIATE(T) template std::vector<Variant> time_cusolver(const Inputs<T>&, const Timing&);
+#define INSTANTIATE(T) template std::vector<Variant> time_cusolver(const Inputs<T>&, const Timing&, int);
 BENCH_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace bench::cuda
