@@ -12,7 +12,8 @@ function(batcheig_add_shared_library name)
   add_library(${name} SHARED)
   target_link_libraries(${name} PRIVATE batcheig_api ${arg_CUDA_BACKEND})
   target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-  target_compile_features(${name} INTERFACE cxx_std_17)
+  # A parent project in C or Fortran alone would fail on a feature of a compiler that it does not have.
+  target_compile_features(${name} INTERFACE $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_17>)
   # nodelete: the default solver's threads outlive a dlclose.
   target_link_options(${name} PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
   set_target_properties(${name} PROPERTIES

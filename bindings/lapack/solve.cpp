@@ -1,16 +1,19 @@
 #include "solve.hpp"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cmath>
 #include <complex>
 #include <cstdio>
+#include <cstdlib>
 #include <limits>
 #include <stdexcept>
+#include <string_view>
 
 #include "batcheig/solver.hpp"
 #include "scratch.hpp"
-#include "solvers.hpp"
 
 namespace batcheig::lapack {
 namespace {
@@ -81,6 +84,28 @@ Outcome solve_with(Solver& solver, const Call<T>& call) {
   return report.ok() ? deliver(problem, report[0].found, call) : fail(call);
 }
 
+/// Never destroyed, like the default solver.
+Solver& cpu_solver() {
+  static auto* const solver = new Solver({.backend = Backend::cpu});
+  return *solver;
+}
+
+bool backend_is_left_open() {
+  const char* name = std::getenv("BATCHEIG_BACKEND");
+  return name == nullptr || *name == '\0' || std::string_view(name) == to_string(Backend::automatic);
+}
+
+Solver& first_choice(Index n) {
+  // The solver weighs one trip to the GPU, but a driver makes three. And a program of small problems never starts CUDA.
+  constexpr Index smallest_gpu_order = 128;
+  if (n < smallest_gpu_order && backend_is_left_open()) return cpu_solver();
+
+  // CUDA does not survive a fork, and LAPACK's callers fork as they please.
+  static bool forked = false;
+  [[maybe_unused]] static const int handler = pthread_atfork(nullptr, nullptr, [] { forked = true; });
+  return forked ? cpu_solver() : default_solver();
+}
+
 void warn_of_gpu_once(const char* driver, const std::exception& cause) {
   static std::atomic_flag warned;
   if (warned.test_and_set()) return;
@@ -91,7 +116,7 @@ void warn_of_gpu_once(const char* driver, const std::exception& cause) {
 /// LAPACK's callers are not prepared for a GPU that is full, lost or too small.
 template <class T>
 Outcome solve_somewhere(const Call<T>& call) {
-  Solver& solver = first_choice();
+  Solver& solver = first_choice(call.a.n);
   if (solver.backend() == Backend::cpu) return solve_with(solver, call);
   try {
     return solve_with(solver, call);

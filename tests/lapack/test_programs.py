@@ -13,11 +13,7 @@ import pytest
 from drivers import DROP_IN_PATH, LIBRARY
 
 HERE = Path(__file__).parent
-LAPACK_TESTS = Path(os.environ.get("LAPACK_TESTS", f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}/lapack"))
-ON_AN_EMULATED_GPU = {
-    "LD_PRELOAD": f"{LIBRARY.with_name('libbatcheig_emulated.so')} {DROP_IN_PATH}",
-    "BATCHEIG_BACKEND": "cuda",
-}
+LAPACK_TESTS = Path("/usr/lib", sysconfig.get_config_var("MULTIARCH"), "lapack")
 
 
 def preloaded(*command: str | Path, folder: Path | None = None, text: str = "", **settings: str) -> tuple[str, str]:
@@ -78,15 +74,48 @@ def test_a_backend_that_is_not_there_fails_the_call(backend: str, cause: str) ->
     assert re.search(f"batcheig: DSYGV: .*{cause}", errors)
 
 
-@pytest.mark.parametrize(("backend", "report"), [("cuda", "(0 cpu, 1 cuda)"), ("auto", "(1 cpu, 0 cuda)")])
-def test_a_small_problem_goes_to_the_gpu_only_on_request(backend: str, report: str) -> None:
-    settings = ON_AN_EMULATED_GPU | {"BATCHEIG_BACKEND": backend}
-    output, errors = preloaded(sys.executable, "-c", SOLVE_ONCE + "solve()", folder=None, text="", **settings)
-    assert output == "0 1.5 2.0\n"
-    assert report in errors
+def on_an_emulated_gpu(script: str, backend: str, memory_bytes: int = 1 << 30) -> tuple[str, str]:
+    libraries = f"{LIBRARY.with_name('libbatcheig_emulated.so')} {DROP_IN_PATH}"
+    return preloaded(
+        sys.executable,
+        "-c",
+        script,
+        LD_PRELOAD=libraries,
+        BATCHEIG_BACKEND=backend,
+        BATCHEIG_EMULATION_MEMORY_BYTES=str(memory_bytes),
+    )
 
 
-def test_the_cpu_takes_over_from_a_gpu_that_fails() -> None:
-    script = SOLVE_ONCE + "solve(); process.batcheig_emulated_fail_next_wait(); solve(); solve()"
-    output, _ = preloaded(sys.executable, "-c", script, folder=None, text="", **ON_AN_EMULATED_GPU)
-    assert output == "0 1.5 2.0\n" * 3
+@pytest.mark.parametrize(
+    ("backend", "report"), [("auto", "(1 cpu, 1 cuda)"), ("cpu", "(2 cpu, 0 cuda)"), ("cuda", "(0 cpu, 2 cuda)")]
+)
+def test_only_a_large_problem_goes_to_the_gpu_unless_the_backend_is_named(backend: str, report: str) -> None:
+    script = """
+import numpy as np, scipy.linalg
+for n in (60, 160):
+    assert np.allclose(scipy.linalg.eigvalsh(np.diag(np.arange(n) + 0j), 2 * np.eye(n)), np.arange(n) / 2)
+"""
+    assert report in on_an_emulated_gpu(script, backend)[1]
+
+
+def test_the_cpu_takes_over_from_a_gpu_that_breaks() -> None:
+    output, _ = on_an_emulated_gpu(SOLVE_ONCE + "solve(); process.batcheig_emulated_set_broken(1); solve()", "cuda")
+    assert output == "0 1.5 2.0\n" * 2
+
+
+def test_the_cpu_takes_over_from_a_gpu_that_is_full_and_says_so_once() -> None:
+    script = """
+for shift in range(30, 0, -1):
+    while process.batcheig_emulated_allocate(0, ctypes.c_size_t(1 << shift)): pass
+solve(); solve()
+"""
+    output, errors = on_an_emulated_gpu(SOLVE_ONCE + script, "cuda", memory_bytes=1 << 20)
+    assert output == "0 1.5 2.0\n" * 2
+    assert errors.count("batcheig: DSYGV: the CPU takes the calls that fail on the GPU") == 1
+
+
+def test_a_forked_child_keeps_off_the_gpu() -> None:
+    script = "import os, sys; solve(); sys.stdout.flush(); os.wait() if os.fork() else solve()"
+    output, errors = on_an_emulated_gpu(SOLVE_ONCE + script, "cuda")
+    assert output == "0 1.5 2.0\n" * 2
+    assert re.findall(r"\(.*\)", errors) == ["(1 cpu, 0 cuda)", "(0 cpu, 1 cuda)"]

@@ -35,5 +35,6 @@ def configure_consumer(build: Path, **definitions: str | Path) -> list[str | Pat
     return ["cmake", "-G", "Ninja", "-S", ROOT / "tests/packaging/consumer", "-B", build, *options]
 
 
-def assert_solves_with_batcheig(*command: str | Path, folder: Path | None = None, **settings: str) -> None:
-    assert "batcheig: solved" in run(*command, folder=folder, BATCHEIG_REPORT="1", **settings)
+def assert_solves_with_batcheig(program: Path) -> None:
+    output = run(program, BATCHEIG_REPORT="1")
+    assert "batcheig: solved" in output, f"{program.name} did not reach the library: {output}"

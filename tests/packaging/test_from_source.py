@@ -35,8 +35,9 @@ def checkout(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
 
 def test_fetch_content_gives_every_target(checkout: Path) -> None:
     build = checkout / "build"
-    settings = {"LANGUAGES": "C;CXX;Fortran", "CMAKE_BUILD_TYPE": "Release", "CMAKE_CXX_COMPILER_LAUNCHER": "ccache"}
-    run(*configure_consumer(build, CHECKOUT=checkout, **settings, **OPTIONS))
+    settings = {"CMAKE_BUILD_TYPE": "Release", "CMAKE_CXX_COMPILER_LAUNCHER": "ccache", **OPTIONS}
+    for languages in ("C;Fortran", "C;CXX;Fortran"):
+        run(*configure_consumer(build, CHECKOUT=checkout, LANGUAGES=languages, **settings))
     run("cmake", "--build", build)
     for source in [*CALLERS.glob("*.c"), *CALLERS.glob("*.cpp"), *CALLERS.glob("*.f90")]:
         assert_solves_with_batcheig(build / f"{source.name}.out")
