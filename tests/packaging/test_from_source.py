@@ -5,6 +5,7 @@ Each builds in a folder right under its sources, with the flags of scripts/test,
 
 from __future__ import annotations
 
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -30,6 +31,7 @@ def checkout(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
     run("git", "-c", "user.name=test", "-c", "user.email=test@example.org", "commit", "-m", "All of it", folder=copy)
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     monkeypatch.setenv("CCACHE_BASEDIR", str(tmp_path))
+    monkeypatch.setenv("CXX", os.environ.get("CXX", "c++"))  # pip's build would call the same compiler g++.
     return copy
 
 
