@@ -23,12 +23,14 @@ inline constexpr std::size_t host_stedc_group_bytes = 256 * kilobyte;
 inline constexpr std::size_t staged_group_bytes = 4 * megabyte;
 inline constexpr std::size_t staged_group_rows = 8192;
 /// or by the jobs whose table it writes.
-inline constexpr std::size_t overlapping_jobs = 1024;
+inline constexpr std::size_t overlapping_jobs = 512;
 
 // Staging
 
-/// These saturate the host's memory.
-inline constexpr std::size_t staging_threads = 12;
+/// Small teams let all the workers of a device stage at once, and wake sooner. A large group is worth a larger one.
+inline constexpr std::size_t staging_team = 4;
+inline constexpr std::size_t large_staging_team = 8;
+inline constexpr std::size_t large_staging_bytes = 40 * megabyte;
 /// A slice takes longer to copy than its thread takes to wake, and still fits in that thread's cache.
 inline constexpr std::size_t least_slice_bytes = 256 * kilobyte;
 inline constexpr std::size_t most_slice_bytes = megabyte;

@@ -112,7 +112,7 @@ Run time_lapack(Row row, const std::vector<Tridiagonal>& matrices, double rival_
   };
   const SerialBlas serial;
   run.ms = median_ms(
-      {.repeat = {}, .rival_ms = rival_ms}, [] {}, solve_all);
+      {.repeat = rival_ms > 1000 ? std::optional(1) : std::nullopt, .rival_ms = rival_ms}, [] {}, solve_all);
   return run;
 }
 

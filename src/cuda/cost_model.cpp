@@ -29,7 +29,7 @@ constexpr Polynomial own{.constant = 4e-8, .square = 1.4e-10, .cube = 1.3e-12};
 // The tridiagonal stage alone. That of the host is for one core.
 constexpr Polynomial device_stedc_lead{.constant = 20e-6, .linear = 0.8e-6};
 constexpr Polynomial device_stedc_own{.square = 5e-11, .cube = 4e-14};
-constexpr Polynomial host_stedc{.constant = 2e-6, .square = 3e-8, .cube = 1.5e-11};
+constexpr Polynomial host_stedc{.constant = 2e-6, .square = 4e-8, .cube = 2.5e-11};
 
 constexpr double bus_bytes_per_second = 25e9;
 constexpr double enqueue_seconds = 4e-6;

@@ -75,7 +75,26 @@ class FootprintMeter {
   FootprintMeter(core::Location gpu, bool on_chip, const core::Settings& settings)
       : gpu_(gpu), on_chip_(on_chip), settings_(settings) {}
 
-  Footprint operator()(const core::Task& task) {
+  /// Good until the next call, which needs the task to be still there.
+  const Footprint& operator()(const core::Task& task) {
+    if (last_task_ == nullptr || !need_the_same(task, *last_task_)) last_needs_ = measure(task);
+    last_task_ = &task;
+    return last_needs_;
+  }
+
+ private:
+  /// How a pinned array is staged depends on its leading dimension too.
+  static bool need_the_same(const core::Task& x, const core::Task& y) {
+    const auto any_pinned = [](const core::Task& task) {
+      return task.a.pinned || task.b.pinned || task.vectors.pinned;
+    };
+    return x.n == y.n && x.count == y.count && x.a.location == y.a.location && x.b.location == y.b.location &&
+           x.values_location == y.values_location && x.vectors.location == y.vectors.location &&
+           (x.b.data == nullptr) == (y.b.data == nullptr) && (x.factor == nullptr) == (y.factor == nullptr) &&
+           !any_pinned(x) && !any_pinned(y);
+  }
+
+  [[gnu::noinline]] Footprint measure(const core::Task& task) {
     const bool indirect = changes_basis(task, settings_);
     if (task.n != last_n_) measure_workspaces(task.n, indirect);
     constexpr ScalarSize size = scalar_size<T>;
@@ -99,7 +118,6 @@ class FootprintMeter {
     return needs;
   }
 
- private:
   template <class Byte>
   void add_image(const Lines<Byte>& array, std::size_t& packed, std::size_t& copied) const {
     const Access access = access_from(gpu_, array);
@@ -118,6 +136,8 @@ class FootprintMeter {
   core::Location gpu_;
   bool on_chip_;
   const core::Settings& settings_;
+  const core::Task* last_task_ = nullptr;
+  Footprint last_needs_;
   int last_n_ = 0;
   std::size_t solve_workspace_ = 0;
   std::size_t own_workspace_ = 0;

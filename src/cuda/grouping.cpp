@@ -1,7 +1,6 @@
 #include "cuda/grouping.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "cuda/footprint.hpp"
 #include "kernels/tuning.hpp"
@@ -10,11 +9,6 @@ namespace batcheig::cuda {
 namespace {
 
 namespace tuning = kernels::tuning;
-
-std::size_t knob(const char* name, std::size_t otherwise) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::atoi(text) : otherwise;
-}
 
 /// The largest n that is too small for the on-chip group that starts with `largest_n`.
 int on_chip_border(int largest_n, std::size_t total, const kernels::DeviceLimits& limits) {
@@ -28,12 +22,10 @@ int on_chip_border(int largest_n, std::size_t total, const kernels::DeviceLimits
 
 /// Whether a group is large enough to end, so that the host's work on the next overlaps its kernels.
 bool worth_overlapping(const Footprint& group, std::size_t jobs, std::size_t rows, const core::Settings& settings) {
-  static const std::size_t least_rows = knob("K_ROWS", tuning::staged_group_rows),
-                           least_jobs = knob("K_JOBS", tuning::overlapping_jobs);
   if (settings.tridiagonal == Tridiagonal::host) return group.eigenpairs >= tuning::host_stedc_group_bytes;
   const std::size_t staged = group.staged_inputs + group.staged_outputs + group.copies;
-  if (staged > 0) return staged >= tuning::staged_group_bytes && rows >= least_rows;
-  return jobs >= least_jobs;
+  if (staged > 0) return staged >= tuning::staged_group_bytes && rows >= tuning::staged_group_rows;
+  return jobs >= tuning::overlapping_jobs;
 }
 
 template <class T>

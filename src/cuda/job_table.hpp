@@ -40,6 +40,7 @@ class JobPlanner {
  public:
   JobPlanner(std::span<const core::Task> tasks, core::Location gpu, bool on_chip, const core::Settings& settings)
       : tasks_(tasks),
+        gpu_(gpu),
         measure_(gpu, on_chip, settings),
         b_ahead_(settings.goal == core::Goal::factors || changes_basis(tasks.front(), settings)),
         has_windows_(settings.cutoff > 0 && b_ahead_) {
@@ -69,11 +70,11 @@ class JobPlanner {
     const std::span jobs = buffers.jobs.room_for<kernels::Job<T>>(b_ahead_ ? 2 * size : size);
     for (std::size_t k = 0; k < size; ++k) {
       const core::Task& task = tasks_[k];
-      const Footprint needs = measure_(task);
-      jobs[k] = {.a = input(task.a, task.n, staging),
-                 .b = repeats_b(k) ? jobs[k - 1].b : input(task.b, task.n, staging),
-                 .vectors = vectors(task, staging),
-                 .values = reinterpret_cast<R*>(staging.add(value_lines(task, scalar_size<T>)).data),
+      const Footprint& needs = measure_(task);
+      jobs[k] = {.a = in_place(task.a),
+                 .b = in_place(task.b),
+                 .vectors = {static_cast<R*>(task.vectors.data), task.vectors.ld, task.vectors.transposed},
+                 .values = static_cast<R*>(task.values),
                  .factor = task.factor != nullptr ? static_cast<const KeptFactor*>(task.factor)->workspace() : nullptr,
                  .workspace = take(workspace, needs.workspace),
                  .tridiagonal = take<R>(tridiagonals, needs.tridiagonals),
@@ -82,6 +83,7 @@ class JobPlanner {
                  .first = task.first,
                  .count = task.count,
                  .verdict = {}};
+      if (!is_all_in_place(task, gpu_)) stage(task, jobs[k], repeats_b(k) ? &jobs[k - 1] : nullptr, staging);
     }
     return {.problems = {.jobs = jobs.first(size),
                          .on_device = table,
@@ -131,6 +133,20 @@ class JobPlanner {
     return all;
   }
 
+  static kernels::InputTriangle<T> in_place(const core::HermitianInput& matrix) {
+    return {static_cast<const R*>(matrix.data), matrix.ld, matrix.transposed, matrix.conjugated};
+  }
+
+  /// Points the job at the images of its arrays.
+  static void stage(const core::Task& task, kernels::Job<T>& job, const kernels::Job<T>* with_same_b,
+                    Staging& staging) {
+    job.a = input(task.a, task.n, staging);
+    job.b = with_same_b != nullptr ? with_same_b->b : input(task.b, task.n, staging);
+    const Image vectors = staging.add(vector_lines(task, scalar_size<T>));
+    job.vectors = {reinterpret_cast<R*>(vectors.data), vectors.ld, task.vectors.transposed};
+    job.values = reinterpret_cast<R*>(staging.add(value_lines(task, scalar_size<T>)).data);
+  }
+
   static kernels::InputTriangle<T> input(const core::HermitianInput& matrix, int n, Staging& staging) {
     const Image image = staging.add(input_lines(matrix, n, scalar_size<T>));
     kernels::InputTriangle<T> triangle{reinterpret_cast<const R*>(image.data), image.ld, matrix.transposed,
@@ -142,12 +158,8 @@ class JobPlanner {
     return triangle;
   }
 
-  static kernels::OutputMatrix<T> vectors(const core::Task& task, Staging& staging) {
-    const Image image = staging.add(vector_lines(task, scalar_size<T>));
-    return {.data = reinterpret_cast<R*>(image.data), .ld = image.ld, .transposed = task.vectors.transposed};
-  }
-
   std::span<const core::Task> tasks_;
+  core::Location gpu_;
   FootprintMeter<T> measure_;
   Footprint footprint_;
   bool b_ahead_;

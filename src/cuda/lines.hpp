@@ -94,4 +94,10 @@ Access access_from(core::Location gpu, const Lines<Byte>& array) {
   return array.pinned && worth_a_copy && array.pitch() <= largest_pitch ? Access::copied : Access::packed;
 }
 
+/// The usual case, which is worth a short cut.
+inline bool is_all_in_place(const core::Task& task, core::Location gpu) {
+  return task.a.location == gpu && task.values_location == gpu && (task.b.location == gpu || task.b.data == nullptr) &&
+         (task.vectors.location == gpu || task.vectors.data == nullptr);
+}
+
 }  // namespace batcheig::cuda

@@ -56,34 +56,50 @@ class Locator {
   void locate(core::Task& task) {
     problem_ = task.index;
     gpu_ = core::on_host;
-    std::tie(task.a.location, task.a.pinned) = locate(input_lines(task.a, task.n, size_), "a.data");
-    std::tie(task.b.location, task.b.pinned) = locate(input_lines(task.b, task.n, size_), "b.data");
-    task.values_location = locate(value_lines(task, size_), "values").first;
-    std::tie(task.vectors.location, task.vectors.pinned) = locate(vector_lines(task, size_), "vectors.data");
+    std::tie(task.a.location, task.a.pinned) = locate(input_lines(task.a, task.n, size_), fields_[0]);
+    std::tie(task.b.location, task.b.pinned) = locate(input_lines(task.b, task.n, size_), fields_[1]);
+    task.values_location = locate(value_lines(task, size_), fields_[2]).first;
+    std::tie(task.vectors.location, task.vectors.pinned) = locate(vector_lines(task, size_), fields_[3]);
   }
 
  private:
-  /// Where the array is, and whether it is pinned there.
+  struct Field {
+    const char* name;
+    runtime::Allocation last_on_gpu{};
+  };
+
+  /// Where an array is, and whether it is pinned there.
+  using Place = std::pair<core::Location, bool>;
+
+  /// A field of a strided batch stays in one allocation.
   template <class Byte>
-  std::pair<core::Location, bool> locate(const Lines<Byte>& array, const char* field) {
+  Place locate(const Lines<Byte>& array, Field& field) {
     if (array.data == nullptr) return {core::on_host, false};
+    const runtime::Allocation& last = field.last_on_gpu;
+    const bool as_before = last.contains(array.data) && last.contains(array.last_byte());
+    if (as_before && (gpu_ == core::on_host || gpu_ == last.location)) return {gpu_ = last.location, false};
+    return search(array.data, array.last_byte(), field);
+  }
+
+  [[gnu::noinline]] Place search(const void* first, const void* last, Field& field) {
     const runtime::Allocation allocation =
-        host_pages_.contain(array.data) ? runtime::Allocation{} : allocations_.find(array.data);
+        host_pages_.contain(first) ? runtime::Allocation{} : allocations_.find(first);
     const core::Location location = allocation.location;
     // CUDA has failed, and so will this problem, on any GPU. But the host must not touch it.
-    if (!allocation.answered && !cpu::is_reachable(array.data)) return {some_gpu_, false};
+    if (!allocation.answered && !cpu::is_reachable(first)) return {some_gpu_, false};
     if (location == core::on_host) {
-      if (allocation.size == 0) host_pages_.add(array.last_byte());
-      return {location, allocation.contains(array.last_byte())};
+      if (allocation.size == 0) host_pages_.add(last);
+      return {location, allocation.contains(last)};
     }
 
-    if (gpu_ != core::on_host && gpu_ != location) reject_second_gpu(field, location);
+    if (gpu_ != core::on_host && gpu_ != location) reject_second_gpu(field.name, location);
     // A kernel that strays off the device's memory breaks the caller's CUDA context for good. With virtual memory
     // management, though, one array may span several allocations.
-    if (!allocation.contains(array.last_byte()) && allocations_.find(array.last_byte()).location != location) {
-      throw InvalidProblem(problem_, field, "runs past the end of its device allocation");
+    if (!allocation.contains(last) && allocations_.find(last).location != location) {
+      throw InvalidProblem(problem_, field.name, "runs past the end of its device allocation");
     }
     gpu_ = location;
+    field.last_on_gpu = allocation;
     return {location, false};
   }
 
@@ -95,6 +111,7 @@ class Locator {
 
   ScalarSize size_;
   core::Location some_gpu_;
+  std::array<Field, 4> fields_{{{"a.data"}, {"b.data"}, {"values"}, {"vectors.data"}}};
   RecentAllocations allocations_;
   RecentHostPages host_pages_;
   std::size_t problem_ = 0;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <cstring>
 #include <exception>
 #include <utility>
@@ -15,11 +14,6 @@ namespace {
 
 namespace tuning = kernels::tuning;
 
-std::size_t knob(const char* name, std::size_t otherwise) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::atoi(text) : otherwise;
-}
-
 /// Bytes [begin, end) of a mirror, and the pinned memory that they pass through.
 struct Slice {
   std::size_t begin;
@@ -31,22 +25,9 @@ struct Slice {
   [[nodiscard]] std::size_t size() const { return end - begin; }
 };
 
-/// How a mirror is shared out.
-struct Plan {
-  std::size_t slice_bytes;
-  std::size_t slices;
-  std::size_t threads;
-
-  explicit Plan(std::size_t bytes) {
-    const std::size_t team = std::min<std::size_t>(cpu::team_limit(), knob("K_TEAM", tuning::staging_threads));
-    slice_bytes =
-        std::clamp(bytes / team + 1, tuning::least_slice_bytes, knob("K_SLICE", tuning::most_slice_bytes >> 10) << 10);
-    slices = (bytes + slice_bytes - 1) / slice_bytes;
-    threads = std::min(team, slices);
-  }
-
-  [[nodiscard]] std::size_t pinned_bytes() const { return threads * slice_bytes; }
-};
+std::size_t slice_bytes(std::size_t bytes, std::size_t team) {
+  return std::clamp(bytes / team + 1, tuning::least_slice_bytes, tuning::most_slice_bytes);
+}
 
 // The constness of the host array tells the direction.
 void transfer(const std::byte* input, std::byte* pinned, std::size_t bytes) { std::memcpy(pinned, input, bytes); }
@@ -85,32 +66,39 @@ void Staging::reset(const Regions& regions) {
   next_copy_ = regions.copies;
 }
 
+/// The same in both directions: OpenMP ends the threads that a smaller team leaves over, and has to make them again.
+std::size_t Staging::team() const {
+  const bool large = inputs_.mirror.bytes + outputs_.mirror.bytes >= tuning::large_staging_bytes;
+  return std::min<std::size_t>(cpu::team_limit(), large ? tuning::large_staging_team : tuning::staging_team);
+}
+
 template <class Move>
 void Staging::for_each_slice(std::size_t bytes, PinnedBuffer& pinned, Move move) {
-  const Plan plan(bytes);
-  std::byte* const slots = pinned.room_for<std::byte>(plan.pinned_bytes()).data();
-  while (slot_copied_.size() < plan.threads) slot_copied_.emplace_back();
-  if (plan.slices == 1) return move(Slice{0, bytes, slots, slot_copied_[0], false});
+  const std::size_t threads = team();
+  const std::size_t slice = slice_bytes(bytes, threads);
+  std::byte* const slots = pinned.room_for<std::byte>(std::min(bytes, slice) * (bytes > slice ? threads : 1)).data();
+  while (slot_copied_.size() < threads) slot_copied_.emplace_back();
+  if (bytes <= slice) return move(Slice{0, bytes, slots, slot_copied_[0], false});
 
   struct Member {
     bool has_moved = false;
     std::exception_ptr failure;
   };
-  std::array<Member, 16> team;
-  cpu::run_on_team(static_cast<int>(plan.threads), plan.slices, [&](std::size_t i, int thread) {
-    Member& member = team[thread];
+  std::array<Member, tuning::large_staging_team> members;
+  cpu::run_on_team(static_cast<int>(threads), (bytes + slice - 1) / slice, [&](std::size_t i, int thread) {
+    Member& member = members[thread];
     try {
       const runtime::DeviceGuard guard(gpu_);
-      move(Slice{.begin = i * plan.slice_bytes,
-                 .end = std::min(bytes, (i + 1) * plan.slice_bytes),
-                 .pinned = slots + thread * plan.slice_bytes,
+      move(Slice{.begin = i * slice,
+                 .end = std::min(bytes, (i + 1) * slice),
+                 .pinned = slots + thread * slice,
                  .copied = slot_copied_[thread],
                  .slot_was_used = std::exchange(member.has_moved, true)});
     } catch (...) {
       member.failure = std::current_exception();
     }
   });
-  for (const Member& member : team) {
+  for (const Member& member : members) {
     if (member.failure) std::rethrow_exception(member.failure);
   }
 }
@@ -136,7 +124,7 @@ void Staging::download() {
   const Mirror<std::byte>& outputs = outputs_.mirror;
   if (outputs.bytes == 0) return;
   // A team would keep its cores from the other workers while it waits for the kernels.
-  if (Plan(outputs.bytes).slices > 1) stream_.synchronize();
+  if (outputs.bytes > slice_bytes(outputs.bytes, team())) stream_.synchronize();
   for_each_slice(outputs.bytes, outputs_.slots, [&](const Slice& slice) {
     stream_.download(slice.pinned, outputs.device + slice.begin, slice.size());
     slice.copied.record(stream_);

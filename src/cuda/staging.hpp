@@ -67,8 +67,10 @@ class Staging {
   Image<Byte> add(const Lines<Byte>& array) {
     const Access access = access_from(gpu_, array);
     if (access == Access::in_place) return {array.data, static_cast<std::int64_t>(array.ld)};
-    std::byte* image = access == Access::packed ? direction<Byte>().mirror.add(array) : add_copy(array);
-    return {image, static_cast<std::int64_t>(array.length), access == Access::packed};
+    const auto ld = static_cast<std::int64_t>(array.length);
+    if (access == Access::packed) return {direction<Byte>().mirror.add(array), ld, true};
+    direction<Byte>().copies.push_back({array, next_copy_});
+    return {std::exchange(next_copy_, next_copy_ + array.whole_bytes()), ld};
   }
 
   /// The host reads only the named triangles. The stream must be idle.
@@ -99,11 +101,7 @@ class Staging {
     }
   }
 
-  template <class Byte>
-  std::byte* add_copy(const Lines<Byte>& array) {
-    direction<Byte>().copies.push_back({array, next_copy_});
-    return std::exchange(next_copy_, next_copy_ + array.whole_bytes());
-  }
+  [[nodiscard]] std::size_t team() const;
 
   template <class Move>
   void for_each_slice(std::size_t bytes, PinnedBuffer& pinned, Move move);
