@@ -67,8 +67,8 @@ def test_a_range_writes_its_own_pairs_and_nothing_else(dtype: DTypeLike, first: 
     w = call(LAPACK, "", a, b)["w"]
     below, above = np.r_[w[0] - 1, w], np.r_[w, w[-1] + 1]
     vl, vu = float(0.7 * below[first] + 0.3 * above[first]), float(0.3 * below[last] + 0.7 * above[last])
-    by_value = {"range": "V", "vl": vl, "vu": vu, "il": None, "iu": None}
-    by_index = {"range": "i", "vl": None, "vu": None, "il": first + 1, "iu": last}
+    by_value: dict[str, Any] = {"range": "V", "vl": vl, "vu": vu, "il": None, "iu": None}
+    by_index: dict[str, Any] = {"range": "i", "vl": None, "vu": None, "il": first + 1, "iu": last}
     m = last - first
     for selection in [by_value, by_index] if m > 0 else [by_value]:
         ours = call(DROP_IN, "x", a, b, uplo="U", **selection)
