@@ -6,7 +6,6 @@
 namespace silicon {
 namespace {
 
-constexpr int bands = 2 * valence_bands;
 constexpr double k_spacing = 0.025;
 constexpr double ev_per_rydberg = 13.605693123;
 
@@ -20,13 +19,6 @@ void walk_to(std::vector<PathPoint>& path, WaveVector corner, const std::string&
     path.push_back({.k = start.k + part * leg, .distance = start.distance + part * leg.length()});
   }
   path.back().label = label;
-}
-
-std::vector<PathPoint> l_gamma_x() {
-  std::vector<PathPoint> path{{.k = {0.5, 0.5, 0.5}, .label = "L"}};
-  walk_to(path, {0, 0, 0}, "Γ");
-  walk_to(path, {1, 0, 0}, "X");
-  return path;
 }
 
 auto by_energy_of(int band) {
@@ -43,19 +35,32 @@ const PathPoint& BandStructure::conduction_bottom() const {
   return *std::min_element(path.begin(), path.end(), by_energy_of(valence_bands));
 }
 
-BandStructure compute_bands(batcheig::Solver& solver) {
-  BandStructure result{.path = l_gamma_x(), .effort = {}};
+std::vector<PathPoint> l_gamma_x() {
+  std::vector<PathPoint> path{{.k = {0.5, 0.5, 0.5}, .label = "L"}};
+  walk_to(path, {0, 0, 0}, "Γ");
+  walk_to(path, {1, 0, 0}, "X");
+  return path;
+}
 
-  std::vector<Davidson> searches;
-  for (const PathPoint& point : result.path) searches.emplace_back(Hamiltonian(point.k), bands);
-  result.effort = converge_in_lock_step(searches, solver);
-  for (std::size_t k = 0; k < searches.size(); ++k) result.path[k].energies = searches[k].energies();
+BandStructure assemble_bands(const std::vector<std::vector<double>>& energies, const Effort& effort) {
+  BandStructure result{.path = l_gamma_x(), .effort = effort};
+  for (std::size_t k = 0; k < energies.size(); ++k) result.path[k].energies = energies[k];
 
   const double zero = result.valence_top().energies[valence_bands - 1];
   for (PathPoint& point : result.path) {
     for (double& energy : point.energies) energy = (energy - zero) * ev_per_rydberg;
   }
   return result;
+}
+
+BandStructure compute_bands(batcheig::Solver& solver) {
+  std::vector<Davidson> searches;
+  for (const PathPoint& point : l_gamma_x()) searches.emplace_back(Hamiltonian(point.k), band_count);
+  const Effort effort = converge_in_lock_step(searches, solver);
+
+  std::vector<std::vector<double>> energies;
+  for (const Davidson& search : searches) energies.push_back(search.energies());
+  return assemble_bands(energies, effort);
 }
 
 }  // namespace silicon

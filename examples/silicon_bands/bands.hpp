@@ -29,6 +29,14 @@ struct BandStructure {
 };
 
 /// The four valence bands and the lowest four conduction bands.
+inline constexpr int band_count = 2 * valence_bands;
+
+/// The k-points, still without their energies.
+std::vector<PathPoint> l_gamma_x();
+
+/// From the energies in Ry at each of those k-points.
+BandStructure assemble_bands(const std::vector<std::vector<double>>& energies, const Effort& effort);
+
 BandStructure compute_bands(batcheig::Solver& solver);
 
 }  // namespace silicon

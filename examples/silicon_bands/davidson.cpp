@@ -13,7 +13,6 @@ namespace {
 constexpr double tolerance = 1e-6;  // Of a residual, in Ry. The error of an energy is about its square.
 constexpr int spare_bands = 4;      // Keep the last wanted band converging when it is close to the next one.
 constexpr int most_blocks = 4;      // In V, before a restart.
-constexpr int most_steps = 200;
 
 /// Random, because a start with any symmetry would keep it and could miss a member of a multiplet.
 Matrix random_directions(int rows, int columns) {
@@ -103,26 +102,35 @@ void Davidson::extend(Matrix directions) {
   hv_.append(hamiltonian_ * directions);
 }
 
+std::vector<batcheig::Problem<Complex>> project_all(std::vector<Davidson>& searches) {
+  std::vector<batcheig::Problem<Complex>> problems;
+  for (Davidson& search : searches) {
+    if (!search.converged()) problems.push_back(search.project());
+  }
+  return problems;
+}
+
+void advance_all(std::vector<Davidson>& searches, const batcheig::Report& report) {
+  require_success(report);
+  for (Davidson& search : searches) {
+    if (!search.converged()) search.advance();
+  }
+}
+
 Effort converge_in_lock_step(std::vector<Davidson>& searches, batcheig::Solver& solver) {
   using Clock = std::chrono::steady_clock;
 
   for (Effort effort; effort.steps < most_steps; ++effort.steps) {
-    // The problems differ in size, as each k-point converges and restarts at its own pace.
-    std::vector<batcheig::Problem<Complex>> problems;
-    for (Davidson& search : searches) {
-      if (!search.converged()) problems.push_back(search.project());
-    }
+    const std::vector<batcheig::Problem<Complex>> problems = project_all(searches);
     if (problems.empty()) return effort;
 
     const Clock::time_point start = Clock::now();
-    require_success(solver.solve_batch(problems));
+    const batcheig::Report report = solver.solve_batch(problems);
     effort.solver_seconds += std::chrono::duration<double>(Clock::now() - start).count();
     effort.problems += static_cast<int>(problems.size());
     for (const auto& problem : problems) effort.largest_problem = std::max(effort.largest_problem, problem.a.n);
 
-    for (Davidson& search : searches) {
-      if (!search.converged()) search.advance();
-    }
+    advance_all(searches, report);
   }
   throw std::runtime_error("Davidson has not converged in " + std::to_string(most_steps) + " steps");
 }

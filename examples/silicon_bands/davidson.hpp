@@ -9,6 +9,8 @@
 
 namespace silicon {
 
+inline constexpr int most_steps = 200;
+
 /// The search for the lowest states of one Hamiltonian, in a subspace V that grows at each step.
 ///
 /// A textbook Davidson would call LAPACK in the middle of its loop. Here the loop is cut open at that call, into
@@ -43,6 +45,13 @@ class Davidson {
   Matrix coefficients_;
   std::vector<double> energies_;
 };
+
+/// The problems of the searches that have not converged. They differ in size, as each k-point converges and restarts at
+/// its own pace.
+std::vector<batcheig::Problem<Complex>> project_all(std::vector<Davidson>& searches);
+
+/// Takes the next step of those searches. Throws if one of their problems has failed.
+void advance_all(std::vector<Davidson>& searches, const batcheig::Report& report);
 
 struct Effort {
   int steps = 0;

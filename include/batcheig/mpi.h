@@ -22,7 +22,7 @@ extern "C" {
 /** What carries arrays that are in device memory. Those in host memory always go through MPI. */
 typedef int32_t batcheig_transport;
 enum {
-  BATCHEIG_TRANSPORT_AUTO = 0, /**< NCCL if every rank has it and a GPU of its own, and otherwise MPI. */
+  BATCHEIG_TRANSPORT_AUTO = 0, /**< NCCL if every rank has it and one GPU of its own, and otherwise MPI. */
   BATCHEIG_TRANSPORT_MPI = 1,  /**< Through host memory, so the MPI library need not know CUDA. */
   BATCHEIG_TRANSPORT_NCCL = 2  /**< If NCCL cannot start, the call returns BATCHEIG_ERROR_BACKEND_UNAVAILABLE. */
 };
@@ -43,13 +43,18 @@ enum {
  *  BATCHEIG_ERROR_PROBLEM_FAILED is returned only on the ranks that own a failed problem. */
 BATCHEIG_EXPORT batcheig_error batcheig_mpi_solve(batcheig_solver* solver, MPI_Comm comm, batcheig_batch* batch);
 
-/** For a rank that could not describe its batch: it takes the place of batcheig_mpi_solve, batcheig_mpi_place or
- *  batcheig_mpi_allgather_values, and every rank gets BATCHEIG_ERROR_INVALID_ARGUMENT with this reason. */
+/** For a rank that could not describe its batch: it takes the place of any other collective call, and every rank gets
+ * BATCHEIG_ERROR_INVALID_ARGUMENT with this reason. */
 BATCHEIG_EXPORT batcheig_error batcheig_mpi_refuse(MPI_Comm comm, const char* reason);
 
 /** Sets the devices, threads and workspace limit of `options` to this rank's share of its node, among the ranks of
  *  `comm`. A solver made from them serves any communicator, so a program with pools places it by MPI_COMM_WORLD. */
 BATCHEIG_EXPORT batcheig_error batcheig_mpi_place(MPI_Comm comm, batcheig_options* options);
+
+/** The same share as numbers: the CUDA ordinals of this rank's GPUs, on which it should keep its matrices; its threads;
+ *  and its part of a GPU that it shares, or 0. `devices` lasts as long as `comm`. Any output may be NULL. */
+BATCHEIG_EXPORT batcheig_error batcheig_mpi_get_placement(MPI_Comm comm, int64_t* device_count, const int32_t** devices,
+                                                          int32_t* threads, int64_t* workspace_limit);
 
 /** Gives every rank the eigenvalues of all the solved batches: rank 0's problems first. `count` is the number of
  *  problems on all ranks together. Problem k's values start at values + k * stride, in host memory and in the precision
@@ -63,6 +68,9 @@ BATCHEIG_EXPORT batcheig_error batcheig_mpi_solve_fortran(batcheig_solver* solve
                                                           batcheig_batch* batch);
 BATCHEIG_EXPORT batcheig_error batcheig_mpi_refuse_fortran(MPI_Fint comm, const char* reason);
 BATCHEIG_EXPORT batcheig_error batcheig_mpi_place_fortran(MPI_Fint comm, batcheig_options* options);
+BATCHEIG_EXPORT batcheig_error batcheig_mpi_get_placement_fortran(MPI_Fint comm, int64_t* device_count,
+                                                                  const int32_t** devices, int32_t* threads,
+                                                                  int64_t* workspace_limit);
 BATCHEIG_EXPORT batcheig_error batcheig_mpi_allgather_values_fortran(MPI_Fint comm, const batcheig_batch* batch,
                                                                      int64_t count, void* values, int64_t stride,
                                                                      int32_t* found);
@@ -77,7 +85,7 @@ BATCHEIG_EXPORT batcheig_error batcheig_mpi_batch_set_balance(batcheig_batch* ba
 /** What this rank can send to another node. The default, 0, takes the figures in docs/mpi.md. */
 BATCHEIG_EXPORT batcheig_error batcheig_mpi_batch_set_bandwidth(batcheig_batch* batch, double bytes_per_second);
 
-/** The memory for problems in transit, though two to each partner may always be. The default, 0, is 512 MiB. */
+/** The memory for problems in transit, though two to each partner may always be. The default, 0, is 1 GiB. */
 BATCHEIG_EXPORT batcheig_error batcheig_mpi_batch_set_buffer_limit(batcheig_batch* batch, int64_t bytes);
 
 /* ---- What happened in the latest batcheig_mpi_solve, beside what the batcheig_batch_get functions say ---- */

@@ -3,6 +3,7 @@
 
 #include <complex>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -22,6 +23,7 @@ struct batcheig_batch {
       problems;
   std::optional<batcheig::Report> report;  ///< Of the latest solve of these problems.
   batcheig::Request request;
+  std::shared_ptr<void> mpi{};  ///< The MPI front end's settings and report, of which the core knows nothing.
 };
 
 struct batcheig_factor : batcheig::Factor {};

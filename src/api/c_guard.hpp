@@ -15,8 +15,9 @@ class ProblemFailed : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Keeps the message of the exception being handled for batcheig_last_error(), and returns its code.
-batcheig_error record_current_exception() noexcept;
+/// Keeps the message of the exception being handled for batcheig_last_error(), and returns its code. Exported for the
+/// MPI front end.
+BATCHEIG_EXPORT batcheig_error record_current_exception() noexcept;
 
 /// Runs the body of a C function.
 template <class Body>

@@ -1,4 +1,6 @@
 // The C interface: solvers, and the calls that run on them.
+#include "api/c_solver.hpp"
+
 #include <memory>
 #include <string>
 #include <utility>
@@ -12,10 +14,6 @@
 #include "core/scalar.hpp"
 
 struct batcheig_job : batcheig::Job {};
-
-struct batcheig_solver : batcheig::Solver {
-  using Solver::Solver;
-};
 
 namespace batcheig::c {
 namespace {
@@ -37,11 +35,6 @@ std::string describe_failures(const Report& report) {
 
 Solver& or_default(batcheig_solver* solver) { return solver == nullptr ? default_solver() : *solver; }
 
-void conclude(batcheig_batch* batch, const Report& report) {
-  if (batch != nullptr) batch->report = report;
-  if (!report.ok()) throw ProblemFailed(describe_failures(report));
-}
-
 /// Either writes every handle, or none.
 void hand_over(const std::vector<Factor>& factors, batcheig_factor** handles) {
   std::vector<std::unique_ptr<batcheig_factor>> owners;
@@ -50,6 +43,12 @@ void hand_over(const std::vector<Factor>& factors, batcheig_factor** handles) {
 }
 
 }  // namespace
+
+void conclude(batcheig_batch* batch, const Report& report) {
+  if (batch != nullptr) batch->report = report;
+  if (!report.ok()) throw ProblemFailed(describe_failures(report));
+}
+
 }  // namespace batcheig::c
 
 using batcheig::c::conclude;

@@ -1,0 +1,60 @@
+// Problems of any scalar type, so that the rest of the front end needs no templates.
+#pragma once
+
+#include <complex>
+#include <cstddef>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "api/report_contents.hpp"
+#include "batcheig/solver.hpp"
+#include "core/task.hpp"
+#include "mpi/plan.hpp"
+
+namespace batcheig::mpi {
+
+/// A kind of problem, by which ranks compare their speeds.
+struct Sample {
+  core::ScalarType scalar = core::ScalarType::float64;
+  int n = 0;
+};
+
+/// A rank's own problems, which it borrows from the caller.
+struct Batch {
+  template <class T>
+  using Problems = std::span<const Problem<T>>;
+
+  std::variant<Problems<float>, Problems<double>, Problems<std::complex<float>>, Problems<std::complex<double>>>
+      problems;
+  Request request;
+
+  [[nodiscard]] core::ScalarType scalar() const;
+  [[nodiscard]] std::size_t size() const;
+
+  /// Checks the problems, as the members below do not.
+  [[nodiscard]] double estimate(Solver& solver) const;
+
+  /// The order at which the work lies.
+  [[nodiscard]] Sample sample() const;
+
+  /// Those that ask for something. If a GPU may hold their arrays, `some_gpu` is one, and they are located.
+  [[nodiscard]] std::vector<core::Task> tasks(core::Location some_gpu) const;
+
+  batcheig::Report solve(Solver& solver) const;
+  [[nodiscard]] Job submit(Solver& solver, std::span<const std::size_t> chosen) const;
+};
+
+/// Queues tasks that have come from another rank.
+Job submit_tasks(Solver& solver, std::span<const core::Task> tasks, core::ScalarType scalar, const Request& request);
+
+Speed speed_of(Solver& solver, const Sample& sample);
+
+/// The CUDA ordinals, each once.
+std::vector<core::Location> gpus_of(const batcheig::Report& report);
+std::vector<core::Location> gpus_of(Solver& solver);
+
+/// Adds the times and loads of a job to those of the whole call.
+void add_effort(const batcheig::Report& job, batcheig::Report::Contents& call);
+
+}  // namespace batcheig::mpi

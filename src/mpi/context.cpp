@@ -1,0 +1,183 @@
+#include "mpi/context.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <list>
+#include <mutex>
+#include <stdexcept>
+#include <string>
+#include <thread>
+#include <utility>
+
+#include "cpu/cores.hpp"
+#include "mpi/sharing.hpp"
+
+namespace batcheig::mpi {
+namespace {
+
+/// Every context hangs on its communicator as an attribute. MPI_Finalize deletes only those of MPI_COMM_SELF, so one
+/// more there ends the contexts that are left, while MPI and CUDA still work.
+class Registry {
+ public:
+  static Registry& of_process() {
+    static auto* const registry = new Registry;
+    return *registry;
+  }
+
+  Context& context_of(MPI_Comm comm) {
+    Context* context = nullptr;
+    int found = 0;
+    require_success(MPI_Comm_get_attr(comm, key_, &context, &found));
+    if (found != 0) return *context;
+
+    std::list<Context> made;
+    context = &made.emplace_back(comm);
+    require_success(MPI_Comm_set_attr(comm, key_, context));
+    const std::lock_guard lock(mutex_);
+    contexts_.splice(contexts_.end(), made);
+    return *context;
+  }
+
+ private:
+  Registry() {
+    const auto end_one = [](MPI_Comm, int, void* context, void*) { return of_process().end(context); };
+    const auto end_all = [](MPI_Comm, int, void*, void*) { return of_process().end(nullptr); };
+    int last_key = 0;
+    require_success(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, end_one, &key_, nullptr));
+    require_success(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, end_all, &last_key, nullptr));
+    require_success(MPI_Comm_set_attr(MPI_COMM_SELF, last_key, nullptr));
+  }
+
+  /// Null stands for all, in the order in which all their ranks made them. One that has ended already is not found.
+  int end(const void* context) {
+    std::list<Context> ending;
+    std::unique_lock lock(mutex_);
+    for (auto next = contexts_.begin(); next != contexts_.end();) {
+      const auto candidate = next++;
+      if (context == nullptr || context == &*candidate) ending.splice(ending.end(), contexts_, candidate);
+    }
+    lock.unlock();
+    while (!ending.empty()) ending.pop_front();
+    return MPI_SUCCESS;
+  }
+
+  int key_ = MPI_KEYVAL_INVALID;
+  std::mutex mutex_;
+  std::list<Context> contexts_;
+};
+
+/// No other rank can be told of these.
+void require_usable(MPI_Comm comm) {
+  int started = 0;
+  int ended = 0;
+  MPI_Initialized(&started);
+  MPI_Finalized(&ended);
+  if (started == 0) throw std::invalid_argument("MPI_Init has not been called");
+  if (ended != 0) throw std::invalid_argument("MPI_Finalize has been called");
+  if (comm == MPI_COMM_NULL) throw std::invalid_argument("the communicator is MPI_COMM_NULL");
+  int joins_two_groups = 0;
+  require_success(MPI_Comm_test_inter(comm, &joins_two_groups));
+  if (joins_two_groups != 0) throw std::invalid_argument("the communicator is an inter-communicator");
+}
+
+const char* to_string(Purpose purpose) {
+  return std::array{"solve_batch", "place", "allgather_values"}[static_cast<std::size_t>(purpose)];
+}
+
+template <class Field>
+void require_same(const std::vector<Greeting>& greetings, Field Greeting::*field, const std::string& name) {
+  const Field first = greetings.front().*field;
+  const auto other = std::ranges::find_if(greetings, [&](const Greeting& each) { return each.*field != first; });
+  if (other == greetings.end()) return;
+  throw InvalidCall(static_cast<int>(other - greetings.begin()),
+                    name + " is " + to_string((*other).*field) + ", but on rank 0 it is " + to_string(first));
+}
+
+Resources resources_of_this_rank() {
+  Resources resources;
+  for (const GpuCard& card : gpu_cards()) resources.cards.at(resources.card_count++) = card;
+  sched_getaffinity(0, sizeof(resources.mask), &resources.mask);
+  resources.cores = cpu::core_count();
+  return resources;
+}
+
+}  // namespace
+
+const std::vector<GpuCard>& gpu_cards() {
+  static const std::vector<GpuCard> cards = visible_gpus();
+  return cards;
+}
+
+Context& Context::of(MPI_Comm comm) {
+  require_usable(comm);
+  return Registry::of_process().context_of(comm);
+}
+
+Context::Context(MPI_Comm callers) : comm(Communicator::duplicate(callers)), neighbours_(comm.on_this_node()) {
+  node = neighbours_.allgather(comm.rank()).front();
+}
+
+std::vector<Greeting> Context::greet(const std::function<Greeting()>& greeting) const {
+  std::vector<Greeting> greetings = comm.ask(greeting);
+  require_same(greetings, &Greeting::purpose, "the call");
+  require_same(greetings, &Greeting::transport, "transport");
+  require_same(greetings, &Greeting::balance, "balance");
+  return greetings;
+}
+
+const Placement& Context::place() {
+  if (placement_) return *placement_;
+  Resources mine;
+  comm.agree_on([&] { mine = resources_of_this_rank(); });
+  const std::vector<Resources> all = neighbours_.allgather(mine);
+  return placement_.emplace(std::make_shared<const Placement::Contents>(share_of(neighbours_.rank(), all)));
+}
+
+Solver Context::make_solver(batcheig::Options options) const {
+  if (options.threads == 0) options.threads = placement_->threads();
+  if (options.backend != Backend::cpu && options.device_count == 0) {
+    options.devices = placement_->devices().data();
+    options.device_count = placement_->devices().size();
+    if (options.workspace_limit == 0) options.workspace_limit = placement_->workspace_limit();
+  }
+  return Solver(options);
+}
+
+Solver& Context::own_solver() { return solver_ ? *solver_ : solver_.emplace(make_solver({})); }
+
+void Context::join_nccl(const std::vector<core::Location>& gpus) {
+  nccl.reset();
+  std::unique_ptr<Nccl> joining;
+  const auto on_every_rank = [&](const auto& step) {
+    return comm.ask([&] {
+      try {
+        return step();
+      } catch (const std::exception& error) {
+        throw BackendUnavailable(std::string("NCCL cannot start: ") + error.what());
+      }
+    });
+  };
+
+  const auto open = [&] {
+    if (gpus.size() != 1)
+      throw std::runtime_error("it needs one GPU, but the solver has " + std::to_string(gpus.size()));
+    joining = open_nccl(gpus.front());
+    return comm.rank() == 0 ? joining->invite() : Nccl::Invitation{};
+  };
+  const Nccl::Invitation invitation = on_every_rank(open).front();
+
+  // The ranks keep asking each other, since NCCL would wait for ever for one that has failed.
+  bool started = false;
+  const auto has_joined = [&] {
+    if (!std::exchange(started, true)) joining->start_joining(invitation, comm.rank(), comm.size());
+    return static_cast<int>(joining->is_idle());
+  };
+  while (std::ranges::min(on_every_rank(has_joined)) == 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  nccl = std::move(joining);
+  nccl_gpu = gpus.front();
+}
+
+}  // namespace batcheig::mpi

@@ -1,0 +1,68 @@
+// What the front end keeps for each communicator, until that is freed or MPI ends.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "batcheig/mpi.hpp"
+#include "mpi/batch.hpp"
+#include "mpi/communicator.hpp"
+#include "mpi/depot.hpp"
+#include "mpi/gpu.hpp"
+
+namespace batcheig::mpi {
+
+enum class Purpose : std::uint8_t { solve_batch, place, allgather_values };
+
+/// What each rank says first in any collective call, so that ranks that have made different calls find out.
+struct Greeting {
+  Purpose purpose = Purpose::solve_batch;
+  bool lacks_placement = false;
+  bool has_nccl = false;  ///< Joined, on the GPU of this call's solver.
+  Transport transport = Transport::automatic;
+  Balance balance = Balance::automatic;
+  Sample sample{};
+  double seconds = 0;
+};
+
+class Context {
+ public:
+  /// Collective the first time for each communicator.
+  static Context& of(MPI_Comm comm);
+
+  explicit Context(MPI_Comm callers);
+
+  /// Collective. Throws on every rank if `greeting` throws on one, or if they disagree.
+  std::vector<Greeting> greet(const std::function<Greeting()>& greeting) const;
+
+  /// Collective.
+  const Placement& place();
+  [[nodiscard]] bool is_placed() const { return placement_.has_value(); }
+
+  /// These two need a placement.
+  [[nodiscard]] Solver make_solver(batcheig::Options options) const;
+  Solver& own_solver();
+
+  /// Collective. Throws BackendUnavailable on every rank unless each has NCCL and one GPU.
+  void join_nccl(const std::vector<core::Location>& gpus);
+
+  const Communicator comm;
+  int node = 0;  ///< The lowest rank on it.
+  Depot depot;
+  std::unique_ptr<Nccl> nccl;
+  core::Location nccl_gpu = core::on_host;
+  bool nccl_has_failed = false;  ///< The same on every rank.
+
+ private:
+  const Communicator neighbours_;
+  std::optional<Placement> placement_;
+  std::optional<Solver> solver_;
+};
+
+/// Asks CUDA once only.
+const std::vector<GpuCard>& gpu_cards();
+
+}  // namespace batcheig::mpi

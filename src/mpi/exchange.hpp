@@ -1,0 +1,34 @@
+// Carrying out a plan: this rank's part in its routes, while its own problems are being solved.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "batcheig/mpi.hpp"
+#include "mpi/batch.hpp"
+#include "mpi/context.hpp"
+#include "mpi/plan.hpp"
+#include "mpi/shipment.hpp"
+
+namespace batcheig::mpi {
+
+struct Report::Traffic {
+  Transport transport = Transport::mpi;
+  int rank = 0;
+  std::vector<int> solvers{};  ///< For each problem, or none if all stayed at home.
+  std::size_t received = 0;
+  std::size_t bytes_sent = 0;
+};
+
+struct Orders {
+  std::vector<Load> loads;
+  Plan plan;
+  Movables movables;
+  bool uses_nccl = false;
+  bool needs_nccl = false;  ///< Its failure is an error, rather than a reason to solve at home.
+};
+
+/// Collective.
+Report exchange(Context& context, Solver& solver, const Batch& batch, const Orders& orders);
+
+}  // namespace batcheig::mpi

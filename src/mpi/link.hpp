@@ -1,0 +1,137 @@
+// The transfers of one call between this rank and its partners.
+//
+// The MPI half of a swap always runs to its end, so no message is ever left behind. NCCL's half may fail. The rank that
+// sees this aborts its NCCL and tells its partners, who do the same, since they would otherwise wait for it for ever.
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <exception>
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "mpi/communicator.hpp"
+#include "mpi/gpu.hpp"
+#include "mpi/plan.hpp"
+
+namespace batcheig::mpi {
+
+using Buffers = ByMemory<std::span<std::byte>>;
+
+/// A transfer both ways between two ranks.
+struct Swap {
+  Requests requests;
+  std::size_t turn = 0;  ///< Its place in NCCL's queue, from one, or zero if NCCL has no part in it.
+};
+
+class Link {
+ public:
+  /// Without `nccl`, MPI carries everything.
+  Link(const Communicator& comm, std::unique_ptr<Nccl> nccl, std::span<const int> partners)
+      : comm_(comm), uses_nccl_(nccl != nullptr), nccl_(std::move(nccl)), partners_(uses_nccl_ ? partners.size() : 0) {
+    for (std::size_t k = 0; k < partners_.size(); ++k) {
+      partners_[k].rank = partners[k];
+      comm_.receive({&partners_[k].farewell, 1}, partners[k], Tag::farewell, partners_[k].request);
+    }
+  }
+
+  [[nodiscard]] const Communicator& comm() const { return comm_; }
+  [[nodiscard]] bool uses_nccl() const { return uses_nccl_; }
+  [[nodiscard]] std::size_t bytes_sent() const { return bytes_sent_; }
+
+  /// Two partners start their swaps in the same order.
+  void start(Swap& swap, int partner, const Buffers& out, const Buffers& in) {
+    bytes_sent_ += out.host.size() + out.device.size();
+    comm_.receive(in.host, partner, Tag::host_arrays, swap.requests);
+    comm_.send(out.host, partner, Tag::host_arrays, swap.requests);
+    swap.turn = 0;
+    if (!uses_nccl_) {
+      comm_.receive(in.device, partner, Tag::device_arrays, swap.requests);
+      comm_.send(out.device, partner, Tag::device_arrays, swap.requests);
+    } else if (!out.device.empty() || !in.device.empty()) {
+      queue_.push_back({partner, out.device, in.device});
+      swap.turn = ended_ + queue_.size();
+      advance();
+    }
+  }
+
+  [[nodiscard]] bool has_ended(Swap& swap) const { return swap.requests.have_ended() && (arrived(swap) || !nccl_); }
+
+  /// For a swap that has ended, whether its device arrays got through.
+  [[nodiscard]] bool arrived(const Swap& swap) const { return swap.turn <= ended_; }
+
+  /// Moves NCCL's queue on.
+  void advance() {
+    for (Partner& partner : partners_) {
+      if (nccl_ && partner.request.have_ended() && partner.farewell == broken) give_up();
+    }
+    try {
+      while (nccl_ && !queue_.empty()) {
+        if (!std::exchange(started_, true)) nccl_->start_swap(queue_[0].partner, queue_[0].out, queue_[0].in);
+        if (!nccl_->is_idle()) return;
+        started_ = false;
+        queue_.pop_front();
+        ++ended_;
+      }
+    } catch (const std::exception& error) {
+      failure_ = error.what();
+      give_up();
+    }
+  }
+
+  /// Once all swaps have ended.
+  void take_leave() {
+    if (nccl_) say_farewell(done);
+  }
+
+  /// Waits for the partners to take theirs. Returns NCCL, unless it was aborted.
+  std::unique_ptr<Nccl> close() {
+    farewells_.wait();
+    for (Partner& partner : partners_) partner.request.wait();
+    return std::move(nccl_);
+  }
+
+  /// What NCCL said, if it has failed on this rank itself.
+  [[nodiscard]] const std::string& failure() const { return failure_; }
+
+ private:
+  static constexpr std::byte done{0};
+  static constexpr std::byte broken{1};
+
+  struct Partner {
+    int rank = 0;
+    std::byte farewell = done;
+    Requests request;
+  };
+
+  struct DeviceSwap {
+    int partner;
+    std::span<std::byte> out;
+    std::span<std::byte> in;
+  };
+
+  void say_farewell(const std::byte& word) {
+    for (const Partner& partner : partners_) comm_.send({&word, 1}, partner.rank, Tag::farewell, farewells_);
+  }
+
+  void give_up() {
+    say_farewell(broken);
+    nccl_.reset();
+  }
+
+  const Communicator& comm_;
+  bool uses_nccl_;
+  std::unique_ptr<Nccl> nccl_;
+  std::vector<Partner> partners_;
+  Requests farewells_;
+  std::deque<DeviceSwap> queue_;
+  bool started_ = false;
+  std::size_t ended_ = 0;
+  std::size_t bytes_sent_ = 0;
+  std::string failure_;
+};
+
+}  // namespace batcheig::mpi

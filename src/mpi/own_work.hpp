@@ -1,0 +1,64 @@
+// The problems that a rank keeps.
+//
+// A solver takes jobs in turn, so a taker that queued all its own at once would leave its guests, and with them the
+// network, waiting until it had finished. It feeds them in by slices instead, which fill the gaps between parcels.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <exception>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "mpi/batch.hpp"
+
+namespace batcheig::mpi {
+
+class OwnWork {
+ public:
+  struct Slice {
+    std::span<const std::size_t> problems;
+    Job job;
+  };
+
+  OwnWork(Solver& solver, const Batch& batch, std::vector<std::size_t> problems, std::size_t slices)
+      : solver_(solver),
+        batch_(batch),
+        problems_(std::move(problems)),
+        waiting_(problems_),
+        slice_size_((problems_.size() + slices - 1) / slices) {}
+
+  /// Returns whether it has started a slice.
+  bool advance() {
+    const auto is_running = [](Slice& slice) { return !slice.job.wait_for(std::chrono::seconds(0)); };
+    if (waiting_.empty() || std::ranges::count_if(slices_, is_running) >= own_slices_at_once) return false;
+    start(std::min(slice_size_, waiting_.size()));
+    return true;
+  }
+
+  /// Starts all that are left. A problem that is in no slice could not be started.
+  std::vector<Slice>& finish() {
+    start(waiting_.size());
+    return slices_;
+  }
+
+ private:
+  /// The partners come first: an exception now would leave them waiting.
+  void start(std::size_t count) try {
+    const std::span problems = std::exchange(waiting_, waiting_.subspan(count)).first(count);
+    slices_.push_back({problems, batch_.submit(solver_, problems)});
+  } catch (const std::exception&) {
+    waiting_ = {};
+  }
+
+  Solver& solver_;
+  const Batch& batch_;
+  std::vector<std::size_t> problems_;
+  std::span<const std::size_t> waiting_;
+  std::size_t slice_size_;
+  std::vector<Slice> slices_;
+};
+
+}  // namespace batcheig::mpi

@@ -1,0 +1,111 @@
+// Problems as they travel. Both ends of a route have its list of tasks, and work out from that alone where each parcel
+// ends and where each array lies in it.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "batcheig/report.hpp"
+#include "core/task.hpp"
+#include "cuda/lines.hpp"
+#include "mpi/gpu.hpp"
+#include "mpi/plan.hpp"
+
+namespace batcheig::mpi {
+
+/// Every array starts where any scalar type could, and where a GPU's widest load could.
+constexpr std::size_t aligned(std::size_t bytes) { return (bytes + 15) / 16 * 16; }
+
+template <class Amount>
+Amount& part_for(ByMemory<Amount>& parts, core::Location location) {
+  return location == core::on_host ? parts.host : parts.device;
+}
+
+/// The arrays that go one way. Those that their owner has in device memory travel apart from the others.
+struct Cargo {
+  ByMemory<std::vector<Piece>> pieces;
+  ByMemory<std::size_t> bytes;
+  ByMemory<std::size_t> unpacked_bytes;  ///< With the unnamed triangles.
+
+  template <class Byte>
+  void add(const cuda::Lines<Byte>& lines) {
+    if (lines.data == nullptr) return;
+    std::size_t& end = part_for(bytes, lines.location);
+    const cuda::Lines<std::byte> copy{const_cast<std::byte*>(lines.data),
+                                      lines.count,
+                                      lines.length,
+                                      lines.ld,
+                                      lines.entry_bytes,
+                                      lines.part,
+                                      lines.location};
+    part_for(pieces, lines.location).push_back({.lines = copy, .offset = end});
+    end += aligned(lines.packed_bytes());
+    part_for(unpacked_bytes, lines.location) += aligned(lines.whole_bytes());
+  }
+};
+
+inline bool repeats_b(std::span<const core::Task> tasks, std::size_t k) {
+  return k > 0 && core::share_b(tasks[k - 1], tasks[k]);
+}
+
+/// The named triangles. Neighbours that share a B send it once.
+inline Cargo inputs_of(std::span<const core::Task> tasks, cuda::ScalarSize size) {
+  Cargo cargo;
+  for (std::size_t k = 0; k < tasks.size(); ++k) {
+    const core::Task& task = tasks[k];
+    cargo.add(cuda::input_lines(task.a, task.n, size));
+    if (!repeats_b(tasks, k)) cargo.add(cuda::input_lines(task.b, task.n, size));
+  }
+  return cargo;
+}
+
+/// The host's part starts with a ProblemReport for each task.
+inline Cargo outputs_of(std::span<const core::Task> tasks, cuda::ScalarSize size) {
+  Cargo cargo;
+  cargo.bytes.host = aligned(tasks.size() * sizeof(ProblemReport));
+  for (const core::Task& task : tasks) {
+    cargo.add(cuda::value_lines(task, size));
+    cargo.add(cuda::vector_lines(task, size));
+  }
+  return cargo;
+}
+
+/// What one task would send and get back.
+inline ByMemory<double> bytes_of(const core::Task& task, cuda::ScalarSize size) {
+  ByMemory<double> bytes;
+  const auto add = [&](const auto& lines) {
+    if (lines.data != nullptr) part_for(bytes, lines.location) += static_cast<double>(lines.packed_bytes());
+  };
+  add(cuda::input_lines(task.a, task.n, size));
+  add(cuda::input_lines(task.b, task.n, size));
+  add(cuda::value_lines(task, size));
+  add(cuda::vector_lines(task, size));
+  return bytes;
+}
+
+/// The same tasks with their inputs unpacked in `inputs`, and their outputs where outputs_of puts them in `outputs`.
+/// Their locations still say in which part each array travels.
+inline std::vector<core::Task> rehouse(std::span<const core::Task> tasks, cuda::ScalarSize size,
+                                       ByMemory<std::byte*> inputs, ByMemory<std::byte*> outputs) {
+  const auto take = [](ByMemory<std::byte*>& room, const auto& lines) {
+    std::byte*& next = part_for(room, lines.location);
+    return lines.data == nullptr ? nullptr : std::exchange(next, next + aligned(lines.whole_bytes()));
+  };
+  outputs.host += aligned(tasks.size() * sizeof(ProblemReport));
+
+  std::vector<core::Task> guests(tasks.begin(), tasks.end());
+  for (std::size_t k = 0; k < guests.size(); ++k) {
+    core::Task& task = guests[k];
+    task.a.data = take(inputs, cuda::input_lines(task.a, task.n, size));
+    task.b.data = repeats_b(tasks, k) ? guests[k - 1].b.data : take(inputs, cuda::input_lines(task.b, task.n, size));
+    task.a.ld = task.b.ld = task.n;
+    task.values = take(outputs, cuda::value_lines(task, size));
+    task.vectors.data = take(outputs, cuda::vector_lines(task, size));
+    task.vectors.ld = task.vectors.transposed ? task.count : task.n;
+  }
+  return guests;
+}
+
+}  // namespace batcheig::mpi

@@ -1,0 +1,120 @@
+// Who gives how much work to whom. There is no MPI here and no clock, so that a simulation can run it.
+//
+// Every rank makes the same plan from one Load for each rank, and then chooses which of its own problems fill its
+// routes. So a rank's time and memory grow with the ranks and with its own problems, never with those of the others.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <vector>
+
+namespace batcheig::mpi {
+
+/// An amount for the arrays in host memory, and one for those in device memory.
+template <class Amount>
+struct ByMemory {
+  Amount host{};
+  Amount device{};
+};
+
+/// The time that some problems take where they are, and the bytes that they would send and get back.
+struct Work {
+  double seconds = 0;
+  ByMemory<double> bytes;
+  double problems = 1;
+};
+
+/// A batch of k problems of one kind takes lead + k * each.
+struct Speed {
+  double lead = 0;
+  double each = 0;  ///< Zero on a rank that cannot solve them.
+};
+
+inline constexpr std::size_t default_buffer_limit = std::size_t{1} << 30U;
+
+/// What a rank tells the others.
+struct Load {
+  double seconds = 0;  ///< For all its own problems.
+  Work movable{.bytes = {}, .problems = 0};
+  Speed speed;            ///< For the same kind of problem on every rank.
+  double bandwidth = 0;   ///< To other nodes, or zero for that of the Network.
+  std::uint64_t gpu = 0;  ///< Equal on ranks that share one, and zero without one.
+  int node = 0;
+  std::size_t buffer_limit = default_buffer_limit;
+};
+
+/// The way from one rank to another.
+struct Path {
+  ByMemory<double> bandwidth;  ///< In bytes a second, with the packing.
+  double handling = 1e-6;      ///< The seconds of bookkeeping for each problem.
+  bool direct = false;         ///< Device arrays go from GPU to GPU, while both carry on solving.
+
+  [[nodiscard]] constexpr double seconds(const Work& work) const {
+    return work.problems * handling + work.bytes.host / bandwidth.host + work.bytes.device / bandwidth.device;
+  }
+
+  /// Whether solving takes longer than the part of a transfer that keeps the giver busy.
+  [[nodiscard]] constexpr bool pays_for(Work work) const {
+    if (direct) work.bytes.device = 0;
+    return seconds(work) < work.seconds;
+  }
+};
+
+struct Network {
+  double latency = 0;  ///< Of opening a route and waking the solver at its end.
+  Path within_node;
+  Path between_nodes;
+};
+
+inline constexpr Path through_host{.bandwidth = {4e9, 4e9}};
+inline constexpr Network mpi_network{200e-6, through_host, through_host};
+inline constexpr Network nccl_network{
+    200e-6, {.bandwidth = {4e9, 100e9}, .direct = true}, {.bandwidth = {4e9, 20e9}, .direct = true}};
+
+inline constexpr double unlimited = std::numeric_limits<double>::infinity();
+inline constexpr Path free_path{.bandwidth = {unlimited, unlimited}, .handling = 0};
+inline constexpr Network free_network{0, free_path, free_path};
+
+/// The estimates are not good enough to chase less than this part of the time.
+inline constexpr double least_gain = 0.03;
+
+/// A route's work travels in this many parcels, or more, so that one can be solved while the next is on its way.
+inline constexpr int parcels_per_route = 4;
+
+/// A taker's own problems go to its solver in slices, of which this many are queued at a time.
+inline constexpr int own_slices_at_once = 2;
+std::size_t own_slice_count(const Load& taker);
+
+struct Route {
+  int from = 0;
+  int to = 0;
+  double seconds = 0;   ///< Of work, as the giver would take over it.
+  double slowdown = 1;  ///< The time that each second of it takes to get through the taker, with its transfer.
+  Path path;
+};
+
+struct Plan {
+  /// No rank both gives and takes, and the routes form no cycle, whatever their direction. NCCL would deadlock on one.
+  std::vector<Route> routes;
+  std::vector<double> finishes;  ///< When each rank is expected to end.
+
+  [[nodiscard]] std::vector<int> partners_of(int rank) const;
+};
+
+Work sum(std::span<const Work> problems);
+
+/// Whether ranks that would end at these times are far enough apart for a plan to be worth making.
+bool is_uneven(double earliest, double latest, const Network& network);
+
+/// The least movement that brings the last rank's end as far forward as the network allows.
+Plan make_plan(std::vector<Load> loads, const Network& network);
+
+/// For each of a rank's movable problems, the rank that is to solve it.
+std::vector<int> choose_solvers(const Plan& plan, int rank, std::span<const Work> problems);
+
+/// The work of a problem of order n, to compare with others on one device. Small ones use it less well.
+constexpr double weight(int n) { return static_cast<double>(n) * n * (n + 64); }
+
+}  // namespace batcheig::mpi

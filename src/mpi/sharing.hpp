@@ -1,0 +1,83 @@
+// How the ranks of one node share out its GPUs and cores.
+#pragma once
+
+#include <sched.h>
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "batcheig/mpi.hpp"
+#include "mpi/gpu.hpp"
+
+namespace batcheig::mpi {
+
+struct Placement::Contents {
+  std::vector<std::int32_t> devices;
+  std::int32_t threads = 1;
+  std::size_t workspace_limit = 0;
+};
+
+/// What the launcher has left to one rank.
+struct Resources {
+  static constexpr std::size_t most_gpus = 64;
+
+  std::array<GpuCard, most_gpus> cards{};
+  std::size_t card_count = 0;
+  cpu_set_t mask{};  ///< Of its first thread, which OMP_PROC_BIND may have tied to one of its cores.
+  int cores = 1;
+
+  [[nodiscard]] std::span<const GpuCard> gpus() const { return std::span(cards).first(card_count); }
+};
+
+/// For the identity of each GPU, the ranks that use it.
+using GpuUsers = std::map<std::uint64_t, std::vector<std::size_t>>;
+
+/// Ranks that see the same GPUs take them in turn, so the first of rank r is the r mod count that most programs expect.
+/// Those with little choice go first.
+inline GpuUsers share_out_gpus(std::span<const Resources> ranks) {
+  std::vector<std::size_t> turns;
+  for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
+    if (ranks[rank].card_count > 0) turns.push_back(rank);
+  }
+  std::ranges::stable_sort(turns, {}, [&](std::size_t rank) { return ranks[rank].card_count; });
+
+  GpuUsers users;
+  const auto user_count = [&](const GpuCard& card) { return users[card.identity].size(); };
+  for (std::size_t round = 0; round < Resources::most_gpus; ++round) {
+    for (const std::size_t rank : turns) {
+      const GpuCard least_used = std::ranges::min(ranks[rank].gpus(), {}, user_count);
+      if (round == 0 || user_count(least_used) == 0) users[least_used.identity].push_back(rank);
+    }
+  }
+  return users;
+}
+
+inline bool share_a_core(const Resources& one, const Resources& other) {
+  cpu_set_t both;
+  CPU_AND(&both, &one.mask, &other.mask);
+  return CPU_COUNT(&both) > 0;
+}
+
+inline Placement::Contents share_of(std::size_t rank, std::span<const Resources> ranks) {
+  const Resources& mine = ranks[rank];
+  const auto rivals = std::ranges::count_if(ranks, [&](const Resources& other) { return share_a_core(mine, other); });
+  Placement::Contents share;
+  share.threads = std::max(1, mine.cores / std::max(1, static_cast<int>(rivals)));
+
+  GpuUsers users = share_out_gpus(ranks);
+  for (const GpuCard& card : mine.gpus()) {
+    const std::vector<std::size_t>& sharers = users[card.identity];
+    if (std::ranges::count(sharers, rank) == 0) continue;
+    share.devices.push_back(card.ordinal);
+    // The other half is for the program's own arrays, for the buffers in transit, and for each rank's CUDA context.
+    if (sharers.size() > 1) share.workspace_limit = card.memory_bytes / 2 / sharers.size();
+  }
+  return share;
+}
+
+}  // namespace batcheig::mpi

@@ -1,0 +1,133 @@
+// What a rank could give away, and how a route's share of it is cut into parcels.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "mpi/parcel.hpp"
+#include "mpi/plan.hpp"
+
+namespace batcheig::mpi {
+
+/// The parts of two ranks' buffer limits that one route between them may use.
+struct Allowance {
+  std::size_t giver = 0;
+  std::size_t taker = 0;
+};
+
+inline Allowance allowance_of(const Route& route, const Plan& plan, std::span<const Load> loads) {
+  const auto share = [&](int rank) { return loads[rank].buffer_limit / plan.partners_of(rank).size(); };
+  return {share(route.from), share(route.to)};
+}
+
+/// The problems of a rank that could be solved elsewhere.
+struct Movables {
+  std::vector<core::Task> tasks;
+  std::vector<Work> work;  ///< Of each task.
+};
+
+/// Shares the time that a batch takes beyond its lead among its problems. A factor keeps its problem where it is.
+inline Movables find_movables(std::vector<core::Task> tasks, core::ScalarType scalar, double seconds) {
+  double total_weight = 0;
+  for (const core::Task& task : tasks) total_weight += weight(task.n);
+  std::erase_if(tasks, [](const core::Task& task) { return task.factor != nullptr; });
+
+  const cuda::ScalarSize size = cuda::size_of(scalar);
+  std::vector<Work> work;
+  work.reserve(tasks.size());
+  for (const core::Task& task : tasks) work.push_back({seconds * weight(task.n) / total_weight, bytes_of(task, size)});
+  return {std::move(tasks), std::move(work)};
+}
+
+/// A route's tasks, cut into parcels. Step s sends parcel s, and brings back the results of parcel s - depth.
+class Shipment {
+ public:
+  /// The giver holds one parcel. So does the taker, and up to twice the bytes of each that it has unpacked.
+  Shipment(std::vector<core::Task> tasks, cuda::ScalarSize size, const Allowance& allowance)
+      : tasks_(std::move(tasks)), size_(size) {
+    const std::size_t largest = cut(std::min(allowance.giver, allowance.taker / (1 + 2 * parcels_per_route)));
+    const std::size_t fitting = (std::max(allowance.taker, largest) - largest) / (2 * largest);
+    depth_ = std::min(std::max(fitting, least_depth), parcels());
+  }
+
+  [[nodiscard]] std::span<const core::Task> tasks() const { return tasks_; }
+  [[nodiscard]] cuda::ScalarSize scalar_size() const { return size_; }
+  [[nodiscard]] std::size_t parcels() const { return bounds_.size() - 1; }
+
+  /// How many parcels the taker has room for.
+  [[nodiscard]] std::size_t depth() const { return depth_; }
+  [[nodiscard]] std::size_t steps() const { return parcels() + depth_; }
+
+  /// These two are empty in a step that has none.
+  [[nodiscard]] std::span<const core::Task> going(std::size_t step) const {
+    return step < parcels() ? tasks().subspan(bounds_[step], bounds_[step + 1] - bounds_[step]) : tasks().first(0);
+  }
+  [[nodiscard]] std::span<const core::Task> returning(std::size_t step) const {
+    return step >= depth_ ? going(step - depth_) : tasks().first(0);
+  }
+
+  /// The most that any parcel needs.
+  struct Needs {
+    ByMemory<std::size_t> inputs;
+    ByMemory<std::size_t> unpacked_inputs;
+    ByMemory<std::size_t> outputs;
+  };
+
+  [[nodiscard]] Needs needs() const {
+    const auto raise = [](ByMemory<std::size_t>& most, const ByMemory<std::size_t>& bytes) {
+      most = {std::max(most.host, bytes.host), std::max(most.device, bytes.device)};
+    };
+    Needs needs;
+    for (std::size_t parcel = 0; parcel < parcels(); ++parcel) {
+      const Cargo inputs = inputs_of(going(parcel), size_);
+      raise(needs.inputs, inputs.bytes);
+      raise(needs.unpacked_inputs, inputs.unpacked_bytes);
+      raise(needs.outputs, outputs_of(going(parcel), size_).bytes);
+    }
+    return needs;
+  }
+
+ private:
+  /// One parcel is solved while the other travels.
+  static constexpr std::size_t least_depth = 2;
+
+  /// Smaller parcels would cost more in latency than their overlap saves.
+  static constexpr std::size_t least_parcel_bytes = 256 << 10;
+
+  /// A bound on what a task sends and gets back.
+  [[nodiscard]] std::size_t footprint(const core::Task& task) const {
+    constexpr std::size_t report_and_alignment = 128;
+    const ByMemory<double> bytes = bytes_of(task, size_);
+    return static_cast<std::size_t>(bytes.host + bytes.device) + report_and_alignment;
+  }
+
+  /// Returns the footprint of the largest parcel, which is never zero.
+  std::size_t cut(std::size_t limit) {
+    std::size_t total = 0;
+    for (const core::Task& task : tasks_) total += footprint(task);
+    const std::size_t most = std::min(std::max(total / parcels_per_route, least_parcel_bytes), limit);
+
+    std::size_t filled = 0;
+    std::size_t largest = 1;
+    for (std::size_t k = 0; k < tasks_.size(); ++k) {
+      if (k == 0 || filled + footprint(tasks_[k]) > most) {
+        bounds_.push_back(k);
+        filled = 0;
+      }
+      filled += footprint(tasks_[k]);
+      largest = std::max(largest, filled);
+    }
+    bounds_.push_back(tasks_.size());
+    return largest;
+  }
+
+  std::vector<core::Task> tasks_;
+  cuda::ScalarSize size_;
+  std::vector<std::size_t> bounds_;
+  std::size_t depth_ = 0;
+};
+
+}  // namespace batcheig::mpi

@@ -1,0 +1,169 @@
+// The collective solve: the ranks compare their loads, and if those are uneven, plan and exchange.
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+#include "mpi/collective.hpp"
+#include "mpi/context.hpp"
+#include "mpi/exchange.hpp"
+
+namespace batcheig::mpi {
+namespace {
+
+Transport transport_from_environment() {
+  const char* name = std::getenv("BATCHEIG_TRANSPORT");
+  if (name == nullptr || *name == '\0') return Transport::automatic;
+  for (const Transport transport : {Transport::automatic, Transport::mpi, Transport::nccl}) {
+    if (std::string_view(name) == to_string(transport)) return transport;
+  }
+  throw std::invalid_argument("BATCHEIG_TRANSPORT is \"" + std::string(name) + "\", but must be auto, mpi or nccl");
+}
+
+template <class Enum>
+void check_option(const std::string& field, Enum value, Enum last) {
+  if (value >= Enum::automatic && value <= last) return;
+  throw std::invalid_argument("option " + field + " has the unknown value " + std::to_string(static_cast<int>(value)));
+}
+
+Options with_defaults(Options options) {
+  check_option("transport", options.transport, Transport::nccl);
+  check_option("balance", options.balance, Balance::always);
+  if (!(options.bandwidth >= 0)) throw std::invalid_argument("option bandwidth is negative or NaN");
+  if (static_cast<std::ptrdiff_t>(options.buffer_limit) < 0)
+    throw std::invalid_argument("option buffer_limit is negative");
+  if (options.transport == Transport::automatic) options.transport = transport_from_environment();
+  if (options.buffer_limit == 0) options.buffer_limit = default_buffer_limit;
+  return options;
+}
+
+/// What a rank says once the loads are known to be uneven.
+struct Offer {
+  Load load;
+  std::size_t gpus = 0;
+};
+
+bool each_has_own_gpu(const std::vector<Offer>& offers) {
+  std::set<std::pair<int, std::uint64_t>> taken;
+  return std::ranges::all_of(offers, [&](const Offer& offer) {
+    return offer.gpus == 1 && taken.emplace(offer.load.node, offer.load.gpu).second;
+  });
+}
+
+class Call {
+ public:
+  Call(Context& context, Solver* solver) : context_(context), solver_(solver) {}
+
+  Report run(const std::function<Arguments()>& arguments) {
+    greet(arguments);
+    if (options_.transport == Transport::nccl) join_nccl();
+    if (!is_worth_planning()) return solve_at_home();
+
+    const Sample sample = std::ranges::max(greetings_, {}, &Greeting::seconds).sample;
+    offers_ = context_.comm.ask([&] { return offer(sample); });
+    choose_transport_and_plan();
+    return orders_.plan.routes.empty() ? solve_at_home() : exchange(context_, *solver_, batch_, orders_);
+  }
+
+ private:
+  void greet(const std::function<Arguments()>& arguments) {
+    const auto greeting = [&]() -> Greeting {
+      const Arguments given = arguments();
+      batch_ = given.batch;
+      options_ = with_defaults(given.options);
+      Greeting mine{.transport = options_.transport, .balance = options_.balance};
+      if (solver_ == nullptr && context_.is_placed()) solver_ = &context_.own_solver();
+      mine.lacks_placement = solver_ == nullptr;
+      if (mine.lacks_placement) return mine;
+
+      mine.seconds = batch_.estimate(*solver_);
+      mine.sample = batch_.sample();
+      mine.has_nccl = context_.nccl != nullptr && gpus_of(*solver_) == std::vector{context_.nccl_gpu};
+      return mine;
+    };
+    greetings_ = context_.greet(greeting);
+    if (std::ranges::none_of(greetings_, &Greeting::lacks_placement)) return;
+    context_.place();
+    greetings_ = context_.greet(greeting);
+  }
+
+  void join_nccl() {
+    if (!std::ranges::all_of(greetings_, &Greeting::has_nccl)) context_.join_nccl(gpus_of(*solver_));
+    orders_.uses_nccl = true;
+    orders_.needs_nccl = options_.transport == Transport::nccl;
+  }
+
+  [[nodiscard]] bool is_worth_planning() const {
+    const auto [idlest, busiest] = std::ranges::minmax(greetings_, {}, &Greeting::seconds);
+    return options_.balance != Balance::never && is_uneven(idlest.seconds, busiest.seconds, network(mpi_network));
+  }
+
+  [[nodiscard]] const Network& network(const Network& real) const {
+    return options_.balance == Balance::always ? free_network : real;
+  }
+
+  Offer offer(const Sample& sample) {
+    const std::vector<core::Location> gpus = gpus_of(*solver_);
+    const core::Location gpu = gpus.empty() ? core::on_host : gpus.front();
+    Load load{.seconds = greetings_[context_.comm.rank()].seconds,
+              .speed = speed_of(*solver_, sample),
+              .bandwidth = options_.bandwidth,
+              .node = context_.node,
+              .buffer_limit = options_.buffer_limit};
+    if (!gpus.empty()) load.gpu = std::ranges::find(gpu_cards(), gpu, &GpuCard::ordinal)->identity;
+    if (options_.balance == Balance::always) load.speed.lead = load.bandwidth = 0;
+
+    orders_.movables = find_movables(batch_.tasks(gpu), batch_.scalar(), std::max(load.seconds - load.speed.lead, 0.0));
+    load.movable = sum(orders_.movables.work);
+    return {.load = load, .gpus = gpus.size()};
+  }
+
+  /// NCCL takes seconds to start, so it is left alone until a plan sends device arrays.
+  void choose_transport_and_plan() {
+    if (options_.transport == Transport::automatic && !context_.nccl_has_failed && each_has_own_gpu(offers_)) {
+      plan(nccl_network);
+      const auto sends_device_arrays = [&](const Route& route) {
+        return offers_[route.from].load.movable.bytes.device > 0;
+      };
+      try {
+        if (std::ranges::any_of(orders_.plan.routes, sends_device_arrays)) return join_nccl();
+      } catch (const BackendUnavailable&) {
+        context_.nccl_has_failed = true;
+      }
+    }
+    plan(orders_.uses_nccl ? nccl_network : mpi_network);
+  }
+
+  void plan(const Network& real) {
+    const bool ignores_sharing = options_.balance == Balance::always || options_.transport == Transport::nccl;
+    orders_.loads.clear();
+    for (const Offer& each : offers_) {
+      orders_.loads.push_back(each.load);
+      if (ignores_sharing) orders_.loads.back().gpu = 0;
+    }
+    orders_.plan = make_plan(orders_.loads, network(real));
+  }
+
+  Report solve_at_home() {
+    const Report::Traffic none{orders_.uses_nccl ? Transport::nccl : Transport::mpi, context_.comm.rank()};
+    return {batch_.solve(*solver_), std::make_shared<const Report::Traffic>(none)};
+  }
+
+  Context& context_;
+  Solver* solver_;
+  Batch batch_;
+  Options options_;
+  std::vector<Greeting> greetings_;
+  std::vector<Offer> offers_;
+  Orders orders_;
+};
+
+}  // namespace
+
+Report solve(Solver* solver, MPI_Comm comm, const std::function<Arguments()>& arguments) {
+  return Call(Context::of(comm), solver).run(arguments);
+}
+
+}  // namespace batcheig::mpi

@@ -1,0 +1,84 @@
+// The all-gather of eigenvalues. They travel as doubles, so that ranks may differ in their precision.
+#include <cstring>
+#include <stdexcept>
+#include <string>
+
+#include "core/scalar.hpp"
+#include "mpi/collective.hpp"
+#include "mpi/context.hpp"
+#include "mpi/route_end.hpp"
+
+namespace batcheig::mpi {
+namespace {
+
+/// Tasks that stand for the eigenvalues that were found, and for nothing else.
+std::vector<core::Task> found_values(const Solved& solved, core::Location some_gpu) {
+  Batch batch = solved.batch;
+  batch.request = {.eigenvalues_only = true};
+  std::vector<core::Task> tasks = batch.tasks(some_gpu);
+  for (core::Task& task : tasks) {
+    const ProblemReport& report = solved.report[task.index];
+    task.count = report.status == Status::ok ? std::min(report.found, task.count) : 0;
+  }
+  return tasks;
+}
+
+void append_as_doubles(const std::byte* values, int count, core::ScalarType scalar, std::vector<double>& numbers) {
+  core::with_scalar_type(scalar, [&]<class T>(T) {
+    const auto* const first = reinterpret_cast<const Real<T>*>(values);
+    numbers.insert(numbers.end(), first, first + count);
+  });
+}
+
+/// For each problem, the count of its eigenvalues and then the eigenvalues.
+std::vector<double> list_values(const Solved& solved, Depot& depot) {
+  if (solved.report.size() != solved.batch.size()) {
+    throw std::invalid_argument("the report is of " + std::to_string(solved.report.size()) +
+                                " problems, but there are " + std::to_string(solved.batch.size()));
+  }
+  const std::vector<core::Location> gpus = gpus_of(solved.report);
+  const core::Location gpu = gpus.empty() ? core::on_host : gpus.front();
+  const core::ScalarType scalar = solved.batch.scalar();
+  const std::vector<core::Task> tasks = found_values(solved, gpu);
+
+  Cargo cargo;
+  std::vector<std::size_t> offsets;
+  for (const core::Task& task : tasks) {
+    offsets.push_back(part_for(cargo.bytes, task.values_location));
+    if (task.count > 0) cargo.add(cuda::value_lines(task, cuda::size_of(scalar)));
+  }
+  ByMemory<std::byte*> buffers = depot.reserve(cargo.bytes, {Site::Kind::pinned, gpu});
+  copy(depot, cargo, Copy::into_buffer, buffers);
+
+  std::vector<double> numbers;
+  for (std::size_t problem = 0, k = 0; problem < solved.batch.size(); ++problem) {
+    const bool is_task = k < tasks.size() && tasks[k].index == problem;
+    numbers.push_back(is_task ? tasks[k].count : 0);
+    if (!is_task) continue;
+    append_as_doubles(part_for(buffers, tasks[k].values_location) + offsets[k], tasks[k].count, scalar, numbers);
+    ++k;
+  }
+  return numbers;
+}
+
+}  // namespace
+
+std::vector<std::vector<double>> gather_values(MPI_Comm comm, const std::function<Solved()>& solved) {
+  Context& context = Context::of(comm);
+  std::vector<double> mine;
+  context.greet([&] {
+    mine = list_values(solved(), context.depot);
+    return Greeting{.purpose = Purpose::allgather_values};
+  });
+
+  const std::vector<double> numbers = context.comm.concatenate(mine);
+  std::vector<std::vector<double>> values;
+  for (auto next = numbers.begin(); next != numbers.end();) {
+    const auto count = static_cast<std::ptrdiff_t>(*next++);
+    values.emplace_back(next, next + count);
+    next += count;
+  }
+  return values;
+}
+
+}  // namespace batcheig::mpi

@@ -1,0 +1,12 @@
+// The GPUs of a build without CUDA: it finds none, so nothing asks to open one.
+#include <stdexcept>
+
+#include "mpi/gpu.hpp"
+
+namespace batcheig::mpi {
+
+std::vector<GpuCard> visible_gpus() { return {}; }
+
+std::unique_ptr<Gpu> open_gpu(core::Location /*ordinal*/) { throw std::logic_error("this build has no CUDA"); }
+
+}  // namespace batcheig::mpi

@@ -1,0 +1,19 @@
+// The controls of a cluster of emulated GPUs, one for each rank, with a NCCL that runs on MPI.
+#pragma once
+
+namespace batcheig::test {
+
+/// This rank's part of it.
+struct EmulatedCluster {
+  bool has_nccl = true;
+  bool can_join = true;
+  int failing_swap = 0;  ///< Counted from one.
+
+  int joins = 0;
+  int swaps = 0;
+};
+
+/// Null in a program that runs on real GPUs.
+[[gnu::weak]] EmulatedCluster& emulated_cluster();
+
+}  // namespace batcheig::test
