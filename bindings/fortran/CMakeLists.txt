@@ -31,6 +31,9 @@ add_fortran_library(batcheig_fortran
   CUDA device/cuda_runtime.cpp)
 target_compile_definitions(batcheig_fortran_device PRIVATE MPI_FRONT_END="libbatcheig_mpi.so.${PROJECT_VERSION_MAJOR}")
 target_link_libraries(batcheig_fortran PUBLIC batcheig PRIVATE ${CMAKE_DL_LIBS})
+if(TARGET batcheig_mpi)
+  add_dependencies(batcheig_fortran batcheig_mpi)
+endif()
 add_library(batcheig::fortran ALIAS batcheig_fortran)
 
 add_fortran_library(batcheig_fortran_gpu

@@ -36,6 +36,15 @@ set(offload_flags "$<$<Fortran_COMPILER_ID:GNU>:-fopenacc;-fopenmp;-foffload=dis
 target_compile_options(fortran_offload_test PRIVATE "${offload_flags}")
 target_link_options(fortran_offload_test PRIVATE "${offload_flags}")
 
+if(TARGET batcheig_mpi)
+  find_package(MPI QUIET COMPONENTS Fortran)
+endif()
+if(MPI_Fortran_HAVE_F08_MODULE)
+  add_fortran_program(mpi ranks_test.f90 MPI::MPI_Fortran)
+  # tests/mpi, which is read later, knows how to start ranks.
+  cmake_language(DEFER DIRECTORY .. CALL add_mpi_test fortran 2 fortran_mpi_test)
+endif()
+
 function(expect_stop argument message)
   add_test(NAME fortran.stops.${argument} COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:fortran_misuse_test>
     -DARGUMENTS=${argument} -DSTATUS=1 -DSTDOUT=^$ "-DSTDERR=^batcheig: ${message}"
