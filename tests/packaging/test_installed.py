@@ -10,6 +10,7 @@ import pytest
 from outsider import CALLERS, ROOT, assert_solves_with_batcheig, attempt, configure_consumer, run
 
 PUBLIC_HEADERS = " ".join(header.read_text() for header in (ROOT / "include/batcheig").iterdir())
+FOR_THE_MPI_LIBRARY = {"batcheig::c::conclude", "batcheig::c::record_current_exception"}
 LIBRARIES = ["batcheig", "batcheig_mpi", "batcheig_fortran", "batcheig_fortran_gpu", "batcheig_lapack"]
 
 
@@ -103,6 +104,8 @@ def test_every_cxx_symbol_has_a_name_from_the_headers(lib: Path, name: str) -> N
         while re.search(r"<[^<>]*>", bare):
             bare = re.sub(r"<[^<>]*>", "", bare)
         qualified_name = bare.split()[-1]
+        if name == "batcheig" and qualified_name in FOR_THE_MPI_LIBRARY:
+            continue
         assert qualified_name.startswith("batcheig"), symbol
         assert set(re.findall(r"\w+", qualified_name)) <= public_words, symbol
         assert not re.search(r"::(core|Implementation|Contents|State)::", qualified_name), symbol
