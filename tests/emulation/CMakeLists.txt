@@ -45,7 +45,10 @@ file(GLOB conformance_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/conf
 add_executable(emulated_conformance_test ${conformance_sources} device_copy.cpp)
 set_property(SOURCE device_copy.cpp PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_SOURCE_DIR}/include)
 target_link_libraries(emulated_conformance_test PRIVATE batcheig_test_support batcheig_emulated GTest::gtest_main)
+# The host's stedc leaves no kernel that the device's does not run too, so one order does for it.
 foreach(scalar float32 float64 complex64 complex128)
   add_test_in_both_orders(emulated_conformance.${scalar}
-    emulated_conformance_test --gtest_filter=Conformance.*/cuda_*_${scalar})
+    emulated_conformance_test --gtest_filter=Conformance.*/cuda_device_${scalar})
+  add_test(NAME emulated_conformance.${scalar}.host_stedc
+    COMMAND emulated_conformance_test --gtest_filter=Conformance.*/cuda_host_${scalar})
 endforeach()
