@@ -8,6 +8,8 @@
 namespace batcheig::dispatch {
 namespace {
 
+thread_local bool is_solving = false;
+
 /// A caller that would wait anyway spares a worker the wait, and can then be merged with others.
 void pass_fence(Call& call) {
   if (call.fence == nullptr) return;
@@ -25,7 +27,7 @@ Dispatcher::Dispatcher(const Fleet& fleet, const Policy& policy)
     : fleet_(fleet), queue_limit_(policy.queue_limit), board_(fleet, policy.coalesce), seats_(board_.worker_count()) {
   if (policy.trace_file != nullptr) trace_.emplace(policy.trace_file, fleet);
   for (std::unique_ptr<Seat>& seat : seats_) seat = std::make_unique<Seat>();
-  move_in();
+  move_in(fleet[0].backend());
 }
 
 Dispatcher::~Dispatcher() {
@@ -130,7 +132,9 @@ void Dispatcher::serve(std::size_t worker) {
 void Dispatcher::carry_out(Assignment& assignment, Lock& lock) {
   lock.unlock();
   const Trace::Clock::time_point start = Trace::Clock::now();
+  is_solving = true;
   Result result = solve(assignment);
+  is_solving = false;
   result.seconds = std::chrono::duration<double>(Trace::Clock::now() - start).count();
   if (trace_) trace_->record(assignment, start, result);
   lock.lock();
@@ -189,7 +193,8 @@ void Dispatcher::before_exit() {
   exiting_thread_ = std::this_thread::get_id();
   for (Call* call : std::vector(board_.calls().begin(), board_.calls().end())) board_.cancel(*call);
   hand_out_all();
-  any_ended_.wait(lock, [&] { return board_.calls().empty(); });
+  // A signal handler that calls exit() never returns to the solve that it has interrupted.
+  if (!is_solving) any_ended_.wait(lock, [&] { return board_.calls().empty(); });
 }
 
 /// A child has none of the threads. It can neither join them nor destroy what they were using, so all that is leaked.

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <mutex>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace batcheig::dispatch {
@@ -32,9 +33,13 @@ class Register {
     return *the_register;
   }
 
-  void add(Resident& resident) {
+  void add(Resident& resident, Backend backend) {
     const std::lock_guard lock(mutex_);
     residents_.push_back(&resident);
+    // Exit handlers run in reverse order, and CUDA may have added its own since the first solver was made.
+    if (backend == Backend::cuda && !std::exchange(has_seen_cuda_, true)) {
+      std::atexit([] { of_process().before_exit(); });
+    }
   }
 
   void remove(Resident& resident) {
@@ -44,7 +49,10 @@ class Register {
 
  private:
   Register() {
-    std::atexit([] { of_process().before_exit(); });
+    std::atexit([] {
+      of_process().before_exit();
+      print_report();
+    });
     pthread_atfork([] { of_process().before_fork(); }, [] { of_process().after_fork(false); },
                    [] { of_process().after_fork(true); });
   }
@@ -52,7 +60,6 @@ class Register {
   void before_exit() {
     const std::lock_guard lock(mutex_);
     for (Resident* resident : residents_) resident->before_exit();
-    print_report();
   }
 
   void before_fork() {
@@ -68,11 +75,12 @@ class Register {
 
   std::mutex mutex_;
   std::vector<Resident*> residents_;
+  bool has_seen_cuda_ = false;
 };
 
 }  // namespace
 
-void Resident::move_in() { Register::of_process().add(*this); }
+void Resident::move_in(Backend backend) { Register::of_process().add(*this, backend); }
 void Resident::move_out() { Register::of_process().remove(*this); }
 
 void count_solved(Backend backend, std::span<const core::Task> tasks) {

@@ -19,7 +19,7 @@ class Resident {
   virtual void after_fork(bool in_child) = 0;
 
  protected:
-  void move_in();
+  void move_in(Backend backend);
   void move_out();
 };
 

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <barrier>
+#include <cstdio>
 #include <cstdlib>
 #include <latch>
 #include <optional>
@@ -207,11 +208,12 @@ TEST(Service, AForkedChildStartsItsOwnThreads) {
 }
 
 /// The first group ends only once the rest has been cancelled, which nothing but the exit does.
-[[noreturn]] void exit_with_work_in_flight() {
+[[noreturn]] void exit_with_work_in_flight(void (*after_the_group)() = [] {}) {
   setenv("BATCHEIG_REPORT", "1", 1);
   static std::atomic<Job*> job;
-  const auto wait_for_exit = [](auto) {
+  const auto wait_for_exit = [=](auto) {
     while (job == nullptr || job.load()->progress() < 3) std::this_thread::yield();
+    after_the_group();
   };
   static auto* const solver = new Solver(solver_on({{.workers = 1, .group_size = 2, .solve = wait_for_exit}}));
   static auto* const batch = new Batch(5);
@@ -223,6 +225,32 @@ TEST(ServiceDeathTest, ExitCancelsWhatWaitsFinishesWhatRunsAndReports) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   EXPECT_EXIT(exit_with_work_in_flight(), testing::ExitedWithCode(0),
               "^batcheig: solved 2 problems \\(0 cpu, 2 cuda\\)\n$");
+}
+
+/// As a handler of SIGTERM does, on the thread that it has interrupted.
+[[noreturn]] void exit_in_the_middle_of_a_solve() {
+  alarm(20);
+  solver_on({{.solve = [](auto) { std::exit(EXIT_SUCCESS); }}}).solve_batch(Batch(1).problems);
+  std::abort();
+}
+
+TEST(ServiceDeathTest, AnExitDoesNotWaitForTheSolveThatItInterrupts) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(exit_in_the_middle_of_a_solve(), testing::ExitedWithCode(0), "");
+}
+
+[[noreturn]] void exit_with_a_solver_that_is_older_than_cuda() {
+  static auto* const on_cpu = new Solver(solver_on({}));
+  on_cpu->solve_batch(Batch(1).problems);
+  const auto shut_cuda_down = [] { std::fputs("CUDA is gone\n", stderr); };
+  std::atexit(shut_cuda_down);
+  exit_with_work_in_flight([] { std::fputs("the group has ended\n", stderr); });
+}
+
+TEST(ServiceDeathTest, WorkEndsBeforeCudaDoesThoughTheFirstSolverHadNoGpu) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(exit_with_a_solver_that_is_older_than_cuda(), testing::ExitedWithCode(0),
+              "^the group has ended\nCUDA is gone\nbatcheig: solved 3 problems[^\n]*\n$");
 }
 
 }  // namespace
