@@ -11,10 +11,10 @@ namespace {
 /// Davidson bases grow from call to call, and cudaMalloc costs more than a small batch.
 constexpr std::size_t most_headroom = 8 << 20;
 
-std::size_t most_of_the_free_memory(int ordinal) {
+std::size_t most_of_the_free_memory(int ordinal, std::size_t already_held) {
   try {
     const runtime::DeviceGuard guard(ordinal);
-    return runtime::free_memory() / 5 * 4;
+    return (runtime::free_memory() + already_held) / 5 * 4;
   } catch (const std::exception&) {
     // A worker will meet the same failure, and has tasks to report it with.
     return std::numeric_limits<std::size_t>::max();
@@ -38,7 +38,7 @@ void ArenaPool::release_idle() {
 
 std::size_t ArenaPool::budget() {
   std::call_once(budget_chosen_, [this] {
-    if (budget_ == 0) budget_ = most_of_the_free_memory(ordinal_);
+    if (!has_limit_) budget_ = most_of_the_free_memory(ordinal_, 0);
   });
   return budget_;
 }
@@ -46,8 +46,10 @@ std::size_t ArenaPool::budget() {
 std::size_t ArenaPool::worker_share() { return budget() / workers_per_device; }
 
 ArenaPool::Arena& ArenaPool::acquire(std::size_t bytes) {
-  if (bytes > budget()) throw std::bad_alloc();
   std::unique_lock lock(mutex_);
+  // Whoever held the memory when the budget was chosen may have let go of it.
+  if (bytes > budget() && !has_limit_) budget_ = std::max(budget(), most_of_the_free_memory(ordinal_, held()));
+  if (bytes > budget()) throw std::bad_alloc();
   for (;; released_.wait(lock)) {
     Arena* arena = smallest_idle(bytes);
     if (arena == nullptr) {
@@ -72,6 +74,12 @@ void ArenaPool::release(Arena& arena) {
   released_.notify_all();
 }
 
+std::size_t ArenaPool::held() const {
+  std::size_t bytes = 0;
+  for (const Arena& arena : arenas_) bytes += arena.bytes;
+  return bytes;
+}
+
 ArenaPool::Arena* ArenaPool::smallest_idle(std::size_t bytes) {
   Arena* best = nullptr;
   for (Arena& arena : arenas_) {
@@ -81,9 +89,7 @@ ArenaPool::Arena* ArenaPool::smallest_idle(std::size_t bytes) {
 }
 
 ArenaPool::Arena* ArenaPool::try_to_add(std::size_t bytes) {
-  std::size_t left = budget_;
-  for (const Arena& arena : arenas_) left -= arena.bytes;
-  if (bytes > left) return nullptr;
+  if (bytes > budget_ - held()) return nullptr;
   try {
     return &arenas_.emplace_back(Arena{.memory = runtime::allocate_device(bytes), .bytes = bytes});
   } catch (const std::bad_alloc&) {

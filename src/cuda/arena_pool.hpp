@@ -1,6 +1,7 @@
 // One device's workspace: arenas that its workers reuse, and that together stay within a budget.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstddef>
 #include <list>
@@ -40,8 +41,8 @@ class ArenaPool {
     Arena& arena_;
   };
 
-  /// A limit of 0 stands for most of the memory that is free when the budget is first needed.
-  ArenaPool(int ordinal, std::size_t limit) : ordinal_(ordinal), budget_(limit) {}
+  /// A limit of 0 stands for most of the memory that is free when the budget is first needed, or found too small.
+  ArenaPool(int ordinal, std::size_t limit) : ordinal_(ordinal), has_limit_(limit > 0), budget_(limit) {}
   ArenaPool(const ArenaPool&) = delete;
   ArenaPool& operator=(const ArenaPool&) = delete;
   ~ArenaPool();
@@ -57,11 +58,13 @@ class ArenaPool {
  private:
   Arena& acquire(std::size_t bytes);
   void release(Arena& arena);
+  [[nodiscard]] std::size_t held() const;
   Arena* smallest_idle(std::size_t bytes);
   Arena* try_to_add(std::size_t bytes);
 
   int ordinal_;
-  std::size_t budget_;
+  bool has_limit_;
+  std::atomic<std::size_t> budget_;
   std::once_flag budget_chosen_;
   std::mutex mutex_;
   std::condition_variable released_;

@@ -1,6 +1,7 @@
 #include "dispatch/planner.hpp"
 
 #include <algorithm>
+#include <complex>
 #include <functional>
 #include <limits>
 #include <numeric>
@@ -62,10 +63,23 @@ std::size_t cpu_or_refusal(const Task& task, const core::Settings& settings, con
   refuse_out_of_reach(task);
 }
 
+/// A smaller task may need more than the largest, since it stages more or asks for more pairs. But no task needs
+/// sixteen matrices of complex doubles and a megabyte, so with that much room the largest speaks for all.
+bool fits_all(std::size_t device, const Call& call, const Fleet& fleet) {
+  const auto fits = [&](const Task& task) { return fleet.fits(device, task, call.settings); };
+  const Task& largest = call.tasks.front();
+  const std::size_t ample = 16 * sizeof(std::complex<double>) * largest.n * largest.n + 1'000'000;
+  const bool has_ample_room = fleet[device].fit(largest, call.settings).bytes_available >= ample;
+  return has_ample_room ? fits(largest) : std::ranges::all_of(call.tasks, fits);
+}
+
 bool takes_all(std::size_t device, const Call& call, const Fleet& fleet) {
   return std::ranges::all_of(call.tasks, [&](const Task& task) { return fleet.reaches(device, task, false); }) &&
-         fleet.fits(device, call.tasks.front(), call.settings);
+         fits_all(device, call, fleet);
 }
+
+/// A factor draws its problems to where it was made, so it must not be made where their arrays would be out of reach.
+bool keeps_factors(const Call& call) { return call.settings.goal == core::Goal::factors; }
 
 /// Gives up as soon as the sum passes the limit.
 double seconds_on(const core::Device& device, std::span<const Task> tasks, const core::Settings& settings,
@@ -79,7 +93,7 @@ double seconds_on(const core::Device& device, std::span<const Task> tasks, const
 }
 
 bool cpu_is_sooner(const Call& call, const Fleet& fleet) {
-  if (!fleet.cpu_competes() || !takes_all(fleet.cpu(), call, fleet)) return false;
+  if (!fleet.cpu_competes() || keeps_factors(call) || !takes_all(fleet.cpu(), call, fleet)) return false;
   // Each task costs a GPU no more than the first, so a large batch is ruled out without looking at all of it.
   const core::Cost first = fleet[0].cost(call.tasks.front(), call.settings);
   const double gpu_at_most = first.lead + first.own * static_cast<double>(call.tasks.size());
@@ -145,7 +159,8 @@ void Planner::share_out(Call& call, const Fleet& fleet) {
       if (is_tied_down(tasks[k]) != tied_down) continue;
       // Pairs, such as two spins, stay together, and a long run is still shared out.
       const auto follows = [&](std::size_t i) { return i > 0 && core::share_b(tasks[i - 1], tasks[i]); };
-      const bool second = !tied_down && k % 2 == 1 && follows(k) && !is_tied_down(tasks[k - 1]);
+      const bool second = !tied_down && k % 2 == 1 && follows(k) && !is_tied_down(tasks[k - 1]) &&
+                          fleet.fits(devices_[k - 1], tasks[k], call.settings);
       const std::size_t device = second ? devices_[k - 1] : soonest(tasks[k], call.settings, fleet);
       const core::Cost cost = fleet[device].cost(tasks[k], call.settings);
       devices_[k] = static_cast<std::uint32_t>(device);
@@ -154,7 +169,8 @@ void Planner::share_out(Call& call, const Fleet& fleet) {
       any_resident = any_resident || tied_down;
     }
   }
-  call.plan.may_move = any_resident && fleet.sharers() > 1 && std::ranges::max(finishes_) >= least_seconds_to_move;
+  call.plan.may_move = any_resident && !keeps_factors(call) && fleet.sharers() > 1 &&
+                       std::ranges::max(finishes_) >= least_seconds_to_move;
 
   const std::span ends = sorter_.sort_by(tasks, devices_, fleet.size());
   for (std::size_t device = 0, begin = 0; device < fleet.size(); begin = ends[device++]) {

@@ -122,6 +122,44 @@ TEST_F(CudaService, SendsAFewTinyHostProblemsToTheCpuWithoutTouchingAGpu) {
   expect_solved(tiny);
 }
 
+TEST_F(CudaService, KeepsEachFactorOnTheGpuThatHoldsItsB) {
+  Solver solver({.backend = Backend::cuda});
+  DeviceBatch batch(24, 96, 1);
+  batch.add_b(1);
+  EXPECT_EQ(solver.factorise(batch.problems).report.load(1).problems, 24U);
+}
+
+TEST_F(CudaService, TheFactorOfATinyHostBServesAnAOnTheGpu) {
+  Solver solver({.devices = &first_gpu, .device_count = 1});
+  DeviceBatch on_host(1, 4, pinned);
+  on_host.add_b(1);
+  const Factorisation made = solver.factorise(on_host.problems);
+  DeviceBatch on_gpu(1, 4);
+  on_gpu.problems[0].factor = made.factors.data();
+  EXPECT_TRUE(solver.solve_batch(on_gpu.problems).ok());
+  EXPECT_NEAR(on_gpu.values[3], 1, 1e-14);
+}
+
+TEST_F(CudaService, UsesMemoryThatOthersHeldDuringItsFirstCall) {
+  Solver solver(one_gpu);
+  const DeviceBatch batch(1, 20);
+  const std::size_t needed = Solver(one_gpu).estimate(batch.problems).workspace_bytes;
+  std::shared_ptr<void> taken(batcheig_emulated_allocate(0, free_memory() - needed / 2), batcheig_emulated_free);
+  EXPECT_EQ(solver.solve_batch(batch.problems)[0].status, Status::out_of_memory);
+  taken.reset();
+  EXPECT_TRUE(solver.solve_batch(batch.problems).ok());
+  expect_solved(batch);
+}
+
+TEST_F(CudaService, RefusesAProblemThatNeedsMoreThanALargerOneAndThanTheLimit) {
+  DeviceBatch lean(1, 21);
+  lean.problems[0].select = lowest(1);
+  const DeviceBatch staged(1, 20, pinned);
+  Options options = one_gpu;
+  options.workspace_limit = Solver(one_gpu).estimate(lean.problems).workspace_bytes;
+  EXPECT_THROW(Solver(options).solve_batch(std::vector{lean.problems[0], staged.problems[0]}), InvalidProblem);
+}
+
 TEST_F(CudaService, RefusesAGpuThatIsNotThere) {
   const std::int32_t third = 2;
   EXPECT_THROW(Solver({.devices = &third, .device_count = 1}), std::invalid_argument);
