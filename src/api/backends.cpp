@@ -76,8 +76,8 @@ void api::locate(core::Location first, std::span<core::Task> tasks, core::Scalar
   }
 }
 
-std::unique_ptr<core::Fence> api::make_fence(void* stream, std::span<const core::Task> tasks) {
-  return cuda::make_fence(stream, tasks);
+std::unique_ptr<core::Fence> api::make_fence(void* stream, std::span<const core::Task> tasks, bool may_move) {
+  return cuda::make_fence(stream, tasks, may_move);
 }
 
 int api::threads_for_call(const Options& options) {

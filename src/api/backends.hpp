@@ -16,7 +16,7 @@ dispatch::Fleet open_devices(const Options& options);
 void locate(core::Location first, std::span<core::Task> tasks, core::ScalarType scalar);
 
 /// Null if there is nothing to wait for.
-std::unique_ptr<core::Fence> make_fence(void* stream, std::span<const core::Task> tasks);
+std::unique_ptr<core::Fence> make_fence(void* stream, std::span<const core::Task> tasks, bool may_move);
 
 /// The host threads of a call from this thread, which another thread may come to carry out.
 int threads_for_call(const Options& options);

@@ -128,7 +128,8 @@ class [[gnu::visibility("hidden")]] Solver::Implementation {
     state.open_report(reports_.take(problems), problems, fleet_, backend());
     // A worker's stream waits for the legacy default stream of its own GPU by itself, but not for that of another.
     dispatch::Call& call = state.call;
-    if (request.stream != nullptr || call.plan.may_move) call.fence = api::make_fence(request.stream, call.tasks);
+    const bool may_move = call.plan.may_move;
+    if (request.stream != nullptr || may_move) call.fence = api::make_fence(request.stream, call.tasks, may_move);
   }
 
   Report run(Job::State & state, std::size_t problems, const Request& request) {

@@ -7,6 +7,8 @@ std::vector<std::unique_ptr<core::Device>> make_devices(const Options& /*options
 
 void locate(std::span<core::Task> /*tasks*/, core::ScalarType /*scalar*/, core::Location /*some_gpu*/) {}
 
-std::unique_ptr<core::Fence> make_fence(void* /*stream*/, std::span<const core::Task> /*tasks*/) { return nullptr; }
+std::unique_ptr<core::Fence> make_fence(void* /*stream*/, std::span<const core::Task> /*tasks*/, bool /*may_move*/) {
+  return nullptr;
+}
 
 }  // namespace batcheig::cuda

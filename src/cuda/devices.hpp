@@ -27,6 +27,7 @@ std::vector<std::unique_ptr<core::Device>> make_devices(const Options& options =
 void locate(std::span<core::Task> tasks, core::ScalarType scalar, core::Location some_gpu);
 
 /// Marks the present end of a caller's stream. A default stream is that of each GPU that holds an array of the tasks.
-std::unique_ptr<core::Fence> make_fence(void* stream, std::span<const core::Task> tasks);
+/// If they `may_move`, the legacy streams of those GPUs are marked too: the workers of another GPU ignore them.
+std::unique_ptr<core::Fence> make_fence(void* stream, std::span<const core::Task> tasks, bool may_move = false);
 
 }  // namespace batcheig::cuda

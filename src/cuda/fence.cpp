@@ -11,9 +11,10 @@ namespace {
 
 class Fence final : public core::Fence {
  public:
-  Fence(void* stream, std::span<const core::Task> tasks) {
+  Fence(void* stream, std::span<const core::Task> tasks, bool may_move) {
     try {
       record(stream, tasks);
+      if (may_move && !runtime::is_default_stream(stream)) record(nullptr, tasks);
     } catch (const runtime::Error&) {
       failure_ = std::current_exception();
     }
@@ -45,9 +46,9 @@ class Fence final : public core::Fence {
 
 }  // namespace
 
-std::unique_ptr<core::Fence> make_fence(void* stream, std::span<const core::Task> tasks) {
+std::unique_ptr<core::Fence> make_fence(void* stream, std::span<const core::Task> tasks, bool may_move) {
   if (!runtime::has_driver()) return nullptr;
-  return std::make_unique<Fence>(stream, tasks);
+  return std::make_unique<Fence>(stream, tasks, may_move);
 }
 
 }  // namespace batcheig::cuda

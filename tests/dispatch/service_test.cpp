@@ -260,7 +260,10 @@ dispatch::Fleet api::open_devices(const Options& /*options*/) {
   return test::fake_fleet(test::next_gpus, test::Cpu::in_reserve, {.solve = test::count_solves});
 }
 void api::locate(core::Location /*first*/, std::span<core::Task> /*tasks*/, core::ScalarType /*scalar*/) {}
-std::unique_ptr<core::Fence> api::make_fence(void* /*stream*/, std::span<const core::Task> /*tasks*/) { return {}; }
+std::unique_ptr<core::Fence> api::make_fence(void* /*stream*/, std::span<const core::Task> /*tasks*/,
+                                             bool /*may_move*/) {
+  return {};
+}
 int api::threads_for_call(const Options& /*options*/) { return 1; }
 
 }  // namespace batcheig

@@ -130,6 +130,7 @@ void CallerEvent::Destroy::operator()(void* /*event*/) const noexcept {}
 
 void CallerEvent::synchronize() const {
   const auto* stream = static_cast<const batcheig_emulated_stream*>(handle_.get());
+  ++waits;
   if (stream != nullptr) stream->finish(stream->argument);
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "cuda/devices.hpp"
 #include "tests/emulation/device_batch.hpp"
 
 namespace batcheig {
@@ -87,6 +88,17 @@ TEST_F(CudaService, ReadsInputsOnlyAfterTheCallersStream) {
     EXPECT_TRUE(
         (blocking ? solver.solve_batch(batch.problems, request) : solver.submit(batch.problems, request).wait()).ok());
     expect_solved(batch);
+  }
+}
+
+TEST_F(CudaService, WaitsForTheLegacyStreamOfAGpuThatProblemsMayLeave) {
+  core::Task task;
+  task.a.location = 1;
+  batcheig_emulated_stream stream{[](void*) {}, nullptr};
+  for (const bool may_move : {false, true}) {
+    const std::size_t before = batcheig_emulated_count().waits;
+    cuda::make_fence(&stream, {&task, 1}, may_move)->wait();
+    EXPECT_EQ(batcheig_emulated_count().waits - before, may_move ? 2U : 1U);
   }
 }
 
