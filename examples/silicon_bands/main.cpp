@@ -2,9 +2,6 @@
 #include <cmath>
 #include <cstdio>
 #include <exception>
-#include <fstream>
-#include <stdexcept>
-#include <string>
 
 #include "bands.hpp"
 #include "batcheig/batcheig.hpp"
@@ -28,13 +25,6 @@ void print_summary(const silicon::BandStructure& bands, batcheig::Backend backen
     std::printf("\n");
   }
   std::printf("indirect gap: %.3f eV\n", bands.gap());
-}
-
-void save_plot(const silicon::BandStructure& bands, const std::string& file_name) {
-  std::ofstream file(file_name);
-  write_svg(bands, file);
-  if (!file.flush()) throw std::runtime_error("cannot write " + file_name);
-  std::printf("wrote %s\n", file_name.c_str());
 }
 
 }  // namespace

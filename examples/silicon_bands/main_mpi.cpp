@@ -3,7 +3,6 @@
 
 #include <cstdio>
 #include <exception>
-#include <fstream>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -76,10 +75,7 @@ void run(const std::string& file_name) {
               to_string(solver.backend()));
   std::printf("problems solved away from their rank: %d\n", moved);
   std::printf("indirect gap: %.3f eV\n", bands.gap());
-  std::ofstream file(file_name);
-  write_svg(bands, file);
-  if (!file.flush()) throw std::runtime_error("cannot write " + file_name);
-  std::printf("wrote %s\n", file_name.c_str());
+  save_plot(bands, file_name);
 }
 
 }  // namespace

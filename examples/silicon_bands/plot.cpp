@@ -1,7 +1,10 @@
 #include "plot.hpp"
 
+#include <cstdio>
+#include <fstream>
 #include <iomanip>
 #include <sstream>
+#include <stdexcept>
 #include <string>
 
 namespace silicon {
@@ -96,6 +99,11 @@ class Plot {
 
 }  // namespace
 
-void write_svg(const BandStructure& bands, std::ostream& svg) { Plot(bands, svg).draw(); }
+void save_plot(const BandStructure& bands, const std::string& file_name) {
+  std::ofstream file(file_name);
+  Plot(bands, file).draw();
+  if (!file.flush()) throw std::runtime_error("cannot write " + file_name);
+  std::printf("wrote %s\n", file_name.c_str());
+}
 
 }  // namespace silicon

@@ -1,12 +1,13 @@
 // Drawing a band structure.
 #pragma once
 
-#include <ostream>
+#include <string>
 
 #include "bands.hpp"
 
 namespace silicon {
 
-void write_svg(const BandStructure& bands, std::ostream& svg);
+/// Writes an SVG file, and says so. Throws std::runtime_error if it cannot.
+void save_plot(const BandStructure& bands, const std::string& file_name);
 
 }  // namespace silicon

@@ -101,10 +101,12 @@ std::vector<std::vector<Real<T>>> detail::allgather_values(MPI_Comm comm, Versio
   return values;
 }
 
-#define BATCHEIG_INSTANTIATE(T)                                                                            \
-  template Report detail::solve<T>(Solver*, MPI_Comm, Versioned, std::size_t, Versioned, Versioned);       \
-  template std::vector<std::vector<Real<T>>> detail::allgather_values<T>(MPI_Comm, Versioned, std::size_t, \
-                                                                         const batcheig::Report&);
+template <class T>
+using Values = std::vector<std::vector<Real<T>>>;
+
+#define BATCHEIG_INSTANTIATE(T)                                                                      \
+  template Report detail::solve<T>(Solver*, MPI_Comm, Versioned, std::size_t, Versioned, Versioned); \
+  template Values<T> detail::allgather_values<T>(MPI_Comm, Versioned, std::size_t, const batcheig::Report&);
 BATCHEIG_INSTANTIATE(float)
 BATCHEIG_INSTANTIATE(double)
 BATCHEIG_INSTANTIATE(std::complex<float>)

@@ -44,8 +44,9 @@ class Dealer {
 
     std::ranges::make_heap(outlets_, {}, &Outlet::room);
     for (const std::size_t k : order) send_if_it_fits(k);
-    for (auto k = order.rbegin(); k != order.rend(); ++k) {
-      if (solvers_[*k] == rank_ && !send_if_it_helps(*k)) break;
+    std::ranges::reverse(order);
+    for (const std::size_t k : order) {
+      if (solvers_[k] == rank_ && !send_if_it_helps(k)) break;
     }
     return std::move(solvers_);
   }
