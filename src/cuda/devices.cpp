@@ -22,12 +22,15 @@ class Device final : public core::Device {
       : gpu_(gpu),
         memory_bytes_(options.workspace_limit > 0 ? std::min(options.workspace_limit, gpu.memory_bytes)
                                                   : gpu.memory_bytes),
-        arenas_(std::move(arenas)) {}
+        arenas_(std::move(arenas)),
+        factors_(std::make_shared<FactorStore>(gpu.ordinal, options.workspace_limit > 0)) {}
 
   [[nodiscard]] Backend backend() const override { return Backend::cuda; }
   [[nodiscard]] core::Location location() const override { return gpu_.ordinal; }
   [[nodiscard]] int worker_count() const override { return workers_per_device; }
-  [[nodiscard]] std::unique_ptr<core::Worker> make_worker() override { return cuda::make_worker(gpu_, arenas_); }
+  [[nodiscard]] std::unique_ptr<core::Worker> make_worker() override {
+    return cuda::make_worker(gpu_, *arenas_, *factors_);
+  }
 
   [[nodiscard]] core::Fit fit(const core::Task& task, const core::Settings& settings) const override {
     return core::with_scalar_type(settings.scalar,
@@ -50,7 +53,10 @@ class Device final : public core::Device {
     return true;
   }
 
-  void release_workspace() override { arenas_->release_idle(); }
+  void release_workspace() override {
+    arenas_->release_idle();
+    factors_->release_spares();
+  }
 
  private:
   template <class T>
@@ -65,6 +71,7 @@ class Device final : public core::Device {
   runtime::Gpu gpu_;
   std::size_t memory_bytes_;
   std::shared_ptr<ArenaPool> arenas_;
+  std::shared_ptr<FactorStore> factors_;
 };
 
 const runtime::Gpu& find(const std::vector<runtime::Gpu>& usable, std::int32_t ordinal) {

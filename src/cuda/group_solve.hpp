@@ -82,12 +82,12 @@ class GroupSolve {
     return {.status = verdict.status, .stage = verdict.stage, .minor = verdict.minor};
   }
 
-  /// The bases are factored in one new allocation, which lives as long as any of its factors.
+  /// The bases are factored in one allocation, which lives as long as any of its factors.
   void keep_factors() {
     const Table<T>& bases = tables_.bases;
     std::size_t bytes = 0;
     for (const kernels::Job<T>& job : bases.jobs) bytes += kernels::factor_bytes<T>(job.n);
-    const std::shared_ptr<std::byte> memory = allocate_shared(gpu_, bytes);
+    const std::shared_ptr<std::byte> memory = own_.factors.allocate(bytes);
     std::byte* next = memory.get();
     for (kernels::Job<T>& job : bases.jobs) job.workspace = take(next, kernels::factor_bytes<T>(job.n));
 
@@ -100,7 +100,7 @@ class GroupSolve {
       if (job.verdict.status != Status::ok) continue;
       settings_.factors[tasks_[k].index] = std::make_shared<KeptFactor>(
           core::Factor::Description{.scalar = settings_.scalar, .backend = Backend::cuda, .location = gpu_, .n = job.n},
-          std::shared_ptr<std::byte>(memory, job.workspace));
+          std::shared_ptr<std::byte>(memory, job.workspace), own_.factors);
     }
   }
 

@@ -6,27 +6,25 @@
 #include <utility>
 
 #include "core/factor.hpp"
-#include "cuda/runtime.hpp"
+#include "cuda/factor_store.hpp"
 
 namespace batcheig::cuda {
 
-/// Device memory that any thread may be the last to let go of. The GPU must be current.
-std::shared_ptr<std::byte> allocate_shared(core::Location gpu, std::size_t bytes);
-
 class KeptFactor final : public core::Factor {
  public:
-  /// `workspace` is that of the job which made the factor.
-  KeptFactor(const Description& description, std::shared_ptr<std::byte> workspace)
-      : Factor(description), workspace_(std::move(workspace)) {}
+  /// `workspace` is that of the job which made the factor, and comes from the store.
+  KeptFactor(const Description& description, std::shared_ptr<std::byte> workspace, FactorStore& store)
+      : Factor(description), workspace_(std::move(workspace)), store_(store) {}
 
   [[nodiscard]] std::byte* workspace() const { return workspace_.get(); }
 
   void copy_to(const core::MatrixOutput& out, bool conjugated) const override;
 
  private:
-  void copy_on_device(const core::MatrixOutput& out, bool conjugated) const;
+  void copy_on_device(const core::MatrixOutput& out, bool conjugated, runtime::Stream& stream) const;
 
   std::shared_ptr<std::byte> workspace_;
+  FactorStore& store_;
 };
 
 }  // namespace batcheig::cuda

@@ -1,6 +1,7 @@
 // What a worker keeps from group to group, so that a warm call allocates nothing.
 #pragma once
 
+#include "cuda/factor_store.hpp"
 #include "cuda/host_stedc.hpp"
 #include "cuda/pinned_buffer.hpp"
 #include "cuda/runtime.hpp"
@@ -11,8 +12,9 @@
 namespace batcheig::cuda {
 
 struct Resources {
-  explicit Resources(core::Location gpu) : staging(stream, gpu) {}
+  Resources(core::Location gpu, FactorStore& store) : factors(store), staging(stream, gpu) {}
 
+  FactorStore& factors;
   runtime::Stream stream;
   StageClock clock{stream};
   Staging staging;

@@ -1,6 +1,6 @@
 #include "cuda/worker.hpp"
 
-#include <utility>
+#include <new>
 
 #include "cpu/cores.hpp"
 #include "cuda/cost_model.hpp"
@@ -11,7 +11,8 @@ namespace {
 
 class Worker final : public core::Worker {
  public:
-  Worker(const runtime::Gpu& gpu, std::shared_ptr<ArenaPool> arenas) : gpu_(gpu), arenas_(std::move(arenas)) {}
+  Worker(const runtime::Gpu& gpu, ArenaPool& arenas, FactorStore& factors)
+      : gpu_(gpu), arenas_(arenas), factors_(factors) {}
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
 
@@ -25,7 +26,7 @@ class Worker final : public core::Worker {
     const cpu::ThreadLimit limit(settings.threads);
     const runtime::DeviceGuard guard(gpu_.ordinal);
     try {
-      if (resources_ == nullptr) resources_ = std::make_unique<Resources>(gpu_.ordinal);
+      if (resources_ == nullptr) resources_ = std::make_unique<Resources>(gpu_.ordinal, factors_);
       core::Settings decided = settings;
       decided.tridiagonal = choose_tridiagonal(gpu_, group, settings);
       return core::with_scalar_type(settings.scalar,
@@ -40,7 +41,7 @@ class Worker final : public core::Worker {
   template <class T>
   core::GroupStatistics solve_as(std::span<core::Task> tasks, const core::Settings& settings) {
     JobPlanner<T> planner(tasks, gpu_.ordinal, tasks.front().n <= kernels::on_chip_limit<T>(gpu_.limits), settings);
-    const ArenaPool::Lease arena(*arenas_, planner.arena_bytes());
+    const ArenaPool::Lease arena(arenas_, planner.arena_bytes());
 
     Resources& own = *resources_;
     GroupSolve<T> solve(own, gpu_, tasks, planner.fill(own.tasks, arena.data(), own.staging), settings);
@@ -69,14 +70,15 @@ class Worker final : public core::Worker {
   }
 
   runtime::Gpu gpu_;
-  std::shared_ptr<ArenaPool> arenas_;
+  ArenaPool& arenas_;
+  FactorStore& factors_;
   std::unique_ptr<Resources> resources_;
 };
 
 }  // namespace
 
-std::unique_ptr<core::Worker> make_worker(const runtime::Gpu& gpu, std::shared_ptr<ArenaPool> arenas) {
-  return std::make_unique<Worker>(gpu, std::move(arenas));
+std::unique_ptr<core::Worker> make_worker(const runtime::Gpu& gpu, ArenaPool& arenas, FactorStore& factors) {
+  return std::make_unique<Worker>(gpu, arenas, factors);
 }
 
 }  // namespace batcheig::cuda

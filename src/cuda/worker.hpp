@@ -5,11 +5,12 @@
 
 #include "core/device.hpp"
 #include "cuda/arena_pool.hpp"
+#include "cuda/factor_store.hpp"
 #include "cuda/runtime.hpp"
 
 namespace batcheig::cuda {
 
-/// The worker touches CUDA only once it has a group, and reports every failure as the outcome of that group's tasks.
-std::unique_ptr<core::Worker> make_worker(const runtime::Gpu& gpu, std::shared_ptr<ArenaPool> arenas);
+/// The worker touches CUDA only once it has a group. The arenas and the store must outlast it.
+std::unique_ptr<core::Worker> make_worker(const runtime::Gpu& gpu, ArenaPool& arenas, FactorStore& factors);
 
 }  // namespace batcheig::cuda

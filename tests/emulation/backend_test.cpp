@@ -86,11 +86,28 @@ TEST_F(CudaBackend, FactorsHoldTheirMemoryUntilTheLastOfThemGoes) {
   DeviceBatch batch(2, 4);
   batch.add_b(1);
   std::vector<Factor> factors = solver_.factorise(batch.problems).factors;
+  solver_.release_workspace();
   const std::size_t while_held = free_memory();
   factors.pop_back();
+  solver_.release_workspace();
   EXPECT_EQ(free_memory(), while_held);
   factors.pop_back();
+  solver_.release_workspace();
   EXPECT_GT(free_memory(), while_held);
+}
+
+TEST_F(CudaBackend, FactoringAndCopyingInALoopAllocatesOnce) {
+  DeviceBatch batch(1, 4);
+  batch.add_b(1);
+  std::vector<double> out(16);
+  const auto allocations_after_a_turn = [&] {
+    solver_.factorise(batch.problems).factors[0].copy_to(MatrixView<double>{out.data(), 4, 4}, Triangle::lower);
+    return batcheig_emulated_count().allocations;
+  };
+  const std::size_t after_the_first = allocations_after_a_turn();
+  batch.a[15] = 9;
+  EXPECT_EQ(allocations_after_a_turn(), after_the_first);
+  EXPECT_NEAR(out[15], 3, 1e-15);
 }
 
 TEST_F(CudaBackend, CopiesAFactorIntoDeviceMemory) {
