@@ -83,7 +83,6 @@ struct Group {
   Queue queue;
   std::span<Window<Real<T>>> windows{};  ///< None, or one for each job in mapped host memory.
   ProblemType type = ProblemType::ax_bx;
-  bool unsent = false;  ///< reduce_on_chip is to fill in the table, from `jobs` in mapped host memory.
 
   [[nodiscard]] int size() const { return static_cast<int>(jobs.size()); }
   [[nodiscard]] int largest_n() const { return jobs.front().n; }

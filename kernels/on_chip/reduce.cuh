@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdint>
 
 #include "kernels/io/input.cuh"
 #include "kernels/on_chip/cholesky.cuh"
@@ -87,23 +86,11 @@ BATCHEIG_DEVICE int load_a(const Job<T>& job, const ReduceShared<Matrix>& shared
   return largest;
 }
 
-/// A word for each thread, so that the block crosses the bus once.
-template <class T>
-BATCHEIG_DEVICE void fetch_job(const Job<T>& on_host, Job<T>& job) {
-  using Word = std::uint64_t;
-  static_assert(alignof(Job<T>) == sizeof(Word) && sizeof(Job<T>) <= warp_size * sizeof(Word));
-  if (const int i = hw::thread(); i * sizeof(Word) < sizeof(Job<T>)) {
-    reinterpret_cast<Word*>(&job)[i] = reinterpret_cast<const Word*>(&on_host)[i];
-  }
-  hw::sync_block();
-}
-
 template <class Matrix, int MinBlocks>
 BATCHEIG_KERNEL(Matrix::threads, MinBlocks)
-void reduce_kernel(Job<typename Matrix::Scalar>* jobs, const Job<typename Matrix::Scalar>* unsent) {
+void reduce_kernel(Job<typename Matrix::Scalar>* jobs) {
   using T = typename Matrix::Scalar;
   Job<T>& job = jobs[hw::block_x()];
-  if (unsent != nullptr) fetch_job(unsent[hw::block_x()], job);
   const int n = job.n;
   const auto shared = carve_shared<ReduceShared<Matrix>>();
   const auto factor = carve<SharedFactor<Matrix>>(shared.stage, n);

@@ -29,16 +29,14 @@ class GroupSolve {
   void run() {
     own_.clock.start(settings_.time_stages);
     if (settings_.goal == core::Goal::factors) return keep_factors();
-    const bool indirect = changes_basis(tasks_.front(), settings_);
-    const bool unsent = !indirect && tables_.bases.jobs.empty() && pipeline_.fetches_its_jobs(tables_.problems);
-    upload(!unsent);
+    upload();
     if (settings_.verify) prepare_accuracies();
-    if (indirect) {
+    if (changes_basis(tasks_.front(), settings_)) {
       ChangeOfBasis<T>(own_, pipeline_, tables_, settings_).solve(accuracies_);
       verify(settings_.type);
     } else {
       pipeline_.factor(tables_.bases);
-      pipeline_.solve(tables_.problems, unsent);
+      pipeline_.solve(tables_.problems);
       verify(ProblemType::ax_bx);
     }
     own_.clock.run(Stage::store, [&] { own_.staging.download(); });
@@ -47,10 +45,10 @@ class GroupSolve {
   }
 
  private:
-  void upload(bool with_tables) {
+  void upload() {
     own_.clock.run(Stage::load, [&] {
       own_.staging.upload();
-      if (with_tables) pipeline_.send(tables_.both());
+      pipeline_.send(tables_.both());
     });
   }
 
@@ -91,7 +89,7 @@ class GroupSolve {
     std::byte* next = memory.get();
     for (kernels::Job<T>& job : bases.jobs) job.workspace = take(next, kernels::factor_bytes<T>(job.n));
 
-    upload(true);
+    upload();
     pipeline_.factor(bases);
     pipeline_.fetch(bases);
     for (std::size_t k = 0; k < tasks_.size(); ++k) {

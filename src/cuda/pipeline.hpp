@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <span>
-#include <utility>
 
 #include "batcheig/types.hpp"
 #include "cuda/resources.hpp"
@@ -20,15 +19,9 @@ class Pipeline {
 
   [[nodiscard]] bool is_on_chip(int n) const { return n <= kernels::on_chip_limit<T>(queue_.limits); }
 
-  /// Whether solve() can do without send(). A copy takes longer than one wave of blocks that each fetch their job.
-  [[nodiscard]] bool fetches_its_jobs(const Table<T>& table) const {
-    return is_on_chip(table.jobs.front().n) && std::cmp_less_equal(table.size(), queue_.limits.multiprocessors);
-  }
-
   /// Solves A x = lambda B x. Waits for the stream if stedc is on the host.
-  void solve(const Table<T>& table, bool unsent = false) {
-    kernels::Group<T> group = group_of(table);
-    group.unsent = unsent;
+  void solve(const Table<T>& table) {
+    const kernels::Group<T> group = group_of(table);
     reduce(group);
     if (!table.windows.empty()) run(Stage::stedc, kernels::open_windows, group);
     own_.clock.run(Stage::stedc, [&] { diagonalise(table, group); });

@@ -107,8 +107,8 @@ TEST_F(CudaService, CopiesLargePinnedArraysWithoutStagingThem) {
   const DeviceBatch batch(2, 128, pinned);
   const std::size_t before = batcheig_emulated_count().copies;
   ASSERT_TRUE(solver.solve_batch(batch.problems).ok());
-  // Each A and each matrix of vectors, and all values together. So few jobs fetch their own table.
-  EXPECT_EQ(batcheig_emulated_count().copies - before, 5U);
+  // Each A and each matrix of vectors, the table, and all values together.
+  EXPECT_EQ(batcheig_emulated_count().copies - before, 6U);
   expect_solved(batch);
 }
 
