@@ -78,6 +78,22 @@ TEST_F(CudaService, UsesWhatItEstimatesAndGivesItBack) {
   EXPECT_TRUE(solver.solve_batch(batch.problems).ok());
 }
 
+TEST_F(CudaService, NeedsAtMostFiveTimesAForABatchOfAnyKind) {
+  Solver solver(one_gpu);
+  // Only sizes matter, and tiny problems need the most beside their A.
+  for (const auto& [count, n] : {std::pair<Index, Index>{100000, 2}, {3000, 9}, {100, 65}}) {
+    const DeviceBatch batch(1, n, pinned);
+    std::vector problems(count, batch.problems[0]);
+    for (Problem<double>& problem : problems) problem.b = problem.a;
+    for (const Request& request : {Request{}, Request{.verify = true}, Request{.cutoff = 1e-8}}) {
+      const auto a_bytes = static_cast<double>(count * n * n * sizeof(double));
+      const double headroom_of_the_arenas = 4 * (8 << 20);
+      EXPECT_LE(static_cast<double>(solver.estimate(problems, request).workspace_bytes) + headroom_of_the_arenas,
+                5 * a_bytes + 64e6);
+    }
+  }
+}
+
 TEST_F(CudaService, ReadsInputsOnlyAfterTheCallersStream) {
   Solver solver(one_gpu);
   for (const bool blocking : {true, false}) {
