@@ -18,8 +18,9 @@ def host_commands(build_folders: list[str]) -> list[dict[str, str]]:
     commands: dict[str, dict[str, str]] = {}
     for folder in build_folders:
         for entry in json.loads(Path(folder, "compile_commands.json").read_text()):
-            if "nvcc" not in entry["command"] and not entry["file"].endswith(".c"):
-                commands.setdefault(entry["file"], entry)
+            if "nvcc" not in entry["command"] and entry["file"].endswith((".cpp", ".cxx", ".cu")):
+                # Each folder has its own copy of a unity source.
+                commands.setdefault(entry["file"].removeprefix(f"{Path(folder).resolve()}/"), entry)
     return list(commands.values())
 
 

@@ -2,6 +2,9 @@ find_package(GTest REQUIRED)
 
 # Their time goes to the library and to LAPACK, and -O3 takes twice as long over GoogleTest's macros.
 add_compile_options($<$<AND:$<CONFIG:Release>,$<NOT:$<COMPILE_LANGUAGE:CUDA>>>:-O1>)
+# Likewise each program parses those headers once, for the compiler and for clang-tidy.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 add_subdirectory(support)
 add_subdirectory(api)

@@ -1,8 +1,10 @@
-# The emulated suite compiles the sources of this folder too, but not those of large/.
-add_executable(conformance_test fixture.cpp
-  factors_test.cpp failures_test.cpp requests_test.cpp shapes_test.cpp solver_test.cpp spectra_test.cpp
-  large/scale_test.cpp)
-target_link_libraries(conformance_test PRIVATE batcheig_test_support batcheig::batcheig GTest::gtest_main)
+# The emulated suite links these too.
+add_library(conformance_cases OBJECT fixture.cpp
+  factors_test.cpp failures_test.cpp requests_test.cpp scale_test.cpp shapes_test.cpp solver_test.cpp spectra_test.cpp)
+target_link_libraries(conformance_cases PUBLIC batcheig_test_support)
+
+add_executable(conformance_test)
+target_link_libraries(conformance_test PRIVATE conformance_cases batcheig::batcheig GTest::gtest_main)
 if(BATCHEIG_CUDA)
   target_sources(conformance_test PRIVATE ../support/device_copy.cpp)
   target_link_libraries(conformance_test PRIVATE batcheig_cuda)

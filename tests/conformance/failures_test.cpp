@@ -7,7 +7,6 @@
 namespace batcheig::test {
 namespace {
 
-constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr Failure bad_entry{Status::not_finite, Stage::load};
 

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <array>
+#include <limits>
 #include <ostream>
 #include <vector>
 
@@ -22,6 +23,7 @@ struct Target {
 
 std::ostream& operator<<(std::ostream& stream, const Target& target);
 
+inline constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 inline constexpr std::array every_type{ProblemType::ax_bx, ProblemType::abx_x, ProblemType::bax_x};
 
 class Conformance : public testing::TestWithParam<Target> {

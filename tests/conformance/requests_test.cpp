@@ -124,7 +124,6 @@ TEST_P(Conformance, ComparesTheCutoffWithTheOverlapOfUnitFunctions) {
 TEST_P(Conformance, DropsAFunctionOfZeroNormButFailsOneOfNegativeNorm) {
   const Matrix g = tabulate(2, 3, [](Index i, Index j) { return j == 2 * i ? 1 : 0; });
   const Matrix a = diagonal({1, 0, 2});
-  const double nan = std::numeric_limits<double>::quiet_NaN();
   expect_solved({{.a = a,
                   .b = diagonal({1, 0, 1}),
                   .found = Stretch{0, 2},

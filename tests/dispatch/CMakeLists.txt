@@ -7,7 +7,7 @@ endforeach()
 
 function(add_sanitized_test name sanitizers)
   add_library(${name}_service STATIC ${service_sources})
-  set_target_properties(${name}_service PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 EXPORT_COMPILE_COMMANDS OFF)
+  set_target_properties(${name}_service PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   target_compile_definitions(${name}_service PRIVATE BATCHEIG_VERSION_STRING="${PROJECT_VERSION}")
   target_compile_options(${name}_service PUBLIC -fsanitize=${sanitizers} -fno-sanitize-recover=all -O0 -g1)
   target_link_options(${name}_service PUBLIC -fsanitize=${sanitizers})

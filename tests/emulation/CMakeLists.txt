@@ -12,6 +12,7 @@ target_link_libraries(batcheig_emulator PUBLIC batcheig_internal PRIVATE Boost::
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.cu ${PROJECT_SOURCE_DIR}/kernels/*.cpp)
 set_source_files_properties(${kernel_sources} PROPERTIES LANGUAGE CXX)
 add_library(batcheig_kernels_emulated STATIC ${kernel_sources})
+set_target_properties(batcheig_kernels_emulated PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(batcheig_kernels_emulated PRIVATE batcheig_emulator)
 # -O3 takes much longer over the kernels' templates, and the time goes to switching fibers anyway.
 target_compile_options(batcheig_kernels_emulated PRIVATE $<$<CONFIG:Release>:-O2> -fno-strict-aliasing)
@@ -41,10 +42,9 @@ add_test(NAME cuda_backend COMMAND cuda_backend_test)
 set_tests_properties(cuda_backend PROPERTIES
   ENVIRONMENT "BATCHEIG_EMULATION_DEVICES=2;BATCHEIG_EMULATION_MEMORY_BYTES=67108864" LABELS emulated)
 
-file(GLOB conformance_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/conformance/*.cpp)
-add_executable(emulated_conformance_test ${conformance_sources} device_copy.cpp)
+add_executable(emulated_conformance_test device_copy.cpp)
 set_property(SOURCE device_copy.cpp PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_SOURCE_DIR}/include)
-target_link_libraries(emulated_conformance_test PRIVATE batcheig_test_support batcheig_emulated GTest::gtest_main)
+target_link_libraries(emulated_conformance_test PRIVATE conformance_cases batcheig_emulated GTest::gtest_main)
 # The host's stedc leaves no kernel that the device's does not run too, so one order does for it.
 foreach(scalar float32 float64 complex64 complex128)
   add_test_in_both_orders(emulated_conformance.${scalar}

@@ -7,11 +7,16 @@
 
 namespace batcheig::test {
 
-std::shared_ptr<std::byte> copy_to_device(std::span<const std::byte> bytes) {
-  auto* memory = static_cast<std::byte*>(batcheig_emulated_allocate(0, bytes.size()));
+std::shared_ptr<std::byte> allocate_on_device(std::size_t bytes) {
+  auto* memory = static_cast<std::byte*>(batcheig_emulated_allocate(0, bytes));
   if (memory == nullptr) throw std::bad_alloc();
-  std::copy(bytes.begin(), bytes.end(), memory);
   return {memory, batcheig_emulated_free};
+}
+
+std::shared_ptr<std::byte> copy_to_device(std::span<const std::byte> bytes) {
+  std::shared_ptr<std::byte> memory = allocate_on_device(bytes.size());
+  std::copy(bytes.begin(), bytes.end(), memory.get());
+  return memory;
 }
 
 void copy_from_device(const std::byte* on_device, std::span<std::byte> bytes) {

@@ -2,6 +2,6 @@
 add_library(batcheig_test_support STATIC batch.cpp gates.cpp generator.cpp matrix.cpp stored_matrix.cpp)
 target_link_libraries(batcheig_test_support PUBLIC batcheig_internal GTest::gtest PRIVATE batcheig_host_lapack)
 
-add_executable(gates_test gates_test.cpp)
-target_link_libraries(gates_test PRIVATE batcheig_test_support GTest::gtest_main)
+add_executable(gates_test gates_test.cpp device_copy_without_cuda.cpp)
+target_link_libraries(gates_test PRIVATE batcheig_test_support batcheig::batcheig GTest::gtest_main)
 add_test(NAME gates COMMAND gates_test)

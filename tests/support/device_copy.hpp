@@ -10,7 +10,7 @@ namespace batcheig::test {
 std::shared_ptr<std::byte> copy_to_device(std::span<const std::byte> bytes);
 void copy_from_device(const std::byte* on_device, std::span<std::byte> bytes);
 
-/// Uninitialised, and only on a real GPU.
+/// Uninitialised.
 std::shared_ptr<std::byte> allocate_on_device(std::size_t bytes);
 
 }  // namespace batcheig::test
