@@ -31,10 +31,19 @@ add_fortran_test(misuse misuse_test.f90 batcheig::fortran_gpu)
 add_fortran_test(emulated emulated_test.f90 batcheig_emulated)
 set_tests_properties(fortran.emulated PROPERTIES LABELS emulated)
 
-add_fortran_test(offload offload_test.f90)
-set(offload_flags "$<$<Fortran_COMPILER_ID:GNU>:-fopenacc;-fopenmp;-foffload=disable>")
-target_compile_options(fortran_offload_test PRIVATE "${offload_flags}")
-target_link_options(fortran_offload_test PRIVATE "${offload_flags}")
+add_fortran_test(offload offload_test.f90 batcheig::fortran_gpu)
+if(CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
+  add_fortran_test(emulated_offload offload_test.f90 batcheig_emulated batcheig::fortran_gpu)
+  target_sources(fortran_emulated_offload_test PRIVATE data_regions.c)
+  target_include_directories(fortran_emulated_offload_test PRIVATE ../emulation/include)
+  set_tests_properties(fortran.emulated_offload PROPERTIES LABELS emulated FAIL_REGULAR_EXPRESSION "on the host")
+
+  set(offload_flags -fopenacc -fopenmp -foffload=disable)
+  foreach(program fortran_offload_test fortran_emulated_offload_test)
+    target_compile_options(${program} PRIVATE "$<$<COMPILE_LANGUAGE:Fortran>:${offload_flags}>")
+    target_link_options(${program} PRIVATE ${offload_flags})
+  endforeach()
+endif()
 
 if(TARGET batcheig_mpi)
   find_package(MPI QUIET COMPONENTS Fortran)
@@ -56,7 +65,7 @@ expect_stop(unseen_failure "3 of 3 problems failed")
 add_test(NAME fortran.codes COMMAND ${CMAKE_COMMAND} -DFORTRAN=${PROJECT_SOURCE_DIR}/bindings/fortran/c_interface.f90
   -DHEADER=${PROJECT_SOURCE_DIR}/include/batcheig/batcheig.h -P ${CMAKE_CURRENT_SOURCE_DIR}/same_codes.cmake)
 
-add_test(NAME fortran.needs_no_cublas_or_mpi COMMAND ldd $<TARGET_FILE:fortran_offload_test>)
+add_test(NAME fortran.needs_no_cublas_or_mpi COMMAND ldd $<TARGET_FILE:fortran_emulated_test>)
 set_tests_properties(fortran.needs_no_cublas_or_mpi PROPERTIES
   PASS_REGULAR_EXPRESSION libbatcheig_fortran FAIL_REGULAR_EXPRESSION "libcublas|libmpi")
 
