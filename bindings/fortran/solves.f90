@@ -86,14 +86,21 @@ contains
     info = status(1)
 
     if (pairs > 0 .and. has_run(f)) then
-      if (given(z_h)) call copy(copying, corner(z_h, rows, pairs), corner(z, rows, pairs))
-      if (given(w_h)) call copy(copying, corner(w_h, pairs, one), corner(w, pairs, one))
+      call copy_to_host(copying, corner(z_h, rows, pairs), corner(z, rows, pairs))
+      call copy_to_host(copying, corner(w_h, pairs, one), corner(w, pairs, one))
       if (failed(copying) .and. .not. failed(f)) then
         call fail(f, copying%code, 'the host copy failed:', copying%message)
         info = merge(refused, BATCHEIG_STATUS_DEVICE_FAILURE, f%code == BATCHEIG_ERROR_INVALID_ARGUMENT)
       end if
     end if
     call conclude(f, errmsg=errmsg, seen=.true.)
+  end subroutine
+
+  ! Without a GPU, OpenACC and OpenMP give an array's own address as that of its device copy.
+  subroutine copy_to_host(f, to, from)
+    type(failure), intent(inout) :: f
+    type(view), intent(in) :: to, from
+    if (given(to) .and. .not. same_place(to, from)) call copy(f, to, from)
   end subroutine
 
   subroutine run(f, problems, info, itype, cutoff, found, device, solver, stream, comm)
@@ -110,7 +117,10 @@ contains
     call require_entries(f, 'found', found, size(problems, kind=c_int64_t))
     call require_entries(f, 'device', device, size(problems, kind=c_int64_t))
     call describe(f, problems, batch)
-    if (present(itype)) call check(f, batcheig_batch_set_type(batch, itype))
+    if (present(itype)) then
+      call require(f, 1 <= itype .and. itype <= 3, 'itype', 'is #, but must be 1, 2 or 3', [int(itype, c_int64_t)])
+      call check(f, batcheig_batch_set_type(batch, itype))
+    end if
     if (present(cutoff)) call check(f, batcheig_batch_set_cutoff(batch, cutoff))
     if (present(stream)) call check(f, batcheig_batch_set_stream(batch, stream))
 

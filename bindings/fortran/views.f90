@@ -4,7 +4,7 @@ module batcheig_views
   use batcheig_failures
   implicit none
   private
-  public :: view, measured_view, view_at, given, is_empty, address_of, ld, corner, column, plane, overlap
+  public :: view, measured_view, view_at, given, is_empty, address_of, ld, corner, column, plane, same_place
   public :: require_columns, require_room, require_apart
 
   ! Any array as one of rank 3. The default stands for an argument that was left out. device/view.hpp has its twin.
@@ -88,6 +88,12 @@ contains
     plane = v
     plane%address = v%address + (k - 1)*v%step(3)
     plane%extent(3) = min(v%extent(3), 1_c_int64_t)
+  end function
+
+  ! Whether the elements that both have are the same ones.
+  logical function same_place(x, y)
+    type(view), intent(in) :: x, y
+    same_place = x%address == y%address .and. all(x%step == y%step .or. min(x%extent, y%extent) <= 1)
   end function
 
   ! The layout that BLAS calls column-major with a leading dimension.

@@ -86,7 +86,7 @@ contains
     call batcheig_solve(h, s, e, psi, uplo='A', stat=stat, errmsg=errmsg)
     call refused("problem 1: uplo must be 'L' or 'U'")
     call batcheig_solve(h, s, e, psi, itype=4, stat=stat, errmsg=errmsg)
-    call refused('type is 4, but must be 1, 2 or 3')
+    call refused('itype is 4, but must be 1, 2 or 3')
   end subroutine
 
   subroutine refuses_sections()
@@ -216,6 +216,8 @@ contains
     call refused('c overlaps a')
     call batcheig_gpu_geam(x(:, :, 1), x(:, :2, 2), x(:, :, 3), transb='T', stat=stat, errmsg=errmsg)
     call refused('op(b) is 2 x 6, but c is 6 x 6')
+    call batcheig_gpu_geam(x(:, :, 1), c=x(:, :, 3), beta=1.0_dp, stat=stat, errmsg=errmsg)
+    call refused('beta is given without b')
     call batcheig_gpu_dot(x(:, 1, 1), x(:5, 2, 1), number, stat=stat, errmsg=errmsg)
     call refused('x is 6 x 1 x 1, but y is 5 x 1 x 1')
     call batcheig_gpu_dot(x(:, :3, 1), x(:, ::2, 2), number, stat=stat, errmsg=errmsg)

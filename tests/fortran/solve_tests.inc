@@ -225,6 +225,9 @@ contains
     call batcheig_hegvdx(n, a_d, b_d, z_d, n - 2, n, w_d, psi(:, :, 3), e(:, 3), status)
     call expect(status == 0 .and. solved(3, n, n - 2, n), 'device arrays, with copies on the host')
 
+    call batcheig_hegvdx(n, a_d, b_d, psi(:, :, 3), 1, 4, e(:, 3), psi(:, :, 3), e(:, 3), status)
+    call expect(status == 0 .and. solved(3, n, 1, 4), 'outputs that are their own host copies')
+
     s(1, 1, 4) = -1
     call upload_problem(4)
     call batcheig_hegvdx(n, a_d, b_d, z_d, 1, 4, w_d, w_h=e(:, 4), info=status)

@@ -114,6 +114,7 @@ contains
       if (present(beta)) x%beta = beta
       call add(f, x, transa, transb, stream)
     else
+      call require(f, .not. present(beta), 'beta', 'is given without b')
       call add(f, x, transa, transa, stream)
     end if
     call conclude(f, stat, errmsg)
