@@ -27,7 +27,8 @@ namespace mpi = batcheig::mpi;
 constexpr core::ScalarType scalar = core::ScalarType::complex128;
 constexpr double misjudgement = 0.03;
 constexpr double swap_latency = 50e-6;
-constexpr double opening_seconds = 300e-6;  // Two all-gathers and the manifests.
+constexpr double greeting_seconds = 100e-6;  // The first all-gather.
+constexpr double opening_seconds = 300e-6;   // Both all-gathers and the manifests.
 
 /// Its pointers are never followed, and say only that the arrays exist.
 core::Task task_of_order(int n) {
@@ -128,10 +129,17 @@ class Cluster {
       : gpus_per_node_(scenario.gpus_per_node), ranks_(deal_k_points(scenario)), expenses_(ranks_.size()) {}
 
   Simulated run() {
+    std::vector<double> estimates;
     for (const Rank& rank : ranks_) {
       const core::Cost cost = cost_of(rank.tasks);
+      estimates.push_back(cost.lead + cost.own);
       result_.ideal_seconds += cost.own * rank.slowness / static_cast<double>(ranks_.size());
       result_.unaided_seconds = std::max(result_.unaided_seconds, cost.lead + cost.own * rank.slowness);
+    }
+    const auto [earliest, latest] = std::ranges::minmax(estimates);
+    if (!mpi::is_worth_planning(earliest, latest, ranks_.size(), mpi::mpi_network)) {
+      result_.balanced_seconds = greeting_seconds + result_.unaided_seconds;
+      return result_;
     }
     plan();
     for (int rank = 0; rank < std::ssize(ranks_); ++rank) give_and_start(rank);

@@ -101,6 +101,7 @@ Resources resources_of_this_rank() {
   for (const GpuCard& card : gpu_cards()) resources.cards.at(resources.card_count++) = card;
   sched_getaffinity(0, sizeof(resources.mask), &resources.mask);
   resources.cores = cpu::core_count();
+  resources.most_threads = cpu::team_limit();
   return resources;
 }
 

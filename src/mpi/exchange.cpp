@@ -37,11 +37,6 @@ class Patience {
   Clock::time_point last_step_ = Clock::now();
 };
 
-/// The GPU of a task that has an array on one.
-core::Location gpu_of(const core::Task& task) {
-  return std::max({task.a.location, task.b.location, task.values_location, task.vectors.location});
-}
-
 class Exchange {
  public:
   Exchange(Context& context, Solver& solver, const Batch& batch, const Orders& orders)
@@ -80,7 +75,7 @@ class Exchange {
       if (solvers[k] == rank_) continue;
       given[solvers[k]].push_back(movables.tasks[k]);
       traffic_.solvers[movables.tasks[k].index] = solvers[k];
-      packing_gpu_ = std::max(packing_gpu_, gpu_of(movables.tasks[k]));
+      packing_gpu_ = std::max(packing_gpu_, core::home_of_arrays(movables.tasks[k]));
     }
     for (const Route& route : orders_.plan.routes) {
       if (route.from != rank_) continue;

@@ -15,6 +15,8 @@ constexpr double link_use = 0.8;
 /// Halvings of the interval in which the best finishing time lies.
 constexpr int bisections = 16;
 
+bool is_gain(double sooner, double later, double cost) { return later - sooner > std::max(least_gain * later, cost); }
+
 /// Ranks that share a GPU wait for each other, so only the busiest of them gives or takes, for them all.
 void merge_sharers(std::vector<Load>& loads) {
   std::map<std::pair<int, std::uint64_t>, std::vector<Load*>> sharers;
@@ -169,8 +171,9 @@ Work sum(std::span<const Work> problems) {
   return total;
 }
 
-bool is_uneven(double earliest, double latest, const Network& network) {
-  return latest - earliest > std::max(least_gain * latest, network.latency);
+bool is_worth_planning(double earliest, double latest, std::size_t ranks, const Network& network) {
+  // Ranks that are equally fast meet half way.
+  return is_gain(earliest, latest, 2 * (network.latency + network.planning * static_cast<double>(ranks)));
 }
 
 Plan make_plan(std::vector<Load> loads, const Network& network) {
@@ -186,7 +189,7 @@ Plan make_plan(std::vector<Load> loads, const Network& network) {
     Matching matching(loads, network, deadline);
     for (const std::vector<int>& group : groups) matching.pair_off(group);
     (matching.meets_deadline() ? met : missed) = deadline;
-    if (matching.meets_deadline() && is_uneven(deadline, unaided, network)) best = matching.take_plan();
+    if (matching.meets_deadline() && is_gain(deadline, unaided, network.latency)) best = matching.take_plan();
   }
   return best;
 }

@@ -66,6 +66,7 @@ struct Network {
   double latency = 0;  ///< Of opening a route and waking the solver at its end.
   Path within_node;
   Path between_nodes;
+  double planning = 1e-6;  ///< The seconds that each rank adds to the making of a plan.
 };
 
 inline constexpr Path through_host{.bandwidth = {4e9, 4e9}};
@@ -75,7 +76,7 @@ inline constexpr Network nccl_network{
 
 inline constexpr double unlimited = std::numeric_limits<double>::infinity();
 inline constexpr Path free_path{.bandwidth = {unlimited, unlimited}, .handling = 0};
-inline constexpr Network free_network{0, free_path, free_path};
+inline constexpr Network free_network{0, free_path, free_path, 0};
 
 /// The estimates are not good enough to chase less than this part of the time.
 inline constexpr double least_gain = 0.03;
@@ -105,8 +106,8 @@ struct Plan {
 
 Work sum(std::span<const Work> problems);
 
-/// Whether ranks that would end at these times are far enough apart for a plan to be worth making.
-bool is_uneven(double earliest, double latest, const Network& network);
+/// Whether a plan could save more than it costs, if the first and the last of the ranks would end at these times.
+bool is_worth_planning(double earliest, double latest, std::size_t ranks, const Network& network);
 
 /// The least movement that brings the last rank's end as far forward as the network allows.
 Plan make_plan(std::vector<Load> loads, const Network& network);

@@ -7,6 +7,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <map>
 #include <span>
 #include <vector>
@@ -30,6 +31,7 @@ struct Resources {
   std::size_t card_count = 0;
   cpu_set_t mask{};  ///< Of its first thread, which OMP_PROC_BIND may have tied to one of its cores.
   int cores = 1;
+  int most_threads = std::numeric_limits<int>::max();  ///< By OpenMP's settings.
 
   [[nodiscard]] std::span<const GpuCard> gpus() const { return std::span(cards).first(card_count); }
 };
@@ -67,7 +69,7 @@ inline Placement::Contents share_of(std::size_t rank, std::span<const Resources>
   const Resources& mine = ranks[rank];
   const auto rivals = std::ranges::count_if(ranks, [&](const Resources& other) { return share_a_core(mine, other); });
   Placement::Contents share;
-  share.threads = std::max(1, mine.cores / std::max(1, static_cast<int>(rivals)));
+  share.threads = std::clamp(mine.cores / std::max(1, static_cast<int>(rivals)), 1, mine.most_threads);
 
   GpuUsers users = share_out_gpus(ranks);
   for (const GpuCard& card : mine.gpus()) {

@@ -59,7 +59,7 @@ class Call {
   Report run(const std::function<Arguments()>& arguments) {
     greet(arguments);
     if (options_.transport == Transport::nccl) join_nccl();
-    if (!is_worth_planning()) return solve_at_home();
+    if (!needs_plan()) return solve_at_home();
 
     const Sample sample = std::ranges::max(greetings_, {}, &Greeting::seconds).sample;
     offers_ = context_.comm.ask([&] { return offer(sample); });
@@ -95,9 +95,10 @@ class Call {
     orders_.needs_nccl = options_.transport == Transport::nccl;
   }
 
-  [[nodiscard]] bool is_worth_planning() const {
+  [[nodiscard]] bool needs_plan() const {
     const auto [idlest, busiest] = std::ranges::minmax(greetings_, {}, &Greeting::seconds);
-    return options_.balance != Balance::never && is_uneven(idlest.seconds, busiest.seconds, network(mpi_network));
+    return options_.balance != Balance::never &&
+           is_worth_planning(idlest.seconds, busiest.seconds, greetings_.size(), network(mpi_network));
   }
 
   [[nodiscard]] const Network& network(const Network& real) const {

@@ -1,5 +1,6 @@
 // The collective calls on the CPU backend, under mpirun with any number of ranks.
 #include <complex>
+#include <cstdlib>
 #include <string>
 #include <vector>
 
@@ -158,6 +159,12 @@ TEST_F(Collective, WorksInPoolsAndLeavesTheirMessagesAlone) {
   MPI_Wait(&any_message, MPI_STATUS_IGNORE);
   EXPECT_EQ(word, own);
   MPI_Comm_free(&pool);
+}
+
+TEST_F(Collective, TakesNoMoreThreadsThanOpenMpAllows) {
+  const char* const allowed = std::getenv("OMP_NUM_THREADS");
+  if (allowed == nullptr) GTEST_SKIP() << "needs OMP_NUM_THREADS";
+  EXPECT_LE(mpi::place(MPI_COMM_SELF).threads(), std::stoi(allowed));
 }
 
 TEST_F(Collective, GathersTheValuesOfEveryRankInOrder) {

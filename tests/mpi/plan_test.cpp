@@ -112,6 +112,12 @@ TEST(Plan, ReachesNinetyPercentOnSixtyFourSimulatedNodes) {
   EXPECT_LT(run.planning_bytes, 1U << 20U);
 }
 
+TEST(Plan, IsNotMadeForBatchesThatEndAsSoonWithoutOne) {
+  const bench::Simulated run = bench::simulate({.least_order = 32, .greatest_order = 128});
+  EXPECT_LT(run.balanced_seconds, 1.1 * run.unaided_seconds);
+  EXPECT_EQ(run.planning_bytes, 0U);
+}
+
 TEST(Shipment, KeepsTheBuffersOfBothEndsWithinTheLimit) {
   std::vector<double> anything(1000);
   std::vector<core::Task> tasks(anything.size());

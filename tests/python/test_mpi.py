@@ -18,6 +18,8 @@ from problems import assert_eigenpairs, assert_solves, random_lists, random_stac
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
 
+    from batcheig._request import Keywords
+
 # They let Open MPI run as root and on fewer cores than ranks, and skip its search for a network.
 SETTINGS = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -96,7 +98,23 @@ def a_misuse_on_one_rank_is_raised_on_all(comm: Intracomm, rng: np.random.Genera
         batcheig.mpi.solve_batch(comm, good, balance="never" if odd else "auto")
     with pytest.raises(batcheig.BackendUnavailableError, match=r"^rank 0: NCCL cannot start"):
         batcheig.mpi.solve_batch(comm, good, backend="cpu", transport="nccl")
-    assert_solves(batcheig.mpi.solve_batch(comm, good), good)
+    with pytest.raises(TypeError, match=r"^rank 1: solver is of type str"):
+        batcheig.mpi.solve_batch(comm, good, solver="cpu" if odd else None)  # type: ignore[arg-type]
+    result = batcheig.mpi.solve_batch(comm, good)
+    assert_solves(result, good)
+    with pytest.raises(ValueError, match=r"^rank 1: the call is allgather_values, but on rank 0 it is solve_batch"):
+        batcheig.mpi.allgather_values(comm, result) if odd else batcheig.mpi.solve_batch(comm, good)
+
+
+def keywords_mean_the_same_wherever_a_problem_is_solved(comm: Intracomm, rng: np.random.Generator) -> None:
+    a, b = random_lists(rng, [12, 0, 9, 12, 1, 10, 11, 12] if comm.rank == 2 else [])
+    keywords: Keywords = {"cutoff": 0.9, "subset_by_value": (0, np.inf), "verify": True, "backend": "cpu"}
+    at_home = batcheig.solve_batch(a, b, **keywords)
+    result = batcheig.mpi.solve_batch(comm, a, b, balance="always", **keywords)
+    assert any(0 < rank < len(m) and by != 2 for rank, m, by in zip(result.rank, a, result.solved_by)) == bool(a)
+    assert result.rank == at_home.rank
+    for values, expected in zip(result.values, at_home.values):
+        np.testing.assert_allclose(values, expected)
 
 
 def c_callers_gather_and_refuse(comm: Intracomm, rng: np.random.Generator) -> None:
@@ -128,17 +146,41 @@ def c_callers_gather_and_refuse(comm: Intracomm, rng: np.random.Generator) -> No
     assert lib.batcheig_last_error() == b"rank 1: no input"
 
 
+def expect_refusal(comm: Intracomm, complaint: str) -> None:
+    for function in batcheig.mpi.solve_batch, batcheig.mpi.allgather_values:
+        with pytest.raises(ValueError, match=complaint):
+            function(comm, [])  # type: ignore[arg-type]
+
+
+def expect_refusal_without_mpi(comm: Intracomm, complaint: str) -> None:
+    expect_refusal(comm, complaint)
+    with pytest.raises(ValueError, match=complaint):
+        batcheig.mpi._lib.batcheig_mpi_solve_fortran(None, 0, None)
+
+
 def main() -> None:
+    import mpi4py
+
+    mpi4py.rc(initialize=False)
     from mpi4py import MPI
 
+    expect_refusal_without_mpi(MPI.COMM_WORLD, "MPI_Init has not been called")
+    MPI.Init_thread(MPI.THREAD_FUNNELED)
     for scenario in (
         a_root_shares_out_its_problems,
         pools_of_different_types_gather_their_values,
         a_bad_matrix_fails_on_its_owner_alone,
         a_misuse_on_one_rank_is_raised_on_all,
+        keywords_mean_the_same_wherever_a_problem_is_solved,
         c_callers_gather_and_refuse,
     ):
         scenario(MPI.COMM_WORLD, np.random.default_rng(MPI.COMM_WORLD.rank))
+    freed = MPI.COMM_WORLD.Dup()
+    batcheig.mpi.solve_batch(freed, None)
+    freed.Free()
+    expect_refusal(freed, "MPI_COMM_NULL")
+    MPI.Finalize()
+    expect_refusal_without_mpi(MPI.COMM_WORLD, "MPI_Finalize has been called")
     print("passed")
 
 

@@ -99,8 +99,7 @@ class Placement(NamedTuple):
 
 def place(comm: Comm) -> Placement:
     """Shares out each node's GPUs and cores among the ranks of `comm`."""
-    if not hasattr(comm, "py2f"):
-        raise TypeError(f"comm is of type {type(comm).__name__}, but must be a communicator of mpi4py")
+    _require_usable(comm)
     count, devices, threads, limit = c_int64(), POINTER(c_int32)(), c_int32(), c_int64()
     _lib.batcheig_mpi_get_placement_fortran(comm.py2f(), byref(count), byref(devices), byref(threads), byref(limit))
     return Placement(tuple(devices[: count.value]), threads.value, limit.value or None)
@@ -112,7 +111,7 @@ def make_solver(comm: Comm, **options: Any) -> Solver:
     It serves any communicator, so a program with pools makes it from MPI.COMM_WORLD.
     """
     placement = place(comm)
-    return _on_every_rank(comm, lambda: _solver_within(placement, **options))
+    return _on_every_rank(comm, "make_solver", lambda: _solver_within(placement, **options))
 
 
 def solve_batch(
@@ -152,6 +151,8 @@ def solve_batch(
         require_choice("balance", balance, _BALANCES)
         if buffer_limit is not None and not 0 < operator.index(buffer_limit) < 2**63:
             raise ValueError(f"buffer_limit is {buffer_limit}, but must be a positive number of bytes or None")
+        if solver is not None and not isinstance(solver, Solver):
+            raise TypeError(f"solver is of type {type(solver).__name__}, but must be a batcheig.Solver or None")
         chosen = solver or _shared_solver(placement, keywords.get("backend", "auto"))
         call = prepare(chosen, [] if a is None else a, b, **keywords)
         _lib.batcheig_mpi_batch_set_transport(call.batch.handle, _TRANSPORTS.index(transport))
@@ -160,19 +161,33 @@ def solve_batch(
         _lib.batcheig_mpi_batch_set_buffer_limit(call.batch.handle, int(buffer_limit or 0))
         return call
 
-    call = _on_every_rank(comm, describe)
+    call = _on_every_rank(comm, "solve_batch", describe)
     _lib.batcheig_mpi_solve_fortran(call.solver.handle, comm.py2f(), call.batch.handle)
     return _result.conclude(_collect(call), call.request.on_error)
 
 
 def allgather_values(comm: Comm, result: _result.Result) -> list[Any]:
     """The eigenvalues of every problem of every rank as NumPy arrays, rank 0's first. A failed problem has none."""
+    place(comm)  # As the other calls do first, so that ranks that have made different calls find out.
 
     def on_host() -> list[Any]:
         values = [_to_numpy(each) for each in result.values]
         return [each if status == "ok" else each[:0] for each, status in zip(values, result.status)]
 
-    return [values for of_rank in comm.allgather(_on_every_rank(comm, on_host)) for values in of_rank]
+    mine = _on_every_rank(comm, "allgather_values", on_host)
+    return [values for of_rank in comm.allgather(mine) for values in of_rank]
+
+
+def _require_usable(comm: Comm) -> None:
+    """Unless MPI is running, it aborts on the mere conversion of a communicator for the library."""
+    if not hasattr(comm, "py2f"):
+        raise TypeError(f"comm is of type {type(comm).__name__}, but must be a communicator of mpi4py")
+    from mpi4py import MPI  # Not sooner, since its first import starts MPI.
+
+    if not MPI.Is_initialized():
+        raise ValueError("MPI_Init has not been called")
+    if MPI.Is_finalized():
+        raise ValueError("MPI_Finalize has been called")
 
 
 def _to_numpy(array: Any) -> Any:
@@ -195,15 +210,18 @@ def _collect(call: Call) -> Result:
     )
 
 
-def _on_every_rank(comm: Comm, action: Callable[[], _T]) -> _T:
-    """What the action returns on this rank, unless it raises on any."""
+def _on_every_rank(comm: Comm, call: str, action: Callable[[], _T]) -> _T:
+    """What the action returns on this rank, unless it raises on any, or the ranks are in different calls."""
     kinds = (BackendUnavailableError, TypeError, ValueError, MemoryError)
     cause, complaint = None, None
     try:
         value = action()
     except Exception as error:
         cause, complaint = error, (next((kind for kind in kinds if isinstance(error, kind)), RuntimeError), str(error))
-    for rank, heard in enumerate(comm.allgather(complaint)):
+    replies = comm.allgather((call, complaint))
+    for rank, (its_call, heard) in enumerate(replies):
+        if its_call != replies[0][0]:
+            raise ValueError(f"rank {rank}: the call is {its_call}, but on rank 0 it is {replies[0][0]}")
         if heard is not None:
             raise heard[0](f"rank {rank}: {heard[1]}") from cause
     return value
