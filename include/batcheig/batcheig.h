@@ -91,8 +91,16 @@ enum { BATCHEIG_MAX_ORDER = 46000, BATCHEIG_MAX_BATCH_SIZE = 2147483647 };
 /** "major.minor.patch". */
 BATCHEIG_EXPORT const char* batcheig_version(void);
 
+/** 1 if the library was built with the CUDA backend, whether or not there is a GPU for it, and otherwise 0. */
+BATCHEIG_EXPORT int32_t batcheig_built_with_cuda(void);
+
 /** The GPUs that the CUDA backend can use: zero without a driver, or in a build without CUDA. */
 BATCHEIG_EXPORT batcheig_error batcheig_get_gpu_count(int32_t* count);
+
+/** One of those GPUs, counted from zero. Its CUDA ordinal is larger than `index` if an earlier GPU is too old. The name
+ *  is cut to fit `name_size` bytes with its terminator; 256 hold any. Each output may be NULL. */
+BATCHEIG_EXPORT batcheig_error batcheig_get_gpu(int32_t index, int32_t* ordinal, int64_t* memory_bytes, char* name,
+                                                int64_t name_size);
 
 /** Why this thread's latest failed call failed, or "". The text lasts until the thread's next failed call. */
 BATCHEIG_EXPORT const char* batcheig_last_error(void);

@@ -56,12 +56,6 @@ using batcheig::c::guard;
 using batcheig::c::or_default;
 using batcheig::c::required;
 
-const char* batcheig_version() { return batcheig::version(); }
-
-batcheig_error batcheig_get_gpu_count(int32_t* count) {
-  return guard([&] { required(count, "count") = batcheig::gpu_count(); });
-}
-
 batcheig_error batcheig_solver_create(const batcheig_options* options, batcheig_solver** solver) {
   return guard([&] {
     required(solver, "solver") = nullptr;

@@ -3,6 +3,10 @@
 
 namespace batcheig::cuda {
 
+bool is_built() noexcept { return false; }
+
+std::vector<GpuDescription> describe_gpus() { return {}; }
+
 std::vector<std::unique_ptr<core::Device>> make_devices(const Options& /*options*/) { return {}; }
 
 void locate(std::span<core::Task> /*tasks*/, core::ScalarType /*scalar*/, core::Location /*some_gpu*/) {}

@@ -85,6 +85,16 @@ const runtime::Gpu& find(const std::vector<runtime::Gpu>& usable, std::int32_t o
 
 }  // namespace
 
+bool is_built() noexcept { return true; }
+
+std::vector<GpuDescription> describe_gpus() {
+  std::vector<GpuDescription> descriptions;
+  for (const runtime::Gpu& gpu : runtime::usable_gpus()) {
+    descriptions.push_back({gpu.ordinal, gpu.memory_bytes, runtime::name_of(gpu)});
+  }
+  return descriptions;
+}
+
 std::vector<std::unique_ptr<core::Device>> make_devices(const Options& options) {
   const std::vector<runtime::Gpu> usable = runtime::usable_gpus();
   std::vector<runtime::Gpu> chosen = usable;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "core/device.hpp"
@@ -16,6 +17,18 @@ struct Options {
   std::size_t workspace_limit = 0;  ///< Bytes on each device, for all its workers. 0 chooses from the free memory.
   std::span<const std::int32_t> ordinals{};  ///< None means all. Each that is listed twice is made twice.
 };
+
+struct GpuDescription {
+  core::Location ordinal = 0;
+  std::size_t memory_bytes = 0;
+  std::string name;
+};
+
+/// False in the stand-in that a build without CUDA links.
+bool is_built() noexcept;
+
+/// The GPUs that make_devices takes by default.
+std::vector<GpuDescription> describe_gpus();
 
 /// The visible GPUs of compute capability 8.0 or more; none without a driver. Creates no CUDA context.
 /// Throws std::invalid_argument if there are such GPUs, and another is listed.

@@ -73,6 +73,12 @@ std::vector<Gpu> usable_gpus() {
   return gpus;
 }
 
+std::string name_of(const Gpu& gpu) {
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, gpu.ordinal), "cudaGetDeviceProperties");
+  return properties.name;
+}
+
 Allocation allocation_at(const void* address) noexcept {
   if (!driver().present()) return {};
   std::array questions{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,

@@ -9,6 +9,7 @@
 #include <memory>
 #include <new>
 #include <stdexcept>
+#include <string>
 #include <vector>
 
 #include "core/task.hpp"
@@ -32,6 +33,8 @@ bool has_driver();
 
 /// Those of compute capability 8.0 or more; none without a driver.
 std::vector<Gpu> usable_gpus();
+
+std::string name_of(const Gpu& gpu);
 
 /// A range of addresses that CUDA has handed out.
 struct Allocation {

@@ -2,6 +2,7 @@
 #include <array>
 #include <thread>
 #include <utility>
+#include <string>
 #include <vector>
 
 #include "batcheig/problem.hpp"
@@ -44,6 +45,23 @@ TEST_F(CSolver, CudaWorksExactlyIfThereIsAGpu) {
   batcheig_options_set_backend(options, BATCHEIG_BACKEND_CUDA);
   EXPECT_EQ(batcheig_solver_create(options, &solver), gpus > 0 ? BATCHEIG_SUCCESS : BATCHEIG_ERROR_BACKEND_UNAVAILABLE);
   EXPECT_EQ(solver != nullptr, gpus > 0);
+}
+
+TEST_F(CSolver, DescribesEachGpuAndNoMore) {
+  int32_t gpus = -1;
+  ASSERT_TRUE(succeeds(batcheig_get_gpu_count(&gpus)));
+  for (int32_t index = 0; index < gpus; ++index) {
+    int32_t ordinal = -1;
+    int64_t bytes = 0;
+    std::string name = "????";
+    ASSERT_TRUE(succeeds(batcheig_get_gpu(index, &ordinal, &bytes, name.data(), 3)));
+    EXPECT_GE(ordinal, index);
+    EXPECT_GT(bytes, 0);
+    EXPECT_EQ(name.substr(2), std::string("\0?", 2));
+    EXPECT_EQ(batcheig_built_with_cuda(), 1);
+  }
+  EXPECT_TRUE(refused(batcheig_get_gpu(gpus, nullptr, nullptr, nullptr, 0), "but the count of usable GPUs is"));
+  EXPECT_TRUE(refused(batcheig_get_gpu(-1, nullptr, nullptr, nullptr, 0), "index is -1"));
 }
 
 TEST_F(CSolver, RefusesUnknownCodes) {

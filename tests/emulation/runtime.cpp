@@ -11,6 +11,7 @@
 #include <functional>
 #include <iostream>
 #include <mutex>
+#include <string>
 #include <utility>
 
 #include "emulation/configuration.hpp"
@@ -108,6 +109,8 @@ std::vector<Gpu> usable_gpus() {
   }
   return gpus;
 }
+
+std::string name_of(const Gpu& /*gpu*/) { return "Emulated GPU"; }
 
 Allocation allocation_at(const void* address) noexcept {
   ++pointer_queries;

@@ -162,6 +162,7 @@ def test_info_lists_the_build_and_the_devices(capsys: Capture) -> None:
     text = capsys.readouterr().out
     assert text.startswith(f"batcheig {batcheig.__version__}\n")
     assert text.count("  cuda:") == batcheig.gpu_count()
+    assert text.count(" GiB\n") == batcheig.gpu_count()
     assert f"backend      {batcheig.Solver().backend}" in text
 
 

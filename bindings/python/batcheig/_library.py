@@ -8,7 +8,7 @@ import sys
 import weakref
 from ctypes import c_char_p, c_double, c_int32, c_int64, c_void_p
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 
 class BackendUnavailableError(RuntimeError):
@@ -24,6 +24,7 @@ _WHOLE_BATCH = (c_void_p, c_int64)
 _MATRIX_ARRAYS = (c_void_p,) * 4
 _FALLIBLE_FUNCTIONS = {
     "batcheig_get_gpu_count": (c_void_p,),
+    "batcheig_get_gpu": (c_int32, c_void_p, c_void_p, c_void_p, c_int64),
     "batcheig_options_create": (c_void_p,),
     "batcheig_options_set_backend": (c_void_p, c_int32),
     "batcheig_options_set_tridiagonal": (c_void_p, c_int32),
@@ -107,6 +108,7 @@ def _declare(library: ctypes.CDLL) -> None:
         function.argtypes, function.restype = (c_void_p,), None
     for function in library.batcheig_version, library.batcheig_last_error:
         function.argtypes, function.restype = (), c_char_p
+    library.batcheig_built_with_cuda.argtypes, library.batcheig_built_with_cuda.restype = (), c_int32
 
 
 def _load(path: str) -> ctypes.CDLL:
@@ -145,3 +147,19 @@ def gpu_count() -> int:
     count = c_int32()
     lib.batcheig_get_gpu_count(ctypes.byref(count))
     return count.value
+
+
+class Gpu(NamedTuple):
+    ordinal: int
+    memory_bytes: int
+    name: str
+
+
+def usable_gpus() -> list[Gpu]:
+    """Their ordinals have a gap where the library passes over a GPU that is too old."""
+    ordinal, memory, name = c_int32(), c_int64(), ctypes.create_string_buffer(256)
+    gpus = []
+    for index in range(gpu_count()):
+        lib.batcheig_get_gpu(index, ctypes.byref(ordinal), ctypes.byref(memory), name, len(name))
+        gpus.append(Gpu(ordinal.value, memory.value, name.value.decode(errors="replace")))
+    return gpus

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from .._library import gpu_count
+from .._library import usable_gpus
 from ._errors import RefusalError
 
 _T = TypeVar("_T")
@@ -74,9 +74,9 @@ class _MpiRanks(Ranks):
         share: dict[str, Any] = {}
         if (sharers := self.exchange(cores).count(cores)) > 1 and "OMP_NUM_THREADS" not in os.environ:
             share["threads"] = max(len(cores[1]) // sharers, 1)
-        everyone, count = self.exchange(gpus), gpu_count()
-        if (sharers := everyone.count(gpus)) > 1 and count > 1:
-            share["devices"] = range(everyone[: self.rank].count(gpus) % count, count, sharers)
+        everyone, ordinals = self.exchange(gpus), [gpu.ordinal for gpu in usable_gpus()]
+        if (sharers := everyone.count(gpus)) > 1 and len(ordinals) > 1:
+            share["devices"] = ordinals[everyone[: self.rank].count(gpus) % len(ordinals) :: sharers]
         return share
 
     def abort_at_exit(self, error: BaseException) -> None:
