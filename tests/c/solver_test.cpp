@@ -1,8 +1,8 @@
 // Options, solvers, jobs, error messages and codes.
 #include <array>
+#include <string>
 #include <thread>
 #include <utility>
-#include <string>
 #include <vector>
 
 #include "batcheig/problem.hpp"
