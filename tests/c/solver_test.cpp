@@ -60,7 +60,8 @@ TEST_F(CSolver, DescribesEachGpuAndNoMore) {
     EXPECT_EQ(name.substr(2), std::string("\0?", 2));
     EXPECT_EQ(batcheig_built_with_cuda(), 1);
   }
-  EXPECT_TRUE(refused(batcheig_get_gpu(gpus, nullptr, nullptr, nullptr, 0), "but the count of usable GPUs is"));
+  EXPECT_TRUE(
+      refused(batcheig_get_gpu(gpus, nullptr, nullptr, nullptr, 0), "index is " + std::to_string(gpus) + ", but"));
   EXPECT_TRUE(refused(batcheig_get_gpu(-1, nullptr, nullptr, nullptr, 0), "index is -1"));
 }
 
