@@ -19,7 +19,8 @@ void with_strips(const Group<T>& group, int columns, Launch launch) {
   constexpr int wide = 2 * tile_columns<T>;
   const LaunchShape wide_strips = tile_launch<T, wide>(ceil_div(columns, wide), group.size());
   const DeviceLimits& limits = group.queue.limits;
-  if (columns / wide * group.size() >= tuning::least_wide_strips * limits.multiprocessors &&
+  const int full_wide_strips = columns / wide * group.size();
+  if (full_wide_strips >= tuning::least_wide_strips * limits.multiprocessors &&
       wide_strips.shared_bytes <= limits.shared_bytes_per_block) {
     launch(Constant<wide>{}, wide_strips);
   } else {

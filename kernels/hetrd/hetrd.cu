@@ -89,9 +89,8 @@ int squares_in_shared(std::size_t vector_bytes, const DeviceLimits& limits) {
 
 template <class T>
 int squares_in_cache(int running_jobs, const DeviceLimits& limits) {
-  return static_cast<int>(tuning::matrix_share_of_cache *
-                          static_cast<double>(limits.l2_cache_bytes / square_bytes<T>)) /
-         running_jobs;
+  const double share = tuning::matrix_share_of_cache * static_cast<double>(limits.l2_cache_bytes);
+  return static_cast<int>(share / square_bytes<T>) / running_jobs;
 }
 
 }  // namespace

@@ -30,7 +30,8 @@ BATCHEIG_DEVICE T read_entry(const InputTriangle<T>& input, int row, int column)
 template <class T>
 BATCHEIG_DEVICE int exponent_of(T x) {
   const int exponent = greater(stored_exponent(real(x)), stored_exponent(imag(x)));
-  const int of_finite = (real(x) != 0) | (imag(x) != 0) ? exponent : no_exponent;
+  const int nonzero_parts = int{real(x) != 0} | int{imag(x) != 0};  // || would branch.
+  const int of_finite = nonzero_parts != 0 ? exponent : no_exponent;
   return exponent > Limits<Real<T>>::largest_exponent ? not_finite_exponent : of_finite;
 }
 

@@ -88,16 +88,17 @@ void Board::take_over_work(std::size_t thief) {
 /// Each device in turn takes what it can, and the CPU last. Taking over evens out the rest.
 void Board::reroute(Share share, std::size_t from) {
   for (std::size_t device = 0; device < fleet_.size(); ++device) {
-    const auto others = std::ranges::stable_partition(
-        share.tasks, [&](const core::Task& task) { return can_take(device, task, *share.call); });
-    const std::span taken(share.tasks.begin(), others.begin());
+    const auto others = std::stable_partition(share.tasks.begin(), share.tasks.end(), [&](const core::Task& task) {
+      return can_take(device, task, *share.call);
+    });
+    const std::span taken(share.tasks.begin(), others);
     if (taken.empty()) continue;
     stations_[device].waiting.push_back({.call = share.call,
                                          .tasks = taken,
                                          .total = taken.size(),
                                          .seconds = seconds_of(taken, *share.call, device),
                                          .rerouted = true});
-    share.tasks = others;
+    share.tasks = share.tasks.subspan(taken.size());
   }
   if (!share.tasks.empty()) fail(share, from, Status::device_failure);
 }

@@ -38,9 +38,10 @@ Board::Board(const Fleet& fleet, bool coalesce) : fleet_(fleet), coalesce_(coale
       assignments_.back().parts.reserve(1);
     }
   }
+  std::span<Assignment> rest = assignments_;
   for (std::size_t device = 0; device < fleet.size(); ++device) {
-    const auto workers = std::ranges::equal_range(assignments_, device, {}, &Assignment::device);
-    stations_[device].workers = {workers.begin(), workers.end()};
+    stations_[device].workers = rest.first(fleet[device].worker_count());
+    rest = rest.subspan(stations_[device].workers.size());
   }
 }
 

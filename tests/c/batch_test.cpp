@@ -95,11 +95,10 @@ TEST_F(CBatchOfTwo, AFailedProblemIsAnErrorThatTheGettersExplain) {
 }
 
 TEST_F(CBatchOfTwo, ReportsWhereItRan) {
-  batcheig_backend backend = BATCHEIG_BACKEND_AUTO;
-  ASSERT_TRUE(succeeds(batcheig_solver_get_backend(nullptr, &backend)));
+  // So small a batch stays on the CPU even where there is a GPU.
   ASSERT_TRUE(succeeds(batcheig_solve(nullptr, batch)));
-  EXPECT_EQ(get(batcheig_batch_get_backends), (Pair{backend, backend}));
-  EXPECT_EQ(get(batcheig_batch_get_devices)[1] == -1, backend == BATCHEIG_BACKEND_CPU);
+  EXPECT_EQ(get(batcheig_batch_get_backends), (Pair{BATCHEIG_BACKEND_CPU, BATCHEIG_BACKEND_CPU}));
+  EXPECT_EQ(get(batcheig_batch_get_devices), (Pair{-1, -1}));
 }
 
 TEST_F(CBatchOfTwo, AMisuseNamesProblemAndFieldBeforeAnyWork) {

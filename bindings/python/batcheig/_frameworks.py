@@ -114,7 +114,8 @@ class Jax(Kind):
     def empty(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> tuple[Any, int]:
         """Nobody sees the array change, since it is written before anything else can refer to it."""
         self._require_enabled(dtype)
-        with self.jax.ensure_compile_time_eval():
+        # JAX fills it on the default device, whichever it is meant for.
+        with self.jax.ensure_compile_time_eval(), self.jax.default_device(self.device):
             array = self.jax.numpy.zeros(shape, dtype, device=self.device).block_until_ready()
         return array, array.unsafe_buffer_pointer()
 
