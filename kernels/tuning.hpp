@@ -25,6 +25,10 @@ inline constexpr std::size_t staged_group_rows = 8192;
 /// or by the jobs whose table it writes.
 inline constexpr std::size_t overlapping_jobs = 512;
 
+/// Staged groups are too small to keep a GPU busy, and hetrd's teams would still hold all of it. With this many of them
+/// in a call, each takes half, and two run side by side.
+inline constexpr std::size_t groups_that_share = 3;
+
 // Staging
 
 /// Small teams let all the workers of a device stage at once, and wake sooner. A large group is worth a larger one.
@@ -34,6 +38,9 @@ inline constexpr std::size_t large_staging_bytes = 40 * megabyte;
 /// A slice takes longer to copy than its thread takes to wake, and still fits in that thread's cache.
 inline constexpr std::size_t least_slice_bytes = 256 * kilobyte;
 inline constexpr std::size_t most_slice_bytes = megabyte;
+/// The processor's own prefetcher loses the trail at the gap after each line, and needs this long to find it again.
+inline constexpr std::size_t prefetched_bytes_of_line = 2 * kilobyte;
+inline constexpr std::size_t prefetched_lines_ahead = 2;
 /// A smaller array in pinned memory is packed all the same, in less time than it takes to enqueue a copy.
 inline constexpr std::size_t least_pinned_copy_bytes = 128 * kilobyte;
 

@@ -65,6 +65,9 @@ struct Settings {
   std::span<std::shared_ptr<const Factor>> factors{};
 
   Watch* watch = nullptr;  ///< May be null.
+
+  /// The call's tasks on this device, of which a group is a part. It may bear on speed and last bits only.
+  std::size_t tasks_on_device = 0;
 };
 
 struct GroupStatistics {

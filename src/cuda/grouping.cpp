@@ -64,4 +64,13 @@ core::Cut next_group(std::span<const core::Task> waiting, std::size_t total, std
   });
 }
 
+runtime::Gpu share_of(const runtime::Gpu& gpu, std::span<const core::Task> group, const core::Settings& settings) {
+  const bool has_company = group.size() * tuning::groups_that_share <= settings.tasks_on_device;
+  if (!has_company || is_all_in_place(group.front(), gpu.ordinal)) return gpu;
+  runtime::Gpu half = gpu;
+  half.limits.multiprocessors -= gpu.limits.multiprocessors / 2;
+  half.limits.l2_cache_bytes /= 2;
+  return half;
+}
+
 }  // namespace batcheig::cuda

@@ -16,4 +16,7 @@ inline constexpr int workers_per_device = 4;
 core::Cut next_group(std::span<const core::Task> waiting, std::size_t total, std::size_t most_bytes,
                      const core::Settings& settings, const runtime::Gpu& gpu);
 
+/// The part of the GPU that a group's kernels are to fill.
+runtime::Gpu share_of(const runtime::Gpu& gpu, std::span<const core::Task> group, const core::Settings& settings);
+
 }  // namespace batcheig::cuda

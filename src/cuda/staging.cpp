@@ -33,6 +33,18 @@ std::size_t slice_bytes(std::size_t bytes, std::size_t team) {
 void transfer(const std::byte* input, std::byte* pinned, std::size_t bytes) { std::memcpy(pinned, input, bytes); }
 void transfer(std::byte* output, std::byte* pinned, std::size_t bytes) { std::memcpy(output, pinned, bytes); }
 
+/// GCC deletes the calls of a function that only prefetches, unless it is inlined first.
+template <class Byte>
+[[gnu::always_inline]] inline void prefetch_line(const Lines<Byte>& host, std::size_t j) {
+  constexpr std::size_t cache_line = 64;
+  constexpr int into_l2 = 2;
+  if (j >= host.count) return;
+  const std::size_t end = std::min(host.part_end(j), host.part_begin(j) + tuning::prefetched_bytes_of_line);
+  for (std::size_t byte = host.part_begin(j); byte < end; byte += cache_line) {
+    __builtin_prefetch(host.line(j) + byte, std::is_const_v<Byte> ? 0 : 1, into_l2);
+  }
+}
+
 /// Between the host arrays and the slice's pinned memory.
 template <class Byte>
 void transfer_slice(const Mirror<Byte>& mirror, const Slice& slice) {
@@ -46,6 +58,7 @@ void transfer_slice(const Mirror<Byte>& mirror, const Slice& slice) {
       const std::size_t begin = std::max(start, slice.begin);
       const std::size_t end = std::min(next, slice.end);
       if (begin >= end) continue;
+      prefetch_line(host, j + tuning::prefetched_lines_ahead);
       transfer(host.line(j) + host.part_begin(j) + (begin - start), slice.pinned + (begin - slice.begin), end - begin);
     }
   }

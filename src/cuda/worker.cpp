@@ -5,6 +5,7 @@
 #include "cpu/cores.hpp"
 #include "cuda/cost_model.hpp"
 #include "cuda/group_solve.hpp"
+#include "cuda/grouping.hpp"
 
 namespace batcheig::cuda {
 namespace {
@@ -44,7 +45,8 @@ class Worker final : public core::Worker {
     const ArenaPool::Lease arena(arenas_, planner.arena_bytes());
 
     Resources& own = *resources_;
-    GroupSolve<T> solve(own, gpu_, tasks, planner.fill(own.tasks, arena.data(), own.staging), settings);
+    const JobTables<T> tables = planner.fill(own.tasks, arena.data(), own.staging);
+    GroupSolve<T> solve(own, share_of(gpu_, tasks, settings), tasks, tables, settings);
     try {
       solve.run();
     } catch (...) {

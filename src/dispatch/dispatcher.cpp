@@ -147,6 +147,7 @@ Result Dispatcher::solve(Assignment& assignment) noexcept {
   std::unique_ptr<core::Worker>& worker = seats_[assignment.worker]->worker;
   core::Settings settings = assignment.call().settings;
   if (assignment.parts.size() > 1) settings.watch = nullptr;
+  settings.tasks_on_device = assignment.parts.front().total;
   try {
     if (assignment.call().fence) assignment.call().fence->wait();
     if (!worker) worker = device.make_worker();
