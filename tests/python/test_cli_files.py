@@ -94,6 +94,12 @@ def test_a_named_triangle_may_lie_beside_anything(tmp_path: Path, rng: np.random
     assert_eigenpairs(a, None, out["values"][0], out["vectors_0"])
 
 
+@pytest.mark.parametrize("filled", [np.tri(3), np.tri(3).T], ids=["lower", "upper"])
+def test_a_diagonal_matrix_may_lie_beside_nan(tmp_path: Path, filled: Array) -> None:
+    np.save(tmp_path / "k.A.npy", np.where(filled, np.diag([1.0, 2.0, 3.0]), np.nan))
+    np.testing.assert_allclose(solve(tmp_path)["values"], [[1, 2, 3]])
+
+
 def test_what_was_assumed_is_said(tmp_path: Path, capsys: pytest.CaptureFixture[str]) -> None:
     (path := tmp_path / "k.A.mtx").write_bytes(mtx(np.tri(2)).rstrip())
     solve(tmp_path, "--quiet")

@@ -90,9 +90,12 @@ def _unit_diagonal_scale(b: Array) -> Array:
 
 
 def _only_triangle(matrix: Array) -> str | None:
-    """The triangle with the entries, if the other is all zeros or all NaN, and this one is not."""
+    """The triangle with the entries, if the other is all NaN or all zeros, and this one is not."""
     strictly_lower = np.tri(len(matrix), k=-1, dtype=bool)
-    blank = [not side.any() or np.isnan(side).all() for side in (matrix[strictly_lower], matrix.T[strictly_lower])]
+    sides = matrix[strictly_lower], matrix.T[strictly_lower]
+    blank = [np.isnan(side).all() for side in sides]
+    if not any(blank):  # Beside NaN, zeros are the entries of a diagonal matrix.
+        blank = [not side.any() for side in sides]
     return None if blank[0] == blank[1] else "upper" if blank[0] else "lower"
 
 
