@@ -13,7 +13,7 @@ import pytest
 import scipy.io
 import scipy.sparse
 
-from batcheig.cli import main
+from batcheig.cli import _problem, main
 from problems import Array, assert_eigenpairs, random_pair
 
 
@@ -110,6 +110,21 @@ def test_what_was_assumed_is_said(tmp_path: Path, capsys: pytest.CaptureFixture[
         f"batcheig: no newline at the end, so the last number may be truncated: {path}",
         f"batcheig: one triangle is blank, so it is taken to mirror the other: {path}",
     ]
+
+
+def test_an_overflow_fails_without_a_warning(tmp_path: Path, capsys: pytest.CaptureFixture[str]) -> None:
+    (tmp_path / "k.A.mtx").write_bytes(BANNER + b"coordinate real general\n1 1 2\n1 1 1e308\n1 1 1e308\n")
+    assert main(["solve", str(tmp_path)]) == 1
+    assert "k.A.mtx: not_finite" in capsys.readouterr().err
+
+
+def test_a_problem_too_large_to_check_is_named(
+    tmp_path: Path, capsys: pytest.CaptureFixture[str], monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setattr(_problem, "_only_triangle", lambda _: np.empty(1 << 62, np.uint8))
+    np.save(tmp_path / "k.A.npy", np.eye(2))
+    assert main(["solve", str(tmp_path)]) == 2
+    assert "k.A.npy: the problem does not fit in memory" in capsys.readouterr().err
 
 
 class Trap:

@@ -31,6 +31,14 @@ class Problem:
 
 def load_problem(files: ProblemFiles, triangle: str | None) -> Problem:
     """Without a `triangle`, each matrix must be Hermitian or have only one."""
+    try:
+        with np.errstate(all="ignore"):  # What overflows ends as not_finite, which names the file.
+            return _load(files, triangle)
+    except MemoryError as error:
+        raise RefusalError(f"{files.a}: the problem does not fit in memory. {error}") from error
+
+
+def _load(files: ProblemFiles, triangle: str | None) -> Problem:
     remarks = [("no B file, so B is the identity", files.a)] if files.b is None else []
     stored = {path: _read(path, remarks) for path in (files.a, files.b) if path is not None}
     if files.b is not None and stored[files.b].shape != stored[files.a].shape:
@@ -63,7 +71,7 @@ def _read(path: Path, remarks: list[tuple[str, Path]]) -> Array:
         raise RefusalError(f"{path}: is truncated or damaged ({error})") from error
     except OSError as error:
         raise RefusalError(f"{path}: {error.strerror or error}") from error
-    except (ValueError, MemoryError) as error:
+    except ValueError as error:
         raise RefusalError(f"{path}: {error}") from error
 
 
