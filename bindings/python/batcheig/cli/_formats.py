@@ -28,6 +28,8 @@ def read_matrix(path: Path, remark: Callable[[str], None]) -> Array:
 
 
 def _require_square(shape: tuple[int, ...]) -> None:
+    if len(shape) > 2:
+        raise ValueError(f"has shape {shape}, which is not one matrix: save each in a file of its own")
     if len(shape) != 2 or shape[0] != shape[1] or shape[0] < 0:
         raise ValueError(f"has shape {shape}, which is not square")
     if shape[0] > MAX_ORDER:
@@ -59,8 +61,8 @@ def _read_npy(file: IO[bytes]) -> Array:
 def _read_matrix_market(text: IO[str], remark: Callable[[str], None]) -> Array:
     """Not scipy.io.mmread, which takes 1.5D+02 for 1.5, and pads a truncated symmetric array with zeros."""
     storage, field, symmetry = _read_banner(text.readline())
-    lines = _lines_of_numbers(text, remark)
-    sizes = next(lines, "").split()
+    lines = _Lines(text, remark)
+    sizes = next(iter(lines), "").partition("%")[0].split()
     if len(sizes) != (3 if storage == "coordinate" else 2) or not all(size.isdecimal() for size in sizes):
         raise ValueError("is truncated, or has no line of sizes after its banner")
     n, columns, *stored = map(int, sizes)
@@ -76,12 +78,20 @@ def _read_matrix_market(text: IO[str], remark: Callable[[str], None]) -> Array:
     return _assemble(n, i, j, entries, symmetry)
 
 
-def _lines_of_numbers(text: IO[str], remark: Callable[[str], None]) -> Iterator[str]:
-    for line in text:
-        if line.strip() and not line.lstrip().startswith("%"):
-            if not line[-1].isspace():
-                remark("no newline at the end, so the last number may be truncated")
-            yield line
+class _Lines:
+    """The lines of numbers after the banner. It keeps its place for messages, since NumPy counts rows, not lines."""
+
+    def __init__(self, text: IO[str], remark: Callable[[str], None]) -> None:
+        self._text, self._remark = text, remark
+        self.number, self.last = 1, ""
+
+    def __iter__(self) -> Iterator[str]:
+        for line in self._text:
+            self.number, self.last = self.number + 1, line.strip()
+            if self.last and not self.last.startswith("%"):
+                if not line[-1].isspace():
+                    self._remark("no newline at the end, so the last number may be truncated")
+                yield line
 
 
 def _read_banner(line: str) -> tuple[str, str, str]:
@@ -97,13 +107,13 @@ def _read_banner(line: str) -> tuple[str, str, str]:
     return storage, field, symmetry
 
 
-def _read_table(lines: Iterator[str], rows: int, columns: int) -> Array:
+def _read_table(lines: _Lines, rows: int, columns: int) -> Array:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # It warns of no rows, which are counted below.
             table = np.loadtxt((line.translate(_FORTRAN_EXPONENTS) for line in lines), comments="%", ndmin=2)
     except ValueError as error:
-        raise ValueError(f"is truncated or malformed: {str(error).partition(';')[0]}") from error
+        raise ValueError(f"is truncated or malformed: line {lines.number} is {lines.last[:80]!r}") from error
     if table.size < rows * columns:
         raise ValueError(f"is truncated: it has {table.size} of the {rows * columns} numbers that its header promises")
     if table.size > rows * columns:
