@@ -11,6 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 from typing import Any
+from unittest.mock import Mock, patch
 
 import numpy as np
 import pytest
@@ -136,11 +137,42 @@ def test_a_full_disk_leaves_the_old_output(capsys: Capture) -> None:
 
 
 @pytest.mark.usefixtures("matrices")
-def test_a_signal_leaves_no_file(monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setattr(os, "fsync", lambda _: signal.raise_signal(signal.SIGTERM))
-    with pytest.raises(SystemExit, match="143"):
-        main(["solve", "in", "-o", "out.npz"])
+def test_a_plot_that_cannot_be_written_leaves_the_old_output(monkeypatch: pytest.MonkeyPatch) -> None:
+    figure = pytest.importorskip("matplotlib.figure")
+    monkeypatch.setattr(figure.Figure, "savefig", Mock(side_effect=OSError("disk full")))
+    Path("out.npz").write_text("old")
+    assert main(["solve", "in", "-o", "out.npz", "--plot"]) == 2
+    assert (files_here(), Path("out.npz").read_bytes()) == ({"in", "out.npz"}, b"old")
+
+
+@pytest.mark.usefixtures("matrices")
+def test_a_private_output_stays_private() -> None:
+    Path("out.npz").touch(0o600)
+    assert main(["solve", "in", "-o", "out.npz"]) == 0
+    assert Path("out.npz").stat().st_mode & 0o777 == 0o600
+
+
+def solve_until(number: signal.Signals, disposition: signal.Handlers) -> int:
+    """The signal comes just before the output is complete."""
+    previous = signal.signal(number, disposition)
+    try:
+        with patch("os.fsync", lambda _: signal.raise_signal(number)):
+            return main(["solve", "in", "-o", "out.npz"])
+    finally:
+        signal.signal(number, previous)
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.usefixtures("matrices")
+def test_a_signal_leaves_no_file(number: signal.Signals) -> None:
+    with pytest.raises(SystemExit, match=str(128 + number)):
+        solve_until(number, signal.SIG_DFL)
     assert files_here() == {"in"}
+
+
+@pytest.mark.usefixtures("matrices")
+def test_nohup_keeps_it_going() -> None:
+    assert solve_until(signal.SIGHUP, signal.SIG_IGN) == 0
 
 
 @pytest.mark.once

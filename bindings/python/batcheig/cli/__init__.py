@@ -20,8 +20,10 @@ __all__ = ["main"]
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs a command line, by default that of the process, and returns its exit status."""
     options = _parser().parse_args(arguments)
-    # A batch system ends a job with SIGTERM, whose default action would leave the temporary files behind.
-    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # A batch system or a closed terminal would leave the temporary files behind. What nohup ignores stays ignored.
+    fatal = [number for number in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(number) == signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
     try:
         return int(options.command(options))
     except RefusalError as error:
@@ -32,7 +34,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("batcheig: interrupted", file=sys.stderr)
         return 128 + signal.SIGINT
     finally:
-        signal.signal(signal.SIGTERM, previous)
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import secrets
+import shutil
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -64,6 +65,8 @@ class PendingFile:
             self.file.flush()
             os.fsync(self.file.fileno())
             self.file.close()
+            with suppress(OSError):  # There is no older file, or the file system has no permissions.
+                shutil.copymode(self._target, self._temporary)
             self._temporary.replace(self._target)
 
     def discard(self) -> None:

@@ -121,10 +121,11 @@ class _Run:
         names = [files.name for files in self._problems]
         if self._archive is not None:
             self._archive.add_tables(names, self._solutions)
-            self._archive.commit()
         if self._plot is not None:
             self._plot.draw(self._options.folder, names, value_table(self._solutions))
             self._plot.commit()
+        if self._archive is not None:
+            self._archive.commit()  # Last, so that any refusal leaves an older one as it was.
 
     def _report(self, seconds: float) -> None:
         for solution in self._failures():
