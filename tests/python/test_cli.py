@@ -105,6 +105,12 @@ def test_a_cutoff_drops_a_dependent_function(matrices: Matrices) -> None:
     assert load()["m"].tolist() == [6, 1, 5, 4, 7]
 
 
+def test_a_bad_cutoff_is_refused_before_any_file_is_read(capsys: Capture) -> None:
+    with pytest.raises(SystemExit, match="2"):
+        main(["solve", "absent", "--cutoff", "1e8"])
+    assert "'1e8' is not a number between 0 and 1" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -61,7 +61,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--plot", nargs="?", const="", metavar="FILE", help="draw the bands; by default as OUT.png, or else bands.png")
     add("--eigenvalues-only", action="store_true", help="skip the eigenvectors")
     add("--triangle", choices=("lower", "upper"), help="read only this triangle; the other may hold anything")
-    add("--cutoff", type=_positive_real, metavar="X", help="drop the directions in which B is nearly singular")
+    add("--cutoff", type=_fraction, metavar="X", help="drop the directions in which B is nearly singular")
     add("--backend", choices=("auto", "cpu", "cuda"), default="auto", help="where to solve (default: auto)")
     add("-q", "--quiet", action="store_true", help="show neither progress nor the summary")
     return parser
@@ -73,11 +73,11 @@ def _positive_integer(text: str) -> int:
     return int(text)
 
 
-def _positive_real(text: str) -> float:
+def _fraction(text: str) -> float:
     try:
         number = float(text)
     except ValueError:
         number = math.nan
-    if not 0 < number < math.inf:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a positive number")
+    if not 0 < number < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number between 0 and 1")
     return number
