@@ -26,6 +26,8 @@ MISUSES: list[tuple[dict[str, Any], type[Exception], str]] = [
     ({"a": EYE}, ValueError, "a is a single matrix"),
     ({"a": EYE.tolist()}, ValueError, "a is a single matrix"),
     ({"a": None}, TypeError, "a is None"),
+    ({"a": {"gamma": EYE}}, TypeError, "a is a mapping, not a batch: pass a.values()"),
+    ({"b": "s.npy"}, TypeError, "b is a file name"),
     ({"a": 1.0}, ValueError, "a has shape ()"),
     ({"a": np.ones((2, 3, 4))}, ValueError, "a has shape (2, 3, 4)"),
     ({"a": np.ones((2, 2, 3, 3))}, ValueError, "a has shape (2, 2, 3, 3)"),
@@ -85,6 +87,12 @@ def test_a_misuse_names_its_cause(arguments: dict[str, Any], error: type[Excepti
     call: dict[str, Any] = {"a": TWO, **arguments}
     with pytest.raises(error, match=re.escape(message)):
         batcheig.solve_batch(**call)
+
+
+def test_a_factor_does_not_take_a_letter_for_its_triangle() -> None:
+    letter: Any = "U"
+    with pytest.raises(ValueError, match="lower is 'U'"):
+        batcheig.factorise(TWO).factors[0].to_array(lower=letter)
 
 
 @pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "1.24.0", reason="NumPy makes objects of ragged rows")

@@ -73,3 +73,8 @@ def test_the_function_passes_its_keywords_on() -> None:
     assert result.rank == [1]
     assert result.residual is not None
     assert batcheig.solve_batch(a, factors=batcheig.factorise(b).factors).values[0][0] == pytest.approx(0.5)
+
+
+def test_an_end_of_an_interval_may_be_an_array_without_dimensions() -> None:
+    result = batcheig.solve_batch([np.diag([1.0, 2.0, 3.0])], subset_by_value=(np.array(-np.inf), np.array(2.5)))
+    np.testing.assert_allclose(result.values[0], [1, 2])

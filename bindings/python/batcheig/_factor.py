@@ -30,6 +30,8 @@ class Factor:
 
     def to_array(self, *, lower: bool = True) -> Array:
         """The L of B = L L^H, or the U of B = U^H U, with zeros in the other triangle."""
+        if lower not in (True, False):  # LAPACK's "U" is true.
+            raise ValueError(f"lower is {lower!r}, but must be one of True, False")
         out = np.zeros((self.n, self.n), self.dtype, order="F")
         if self.n > 0:
             lib.batcheig_factor_copy(

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Optional, Union
 
@@ -91,6 +92,10 @@ def _unpack(batch: Any, name: str) -> Memory | list[Any]:
     """An array for anything that is one, and a list for any other collection."""
     if isinstance(batch, (list, tuple)):
         return list(batch)
+    if isinstance(batch, Mapping):
+        raise TypeError(f"{name} is a mapping, not a batch: pass {name}.values()")
+    if isinstance(batch, (str, os.PathLike)):
+        raise TypeError(f"{name} is a file name, not a batch: load the matrices first")
     if isinstance(batch, Iterable) and not (hasattr(batch, "shape") or hasattr(batch, "__array__")):
         return list(batch)
     array = _dense(batch, name)

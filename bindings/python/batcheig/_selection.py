@@ -75,9 +75,11 @@ def _as_pairs(pairs: NDArray[Any], name: str, count: int) -> NDArray[Any]:
 
 def _reals(value: Any) -> NDArray[np.float64]:
     entries = np.array(value, dtype=object)
-    if not all(isinstance(entry, numbers.Real) for entry in entries.flat):
+    # A Fermi level that PyTorch or JAX has computed is an array without dimensions.
+    ends = [entry.item() if getattr(entry, "shape", None) == () else entry for entry in entries.flat]
+    if not all(isinstance(end, numbers.Real) for end in ends):
         raise TypeError("subset_by_value must hold pairs of real numbers")
-    return entries.astype(np.float64)
+    return np.array(ends, np.float64).reshape(entries.shape)
 
 
 def _integers(value: Any) -> Indices:
