@@ -99,7 +99,7 @@ def a_misuse_on_one_rank_is_raised_on_all(comm: Intracomm, rng: np.random.Genera
     with pytest.raises(batcheig.BackendUnavailableError, match=r"^rank 0: NCCL cannot start"):
         batcheig.mpi.solve_batch(comm, good, backend="cpu", transport="nccl")
     with pytest.raises(TypeError, match=r"^rank 1: solver is of type str"):
-        batcheig.mpi.solve_batch(comm, good, solver="cpu" if odd else None)  # type: ignore[arg-type]
+        batcheig.mpi.solve_batch(comm, good, solver="cpu" if odd else None)
     result = batcheig.mpi.solve_batch(comm, good)
     assert_solves(result, good)
     with pytest.raises(ValueError, match=r"^rank 1: the call is allgather_values, but on rank 0 it is solve_batch"):
@@ -149,7 +149,7 @@ def c_callers_gather_and_refuse(comm: Intracomm, rng: np.random.Generator) -> No
 def expect_refusal(comm: Intracomm, complaint: str) -> None:
     for function in batcheig.mpi.solve_batch, batcheig.mpi.allgather_values:
         with pytest.raises(ValueError, match=complaint):
-            function(comm, [])  # type: ignore[arg-type]
+            function(comm, [])
 
 
 def expect_refusal_without_mpi(comm: Intracomm, complaint: str) -> None:
