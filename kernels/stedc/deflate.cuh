@@ -5,9 +5,17 @@
 
 namespace batcheig::kernels {
 
-/// What may be neglected in T, whose largest entry lies in [1, 2).
+/// What may be neglected, relative to the coupling or to an entry of D.
 template <class R>
 inline constexpr R deflation_tolerance = 2 * Limits<R>::epsilon;
+
+/// An entry of z that is kept has a pole within 1 / epsilon units of zero, which keeps the secular equation in range.
+template <class R>
+BATCHEIG_DEVICE bool is_negligible(R z, R value, R coupling) {
+  constexpr R tolerance = deflation_tolerance<R> * R(0.7);  // z has norm sqrt(2).
+  const R scale = greater(std::fabs(value), std::fabs(coupling));
+  return std::fabs(coupling * z) <= tolerance * scale + Limits<R>::smallest;
+}
 
 /// Moves one row's entries of D and z to their position. Of equal entries, the left half's come first.
 template <class R>
@@ -30,7 +38,8 @@ BATCHEIG_DEVICE void sort_row(const Merge<R>& merge, int row) {
   }
   const int position = within + low;
   merge.value[position] = value;
-  merge.z[position] = !in_left && merge.coupling < 0 ? -edge : edge;
+  const R z = !in_left && merge.coupling < 0 ? -edge : edge;
+  merge.z[position] = is_negligible(z, value, merge.coupling) ? 0 : z;
   merge.row[position] = row;
 }
 
@@ -45,27 +54,28 @@ BATCHEIG_DEVICE bool can_join(R gap, R weight, R other_weight) {
 /// One thread forms the chains. The rotations are not recorded: the eigenvectors follow from z and `before`.
 template <class R>
 BATCHEIG_DEVICE void deflate(const Merge<R>& merge) {
-  const R z_tolerance = deflation_tolerance<R> * R(0.7);  // z has norm sqrt(2).
+  const R unit = merge.unit();
+  const R per_unit = merge.per_unit();
   int chain = merge.no_chain;
   R pole = 0;
   R weight = 0;
   R next_value = merge.value[0];
   R next_z = merge.z[0];
   for (int position = 0; position < merge.size; ++position) {
-    const R value = next_value;
+    const R value = next_value * per_unit;
     const R z = next_z;
     if (position + 1 < merge.size) {
       next_value = merge.value[position + 1];
       next_z = merge.z[position + 1];
     }
-    if (merge.rho() * std::fabs(z) <= z_tolerance) {
+    if (z == 0) {
       merge.chain[position] = merge.no_chain;
       continue;
     }
     const R gap = value - pole;
     if (chain != merge.no_chain && can_join(gap, weight, z * z)) {
       const R shift = gap * (weight * reciprocal(weight + z * z));
-      merge.value[position] = pole + shift;
+      merge.value[position] = (pole + shift) * unit;
       merge.before[position] = weight;
       pole = greater(pole, value - shift);
       weight += z * z;

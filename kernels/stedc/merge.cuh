@@ -35,11 +35,11 @@ struct Node {
 template <class R>
 struct MergeVectors {
   R* value;      ///< By position: the entry of D, and later the eigenvalue that takes its place.
-  R* z;          ///< By position.
+  R* z;          ///< By position; zero where it is negligible.
   R* before;     ///< By position: the sum of z^2 over its chain's earlier positions.
   int* row;      ///< By position.
   int* chain;    ///< By position; `no_chain` if z is negligible.
-  R* pole;       ///< By chain, strictly ascending.
+  R* pole;       ///< By chain, strictly ascending. Poles, origins and offsets are in units.
   R* weight;     ///< By chain: its sum of z^2.
   int* head;     ///< By chain: its first position.
   R* origin;     ///< By chain: the pole nearest to its root.
@@ -82,13 +82,16 @@ template <class R>
 struct Merge : MergeVectors<R> {
   int size;
   int left_size;
-  R coupling;       ///< The entry of T between the halves. rho is its size.
+  R coupling;       ///< The entry of T between the halves. rho is its size, in units.
   R* eigenvalues;   ///< Of the two halves, each ascending; then of the whole.
   View<R> halves;   ///< Their eigenvectors, one half's under the other's.
   View<R> mixing;   ///< Receives the eigenvectors of D + rho z z^T, by rows, not normalised.
   R* column_scale;  ///< Receives what normalises them.
 
-  [[nodiscard]] BATCHEIG_DEVICE R rho() const { return std::fabs(coupling); }
+  /// The secular equation is solved in this unit, so that a part of T is as accurate beside a huge one as alone.
+  [[nodiscard]] BATCHEIG_DEVICE R unit() const { return power_of_two<R>(stored_exponent(coupling)); }
+  [[nodiscard]] BATCHEIG_DEVICE R per_unit() const { return power_of_two<R>(-stored_exponent(coupling)); }
+  [[nodiscard]] BATCHEIG_DEVICE R rho() const { return std::fabs(coupling) * per_unit(); }
 };
 
 /// A few neighbouring lanes that work on one index of a merge together. Their number is a power of two.

@@ -140,7 +140,7 @@ BATCHEIG_DEVICE void find_root(const Merge<R>& merge, Crew crew) {
   if (poles == 0 || !crew.leads()) return;
   merge.origin[crew.index] = search.origin;
   merge.offset[crew.index] = search.direction * search.t;
-  merge.value[merge.head[crew.index]] = search.origin + search.direction * search.t;
+  merge.value[merge.head[crew.index]] = (search.origin + search.direction * search.t) * merge.unit();
 }
 
 }  // namespace batcheig::kernels

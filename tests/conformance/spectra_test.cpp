@@ -1,6 +1,7 @@
 // Spectra and scales that break careless solvers.
 #include <cmath>
 #include <cstdlib>
+#include <numbers>
 
 #include "tests/conformance/fixture.hpp"
 
@@ -149,6 +150,44 @@ TEST_P(Conformance, IsIndifferentToTheScaleOfEachBasisFunction) {
     for (Index i = 0; i < n; ++i) rows.push_back(static_cast<int>(random_.integer(-widest, widest)));
   }
   expect_solved(cases);
+}
+
+/// The largest error in the spectrum of the second difference matrix of order n, between two huge diagonal entries.
+template <class T>
+double error_inside_padding(Solver& solver, Index n, double huge, const Request& request) {
+  const Index order = n + 2;
+  std::vector<T> a(order * order);
+  for (Index j = 1; j <= n; ++j) {
+    a[j * order + j] = 2;
+    if (j < n) a[j * order + j + 1] = -1;
+  }
+  a.front() = a.back() = static_cast<Real<T>>(huge);
+  std::vector<Real<T>> values(n);
+  std::vector<T> vectors(order * n);
+  const Problem<T> problem{.a = {a.data(), order, order},
+                           .select = lowest(n),
+                           .values = values.data(),
+                           .vectors = {vectors.data(), order, order}};
+  EXPECT_TRUE(solver.solve_batch(&problem, 1, request).ok());
+  double error = 0;
+  for (Index j = 0; j < n; ++j) {
+    const double angle = std::numbers::pi * static_cast<double>(j + 1) / static_cast<double>(n + 1);
+    error = std::max(error, std::abs(values[j] - (2 - 2 * std::cos(angle))));
+  }
+  return error;
+}
+
+TEST_P(Conformance, HugePaddingCostsTheRestNoAccuracy) {
+  Solver solver(options());
+  const double huge = scalar().is_single() ? 1e10 : 1e120;
+  for (const Index n : orders_of_each_path()) {
+    for (const bool eigenvalues_only : {false, true}) {
+      const double error = core::with_scalar_type(scalar().type, [&]<class T>(T /*type*/) {
+        return error_inside_padding<T>(solver, n, huge, {.eigenvalues_only = eigenvalues_only});
+      });
+      EXPECT_LE(error, 4 * static_cast<double>(n) * scalar().epsilon) << "n = " << n;
+    }
+  }
 }
 
 TEST_P(Conformance, SolvesProblemsDrawnAtRandom) {
