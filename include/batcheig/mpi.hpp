@@ -145,11 +145,12 @@ inline Solver make_solver(MPI_Comm comm, const batcheig::Options& options = {}) 
 
 /// Solves every rank's problems, and leaves each result where Solver::solve_batch would. A rank may have none, and
 /// ranks may differ in their scalar type and request. A problem with bad numbers fails alone, in its owner's report.
-template <class T>
-Report solve_batch(Solver& solver, MPI_Comm comm, const Problem<T>* problems, std::size_t count,
-                   const Request& request = {}, const Options& options = {}) {
+template <class T, class Count, class = batcheig::detail::IfCount<Count>>
+Report solve_batch(Solver& solver, MPI_Comm comm, const Problem<T>* problems, Count count, const Request& request = {},
+                   const Options& options = {}) {
   using detail::Versioned;
-  return detail::solve<T>(&solver, comm, Versioned(problems), count, Versioned(&request), Versioned(&options));
+  return detail::solve<T>(&solver, comm, Versioned(problems), static_cast<std::size_t>(count), Versioned(&request),
+                          Versioned(&options));
 }
 
 /// The same for a vector, array or span of problems.

@@ -43,7 +43,7 @@ constexpr Selection lowest(Index count) { return {0, count}; }
 constexpr Selection index_range(Index first, Index last) { return {first, last}; }
 
 /// The pairs with lower < lambda <= upper, as in LAPACK; either end may be infinite. The outputs have room for
-/// `capacity` of them, or for n if that is less. ProblemReport::found says how many there are.
+/// `capacity` of them, which is at least 1, or for n if that is less. ProblemReport::found says how many there are.
 constexpr Selection value_interval(double lower, double upper, Index capacity = Selection::to_end) {
   return {0, capacity, lower, upper, true};
 }

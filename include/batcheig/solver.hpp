@@ -2,13 +2,14 @@
 //
 // The inline functions pass the library the size of each struct as the caller compiled it, and the library gives
 // defaults to the fields beyond. So Options, Problem and Request can gain fields at the end without breaking a
-// built program.
+// built program. The structs within them, such as MatrixView and Selection, cannot.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
 #include <memory>
+#include <type_traits>
 
 #include "batcheig/export.h"
 #include "batcheig/factor.hpp"
@@ -49,6 +50,12 @@ struct Estimate {
   std::size_t workspace_bytes = 0;  ///< On the device that needs most. A solver with one device uses no more.
 };
 
+namespace detail {
+/// A count is deduced, or else the {} in solve_batch(array, {}) would pass for a count of zero.
+template <class Count>
+using IfCount = std::enable_if_t<std::is_convertible_v<Count, std::size_t>>;
+}  // namespace detail
+
 /// Owns the workers, streams and workspace that calls reuse. Any number of threads may call one solver at once.
 class BATCHEIG_EXPORT Solver {
  public:
@@ -69,9 +76,9 @@ class BATCHEIG_EXPORT Solver {
 
   /// Returns once all outputs are written. Device arrays are used after the work already in Request::stream.
   /// Throws InvalidProblem before any work; a problem with bad numbers fails alone, with its status in the report.
-  template <class T>
-  Report solve_batch(const Problem<T>* problems, std::size_t count, const Request& request = {}) {
-    return solve(problems, count, sizeof(Problem<T>), &request, sizeof(Request));
+  template <class T, class Count, class = detail::IfCount<Count>>
+  Report solve_batch(const Problem<T>* problems, Count count, const Request& request = {}) {
+    return solve(problems, static_cast<std::size_t>(count), sizeof(Problem<T>), &request, sizeof(Request));
   }
 
   /// The same for a vector, array or span of problems.
@@ -81,9 +88,9 @@ class BATCHEIG_EXPORT Solver {
   }
 
   /// As solve_batch, but returns once the problems are checked and queued. The array of problems may then be freed.
-  template <class T>
-  [[nodiscard]] Job submit(const Problem<T>* problems, std::size_t count, const Request& request = {}) {
-    return enqueue(problems, count, sizeof(Problem<T>), &request, sizeof(Request));
+  template <class T, class Count, class = detail::IfCount<Count>>
+  [[nodiscard]] Job submit(const Problem<T>* problems, Count count, const Request& request = {}) {
+    return enqueue(problems, static_cast<std::size_t>(count), sizeof(Problem<T>), &request, sizeof(Request));
   }
 
   template <class Problems>
@@ -92,9 +99,9 @@ class BATCHEIG_EXPORT Solver {
   }
 
   /// Checks the problems as solve_batch does, but reads no array and solves nothing.
-  template <class T>
-  [[nodiscard]] Estimate estimate(const Problem<T>* problems, std::size_t count, const Request& request = {}) {
-    return predict(problems, count, sizeof(Problem<T>), &request, sizeof(Request));
+  template <class T, class Count, class = detail::IfCount<Count>>
+  [[nodiscard]] Estimate estimate(const Problem<T>* problems, Count count, const Request& request = {}) {
+    return predict(problems, static_cast<std::size_t>(count), sizeof(Problem<T>), &request, sizeof(Request));
   }
 
   template <class Problems>
@@ -107,9 +114,9 @@ class BATCHEIG_EXPORT Solver {
 
   /// Factors the B of each problem, for Problem::factor in later calls of any type. It reads only `b`, `triangle` and
   /// the request's stream. Misuses throw and bad numbers are reported as in solve_batch.
-  template <class T>
-  Factorisation factorise(const Problem<T>* problems, std::size_t count, const Request& request = {}) {
-    return keep_factors(problems, count, sizeof(Problem<T>), &request, sizeof(Request));
+  template <class T, class Count, class = detail::IfCount<Count>>
+  Factorisation factorise(const Problem<T>* problems, Count count, const Request& request = {}) {
+    return keep_factors(problems, static_cast<std::size_t>(count), sizeof(Problem<T>), &request, sizeof(Request));
   }
 
   template <class Problems>
@@ -144,8 +151,8 @@ class BATCHEIG_EXPORT Solver {
 /// The process's solver with default options. It is made on first use, and may be used until the process ends.
 BATCHEIG_EXPORT Solver& default_solver();
 
-template <class T>
-Report solve_batch(const Problem<T>* problems, std::size_t count, const Request& request = {}) {
+template <class T, class Count, class = detail::IfCount<Count>>
+Report solve_batch(const Problem<T>* problems, Count count, const Request& request = {}) {
   return default_solver().solve_batch(problems, count, request);
 }
 

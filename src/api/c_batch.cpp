@@ -1,10 +1,12 @@
 // The C interface: making a batch, and describing its problems field by field. batcheig_solve checks the fields.
 #include "api/c_batch.hpp"
 
+#include <algorithm>
 #include <initializer_list>
 #include <span>
 
 #include "api/c_guard.hpp"
+#include "batcheig/errors.hpp"
 
 namespace batcheig::c {
 namespace {
@@ -28,16 +30,16 @@ std::span<Problem<T>> just_one(std::vector<Problem<T>>& problems, Index index) {
   return {&problems[static_cast<std::size_t>(index)], 1};
 }
 
+template <class T>
+std::span<Problem<T>> one_or_every(std::vector<Problem<T>>& problems, Index index) {
+  return index == BATCHEIG_EVERY_PROBLEM ? std::span(problems) : just_one(problems, index);
+}
+
 /// Calls set(problem) for the problem at `index`, or for every one.
 batcheig_error set_input(batcheig_batch* batch, Index index, const auto& set) {
   return guard([&] {
-    std::visit(
-        [&](auto& problems) {
-          for (auto& problem : index == BATCHEIG_EVERY_PROBLEM ? std::span(problems) : just_one(problems, index)) {
-            set(problem);
-          }
-        },
-        required(batch, "batch").problems);
+    std::visit([&](auto& problems) { std::ranges::for_each(one_or_every(problems, index), set); },
+               required(batch, "batch").problems);
   });
 }
 
@@ -53,16 +55,58 @@ struct NamedArray {
   const char* name;
 };
 
+using NamedArrays = std::initializer_list<NamedArray>;
+
+void require_entries(const batcheig_batch& batch, Index count, NamedArrays arrays) {
+  require_count(count, std::visit([](const auto& problems) { return problems.size(); }, batch.problems));
+  for (const NamedArray& array : arrays) require_array(static_cast<const char*>(array.data), count, array.name);
+}
+
 /// Calls set(problem, index) for every problem, once the arrays that it reads are known to be there.
-batcheig_error set_each(batcheig_batch* batch, Index count, std::initializer_list<NamedArray> arrays, const auto& set) {
+batcheig_error set_each(batcheig_batch* batch, Index count, NamedArrays arrays, const auto& set) {
   return guard([&] {
+    require_entries(required(batch, "batch"), count, arrays);
     std::visit(
         [&](auto& problems) {
-          require_count(count, problems.size());
-          for (const auto& array : arrays) require_array(static_cast<const char*>(array.data), count, array.name);
           for (std::size_t k = 0; k < problems.size(); ++k) set(problems[k], k);
         },
-        required(batch, "batch").problems);
+        batch->problems);
+  });
+}
+
+/// More pairs than a strided batch was given room for would run into the next problem's.
+template <class T>
+void require_room(const batcheig_batch& batch, const Problem<T>& problem, std::size_t k, const Selection& select) {
+  if (batch.rooms.empty() || problem.values == nullptr || batch.rooms[k].values != problem.values) return;
+  const auto within = [&](Index pair) { return std::max<Index>(0, std::min(pair, problem.a.n)); };
+  const Index pairs = within(select.last) - within(select.first);
+  if (pairs <= batch.rooms[k].pairs) return;
+  throw InvalidProblem(k, "select",
+                       "needs room for " + std::to_string(pairs) + " pairs, but the strided batch's m is " +
+                           std::to_string(batch.rooms[k].pairs));
+}
+
+/// Gives selection_of(k) to the problem at `index`, or to every one, unless any lacks room for it.
+void select(batcheig_batch& batch, Index index, const auto& selection_of) {
+  std::visit(
+      [&](auto& problems) {
+        const std::span chosen = one_or_every(problems, index);
+        const auto start = static_cast<std::size_t>(chosen.data() - problems.data());
+        for (std::size_t k = start; k < start + chosen.size(); ++k)
+          require_room(batch, problems[k], k, selection_of(k));
+        for (std::size_t k = start; k < start + chosen.size(); ++k) problems[k].select = selection_of(k);
+      },
+      batch.problems);
+}
+
+batcheig_error set_selection(batcheig_batch* batch, Index index, const Selection& selection) {
+  return guard([&] { select(required(batch, "batch"), index, [&](std::size_t) { return selection; }); });
+}
+
+batcheig_error set_each_selection(batcheig_batch* batch, Index count, NamedArrays arrays, const auto& selection_of) {
+  return guard([&] {
+    require_entries(required(batch, "batch"), count, arrays);
+    select(*batch, BATCHEIG_EVERY_PROBLEM, selection_of);
   });
 }
 
@@ -88,8 +132,10 @@ using batcheig::c::assign;
 using batcheig::c::guard;
 using batcheig::c::required;
 using batcheig::c::set_each;
+using batcheig::c::set_each_selection;
 using batcheig::c::set_input;
 using batcheig::c::set_output;
+using batcheig::c::set_selection;
 
 batcheig_error batcheig_batch_create(batcheig_scalar scalar, batcheig_batch** batch) {
   return guard([&] {
@@ -124,6 +170,7 @@ batcheig_error batcheig_batch_reset(batcheig_batch* batch, int64_t count) {
   return guard([&] {
     batcheig::c::require_batch_size(count);
     required(batch, "batch").report.reset();
+    batch->rooms.clear();
     std::visit([&](auto& problems) { problems.assign(static_cast<std::size_t>(count), {}); }, batch->problems);
   });
 }
@@ -147,12 +194,12 @@ batcheig_error batcheig_batch_set_triangle(batcheig_batch* batch, int64_t proble
 }
 
 batcheig_error batcheig_batch_set_range(batcheig_batch* batch, int64_t problem, int64_t first, int64_t last) {
-  return set_input(batch, problem, [&](auto& p) { p.select = batcheig::index_range(first, last); });
+  return set_selection(batch, problem, batcheig::index_range(first, last));
 }
 
 batcheig_error batcheig_batch_set_interval(batcheig_batch* batch, int64_t problem, double lower, double upper,
                                            int64_t capacity) {
-  return set_input(batch, problem, [&](auto& p) { p.select = batcheig::value_interval(lower, upper, capacity); });
+  return set_selection(batch, problem, batcheig::value_interval(lower, upper, capacity));
 }
 
 batcheig_error batcheig_batch_set_values(batcheig_batch* batch, int64_t problem, void* data) {
@@ -182,15 +229,14 @@ batcheig_error batcheig_batch_set_each_factor(batcheig_batch* batch, int64_t cou
 
 batcheig_error batcheig_batch_set_each_range(batcheig_batch* batch, int64_t count, const int64_t* first,
                                              const int64_t* last) {
-  return set_each(batch, count, {{first, "first"}, {last, "last"}},
-                  [&](auto& p, std::size_t k) { p.select = batcheig::index_range(first[k], last[k]); });
+  return set_each_selection(batch, count, {{first, "first"}, {last, "last"}},
+                            [&](std::size_t k) { return batcheig::index_range(first[k], last[k]); });
 }
 
 batcheig_error batcheig_batch_set_each_interval(batcheig_batch* batch, int64_t count, const double* lower,
                                                 const double* upper, const int64_t* capacity) {
-  return set_each(
-      batch, count, {{lower, "lower"}, {upper, "upper"}, {capacity, "capacity"}},
-      [&](auto& p, std::size_t k) { p.select = batcheig::value_interval(lower[k], upper[k], capacity[k]); });
+  return set_each_selection(batch, count, {{lower, "lower"}, {upper, "upper"}, {capacity, "capacity"}},
+                            [&](std::size_t k) { return batcheig::value_interval(lower[k], upper[k], capacity[k]); });
 }
 
 batcheig_error batcheig_batch_set_each_values(batcheig_batch* batch, int64_t count, void* const* data) {

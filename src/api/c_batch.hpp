@@ -23,6 +23,14 @@ struct batcheig_batch {
       problems;
   std::optional<batcheig::Report> report;  ///< Of the latest solve of these problems.
   batcheig::Request request;
+
+  /// What batcheig_batch_set_strided found room for. It holds for as long as the problem keeps those outputs.
+  struct Room {
+    const void* values;
+    batcheig::Index pairs;
+  };
+  std::vector<Room> rooms{};
+
   std::shared_ptr<void> mpi{};  ///< The MPI front end's settings and report, of which the core knows nothing.
 };
 

@@ -53,7 +53,7 @@ bool stay_apart(const Strided<void>& matrices, Index count, Index n, Index m) {
 void check_output_strides(const StridedBatch& batch, Index k) {
   const Index n = batch.n(k);
   const Index m = batch.m(k);
-  const bool left_to_solver = m < 0 || m > n;
+  const bool left_to_solver = m < 0 || m > n || batch.values.data == nullptr;
   if (batch.count == 1 || left_to_solver) return;
 
   const auto too_short = [k](const char* field, Index stride, const std::string& content) {
@@ -81,9 +81,11 @@ void check(const StridedBatch& batch) {
 }
 
 template <class T>
-void describe(const StridedBatch& batch, std::vector<Problem<T>>& problems) {
+void describe(const StridedBatch& batch, std::vector<Problem<T>>& problems, std::vector<batcheig_batch::Room>& rooms) {
   const bool has_b = batch.b.data != nullptr || batch.b.ld != 0;
+  rooms.reserve(static_cast<std::size_t>(batch.count));
   problems.assign(static_cast<std::size_t>(batch.count), {});
+  rooms.assign(problems.size(), {});
   for (Index k = 0; k < batch.count; ++k) {
     if (batch.skips(k)) continue;
     const Index n = batch.n(k);
@@ -93,6 +95,7 @@ void describe(const StridedBatch& batch, std::vector<Problem<T>>& problems) {
                                              .select = lowest(batch.m(k)),
                                              .values = batch.values.at<Real<T>>(k),
                                              .vectors = batch.vectors.view<T>(k, n)};
+    rooms[static_cast<std::size_t>(k)] = {.values = batch.values.at<Real<T>>(k), .pairs = batch.m(k)};
   }
 }
 
@@ -116,6 +119,6 @@ batcheig_error batcheig_batch_set_strided(batcheig_batch* batch, int64_t count, 
                                   .vectors = {.data = vectors, .ld = vectors_ld, .stride = vectors_stride}};
     c::check(strided);
     c::required(batch, "batch").report.reset();
-    std::visit([&](auto& problems) { c::describe(strided, problems); }, batch->problems);
+    std::visit([&](auto& problems) { c::describe(strided, problems, batch->rooms); }, batch->problems);
   });
 }

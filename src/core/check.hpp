@@ -110,8 +110,9 @@ inline void append_task(const Problem<T>& problem, std::size_t index, const Call
   const Interval interval = select.by_value ? check_interval(select, refuse) : Interval{};
   const Index first = select.first;
   const Index last = select.by_value || select.last == Selection::to_end ? std::min(select.last, n) : select.last;
-  if (first < 0 || first > last || last > n) refuse.selection(first, last, n);
-  if (first == last) return;
+  // An order of zero skips a problem, whatever range it shares with the others.
+  if (first < 0 || first > select.last || (n > 0 && (first > last || last > n))) refuse.selection(first, last, n);
+  if (first == last || n == 0) return;
 
   const Factor* const factor =
       problem.factor == nullptr ? nullptr : check_factor(*problem.factor, n, !is_left_out(problem.b), call, refuse);

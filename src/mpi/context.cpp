@@ -84,7 +84,7 @@ void require_usable(MPI_Comm comm) {
 }
 
 const char* to_string(Purpose purpose) {
-  return std::array{"solve_batch", "place", "allgather_values"}[static_cast<std::size_t>(purpose)];
+  return std::array{"solve_batch", "place", "make_solver", "allgather_values"}[static_cast<std::size_t>(purpose)];
 }
 
 template <class Field>

@@ -15,7 +15,7 @@
 
 namespace batcheig::mpi {
 
-enum class Purpose : std::uint8_t { solve_batch, place, allgather_values };
+enum class Purpose : std::uint8_t { solve_batch, place, make_solver, allgather_values };
 
 /// What each rank says first in any collective call, so that ranks that have made different calls find out.
 struct Greeting {

@@ -75,8 +75,9 @@ Placement place(MPI_Comm comm) {
 }
 
 Solver detail::make_solver(MPI_Comm comm, Versioned options) {
-  place(comm);
-  const Context& context = Context::of(comm);
+  Context& context = Context::of(comm);
+  context.greet([] { return Greeting{.purpose = Purpose::make_solver}; });
+  context.place();
   std::optional<Solver> solver;
   context.comm.agree_on([&] { solver.emplace(context.make_solver(read<batcheig::Options>(options))); });
   return std::move(*solver);

@@ -75,6 +75,21 @@ TEST(Solver, SolvesAfterAMoveAndItsReportOutlivesIt) {
   EXPECT_THROW(static_cast<void>(report[1]), std::out_of_range);
 }
 
+TEST(Solver, EmptyBracesAfterAnArrayAreARequestAndNotACount) {
+  SmallProblem small;
+  const Problem<double> problems[] = {small.problem()};
+  EXPECT_EQ(solve_batch(problems, {}).size(), 1U);
+  EXPECT_EQ(default_solver().submit(problems, {}).wait().size(), 1U);
+}
+
+TEST(Solver, AnOrderOfZeroSkipsAProblemWhateverItSelects) {
+  const std::array problems{Problem<double>{.select = lowest(4)}, Problem<double>{.select = index_range(2, 5)},
+                            Problem<double>{.select = value_interval(0, 1)}};
+  const Report report = solve_batch(problems);
+  EXPECT_TRUE(report.ok());
+  for (std::size_t k = 0; k < problems.size(); ++k) EXPECT_EQ(report[k].found, 0);
+}
+
 TEST(Solver, SolvesOnTheCpuInAForkedChild) {
   std::array<SmallProblem, 16> storage;
   std::vector<Problem<double>> problems;

@@ -100,6 +100,36 @@ TEST_F(CStrided, TheColumnsOfTheVectorsMayInterleave) {
   expect_outputs(4);
 }
 
+TEST_F(CStrided, ASelectionMayReplaceMWithinItsRoom) {
+  n[1] = 0;
+  m = {bands, bands, 1};
+  ASSERT_TRUE(succeeds(solve()));
+  EXPECT_TRUE(refused(batcheig_batch_set_interval(batch.get(), BATCHEIG_EVERY_PROBLEM, 0, 9, bands),
+                      "problem 2: select needs room for 2 pairs, but the strided batch's m is 1"));
+  ASSERT_TRUE(succeeds(batcheig_solve(nullptr, batch.get())));
+  expect_outputs(4);
+
+  ASSERT_TRUE(succeeds(batcheig_batch_set_range(batch.get(), BATCHEIG_EVERY_PROBLEM, 1, 2)));
+  ASSERT_TRUE(succeeds(batcheig_solve(nullptr, batch.get())));
+  EXPECT_DOUBLE_EQ(values[0], 0.5);
+  EXPECT_EQ(values[values_stride], untouched);
+
+  std::array<double, ld> elsewhere{};
+  batcheig_batch_set_values(batch.get(), 0, elsewhere.data());
+  EXPECT_TRUE(succeeds(batcheig_batch_set_range(batch.get(), 0, 0, ld)));
+}
+
+TEST_F(CStrided, DescribesBAloneForFactors) {
+  ASSERT_TRUE(succeeds(batcheig_batch_set_strided(batch.get(), count, n.data(), nullptr, BATCHEIG_UPPER, nullptr, 0, 0,
+                                                  b, b_ld, 0, nullptr, 0, nullptr, 0, 0)));
+  std::array<batcheig_factor*, count> factors{};
+  ASSERT_TRUE(succeeds(batcheig_factorise(nullptr, batch.get(), count, factors.data())));
+  for (batcheig_factor* factor : factors) {
+    EXPECT_NE(factor, nullptr);
+    batcheig_factor_destroy(factor);
+  }
+}
+
 TEST_F(CStrided, RefusesValuesThatWouldOverlap) {
   values_stride = 1;
   EXPECT_TRUE(refused(solve(), "problem 0: values_stride is 1, too short for 2 eigenvalues"));

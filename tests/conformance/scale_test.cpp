@@ -1,4 +1,6 @@
 // Calls that are too large to judge by dense algebra, so their answers are known by construction.
+#include <sys/resource.h>
+
 #include <cmath>
 #include <numbers>
 #include <span>
@@ -32,12 +34,20 @@ std::size_t expect_pairs_solved(Solver& solver, std::size_t count) {
   return report.peak_workspace();
 }
 
+long peak_resident_kilobytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_maxrss;
+}
+
 TEST_P(Large, SolvesMillionsOfProblemsInLinearMemory) {
   if (scalar().type != core::ScalarType::float64) GTEST_SKIP() << "one scalar type is enough";
   Solver solver(options());
   const std::size_t for_few = expect_pairs_solved(solver, 70'000);
+  const long kilobytes_before = peak_resident_kilobytes();
   // Up to eight groups of a call may or may not be in flight together.
   EXPECT_LE(expect_pairs_solved(solver, 2'100'000), 30 * 8 * for_few);
+  EXPECT_LE(peak_resident_kilobytes() - kilobytes_before, 2'100'000);
 }
 
 // H T H against 2 I, where T is the second difference matrix and H a reflector that makes it dense.

@@ -52,3 +52,8 @@ foreach(scalar float32 float64 complex64 complex128)
   add_test(NAME emulated_conformance.${scalar}.host_stedc
     COMMAND emulated_conformance_test --gtest_filter=Conformance.*/cuda_host_${scalar})
 endforeach()
+
+# The least shared memory of any supported GPU, in the type that needs most.
+add_test(NAME emulated_conformance.99_kib
+  COMMAND emulated_conformance_test --gtest_filter=Conformance.*/cuda_device_complex128)
+set_tests_properties(emulated_conformance.99_kib PROPERTIES ENVIRONMENT BATCHEIG_EMULATION_SHARED_BYTES=101376)

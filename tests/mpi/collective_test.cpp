@@ -208,6 +208,11 @@ TEST_F(Collective, RefusesRanksThatDisagree) {
 
   const auto differ = [&] { odd_one_out ? void(mpi::place(MPI_COMM_WORLD)) : void(Share<>({}).solve(solver)); };
   expect_refusal(differ, last_rank(), "the call is place, but on rank 0 it is solve_batch");
+
+  const auto differ_less = [&] {
+    odd_one_out ? void(mpi::place(MPI_COMM_WORLD)) : void(mpi::make_solver(MPI_COMM_WORLD));
+  };
+  expect_refusal(differ_less, last_rank(), "the call is place, but on rank 0 it is make_solver");
 }
 
 TEST_F(Collective, FailsRatherThanDoWithoutTheNcclThatWasAskedFor) {

@@ -104,6 +104,8 @@ def a_misuse_on_one_rank_is_raised_on_all(comm: Intracomm, rng: np.random.Genera
     assert_solves(result, good)
     with pytest.raises(ValueError, match=r"^rank 1: the call is allgather_values, but on rank 0 it is solve_batch"):
         batcheig.mpi.allgather_values(comm, result) if odd else batcheig.mpi.solve_batch(comm, good)
+    with pytest.raises(ValueError, match=r"^rank 1: the call is place, but on rank 0 it is make_solver"):
+        batcheig.mpi.place(comm) if odd else batcheig.mpi.make_solver(comm)
 
 
 def keywords_mean_the_same_wherever_a_problem_is_solved(comm: Intracomm, rng: np.random.Generator) -> None:

@@ -99,6 +99,12 @@ class Placement(NamedTuple):
 
 def place(comm: Comm) -> Placement:
     """Shares out each node's GPUs and cores among the ranks of `comm`."""
+    placement = _place(comm)
+    return _on_every_rank(comm, "place", lambda: placement)
+
+
+def _place(comm: Comm) -> Placement:
+    """Every call starts with this and then _on_every_rank, so that ranks that have made different calls find out."""
     _require_usable(comm)
     count, devices, threads, limit = c_int64(), POINTER(c_int32)(), c_int32(), c_int64()
     _lib.batcheig_mpi_get_placement_fortran(comm.py2f(), byref(count), byref(devices), byref(threads), byref(limit))
@@ -110,7 +116,7 @@ def make_solver(comm: Comm, **options: Any) -> Solver:
 
     It serves any communicator, so a program with pools makes it from MPI.COMM_WORLD.
     """
-    placement = place(comm)
+    placement = _place(comm)
     return _on_every_rank(comm, "make_solver", lambda: _solver_within(placement, **options))
 
 
@@ -144,7 +150,7 @@ def solve_batch(
         BackendUnavailableError: On every rank, if one lacks the GPU or the NCCL that is asked for.
         ValueError: On every rank and before any work, for a misuse on one. So is TypeError.
     """
-    placement = place(comm)
+    placement = _place(comm)
 
     def describe() -> Call:
         require_choice("transport", transport, _TRANSPORTS)
@@ -168,7 +174,7 @@ def solve_batch(
 
 def allgather_values(comm: Comm, result: _result.Result) -> list[Any]:
     """The eigenvalues of every problem of every rank as NumPy arrays, rank 0's first. A failed problem has none."""
-    place(comm)  # As the other calls do first, so that ranks that have made different calls find out.
+    _place(comm)
 
     def on_host() -> list[Any]:
         values = [_to_numpy(each) for each in result.values]
