@@ -3,7 +3,7 @@ if(NOT TARGET batcheig_mpi)
 endif()
 
 # It takes the H100's speed from the CUDA backend's cost model, which needs no CUDA.
-add_library(batcheig_mpi_simulation STATIC simulation.cpp ${PROJECT_SOURCE_DIR}/src/cuda/cost_model.cpp)
+add_library(batcheig_mpi_simulation STATIC simulation.cpp ${PROJECT_SOURCE_DIR}/src/cuda/solver/cost_model.cpp)
 target_include_directories(batcheig_mpi_simulation INTERFACE .)
 target_link_libraries(batcheig_mpi_simulation PRIVATE batcheig_mpi_plan batcheig_cpu)
 

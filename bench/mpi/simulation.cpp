@@ -14,7 +14,7 @@
 #include <utility>
 #include <vector>
 
-#include "cuda/cost_model.hpp"
+#include "cuda/solver/cost_model.hpp"
 #include "mpi/plan.hpp"
 #include "mpi/shipment.hpp"
 

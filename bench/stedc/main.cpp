@@ -12,8 +12,8 @@
 #include <vector>
 
 #include "accuracy.hpp"
-#include "cpu/cores.hpp"
 #include "cpu/stedc.hpp"
+#include "cpu/threading/cores.hpp"
 #include "shape.hpp"
 #include "timing.hpp"
 

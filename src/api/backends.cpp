@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "batcheig/errors.hpp"
-#include "cpu/cores.hpp"
 #include "cpu/device.hpp"
 #include "cpu/reachable.hpp"
+#include "cpu/threading/cores.hpp"
 #include "cuda/devices.hpp"
 
 namespace batcheig {

@@ -7,10 +7,10 @@
 #include <optional>
 
 #include "core/device.hpp"
-#include "cpu/blas.hpp"
 #include "cpu/factor.hpp"
 #include "cpu/hegst.hpp"
-#include "cpu/lapack.hpp"
+#include "cpu/linalg/blas.hpp"
+#include "cpu/linalg/lapack.hpp"
 #include "cpu/trsm.hpp"
 #include "cpu/workspace.hpp"
 

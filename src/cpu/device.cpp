@@ -7,8 +7,8 @@
 
 #include "core/scalar.hpp"
 #include "cpu/arena.hpp"
-#include "cpu/cores.hpp"
 #include "cpu/pipeline.hpp"
+#include "cpu/threading/cores.hpp"
 
 namespace batcheig::cpu {
 namespace {

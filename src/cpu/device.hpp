@@ -1,4 +1,4 @@
-// The CPU backend, as the floors above see it.
+// The CPU backend, as the layers above see it.
 #pragma once
 
 #include <cstddef>

@@ -6,7 +6,7 @@
 
 #include "core/factor.hpp"
 #include "core/scalar.hpp"
-#include "cpu/matrix.hpp"
+#include "cpu/linalg/matrix.hpp"
 
 namespace batcheig::cpu {
 

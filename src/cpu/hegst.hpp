@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "cpu/blas.hpp"
+#include "cpu/linalg/blas.hpp"
 #include "cpu/trsm.hpp"
 
 namespace batcheig::cpu {

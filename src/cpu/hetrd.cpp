@@ -6,8 +6,8 @@
 #include <memory>
 #include <utility>
 
-#include "cpu/lapack.hpp"
-#include "cpu/pack.hpp"
+#include "cpu/linalg/lapack.hpp"
+#include "cpu/linalg/pack.hpp"
 
 namespace batcheig::cpu {
 namespace {

@@ -6,8 +6,8 @@
 
 #include <cstddef>
 
-#include "cpu/matrix.hpp"
-#include "cpu/vector_width.hpp"
+#include "cpu/linalg/matrix.hpp"
+#include "cpu/linalg/vector_width.hpp"
 
 namespace batcheig::cpu {
 

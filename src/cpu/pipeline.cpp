@@ -6,9 +6,9 @@
 
 #include "core/failure.hpp"
 #include "core/scalar.hpp"
-#include "cpu/spread.hpp"
 #include "cpu/stages.hpp"
-#include "cpu/strands.hpp"
+#include "cpu/threading/spread.hpp"
+#include "cpu/threading/strands.hpp"
 
 namespace batcheig::cpu {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "cpu/arena.hpp"
 #include "cpu/hetrd.hpp"
-#include "cpu/lapack.hpp"
-#include "cpu/matrix.hpp"
+#include "cpu/linalg/lapack.hpp"
+#include "cpu/linalg/matrix.hpp"
 #include "cpu/tridiagonal/solver.hpp"
 #include "cpu/unmtr.hpp"
 

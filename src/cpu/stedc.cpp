@@ -4,7 +4,7 @@
 #include <limits>
 #include <new>
 
-#include "cpu/spread.hpp"
+#include "cpu/threading/spread.hpp"
 #include "cpu/tridiagonal/solver.hpp"
 
 namespace batcheig::cpu {

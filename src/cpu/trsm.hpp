@@ -1,8 +1,8 @@
 // Division by a Cholesky factor.
 #pragma once
 
-#include "cpu/blas.hpp"
-#include "cpu/sheaf.hpp"
+#include "cpu/linalg/blas.hpp"
+#include "cpu/linalg/sheaf.hpp"
 
 namespace batcheig::cpu {
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstddef>
 
-#include "cpu/blas.hpp"
-#include "cpu/sheaf.hpp"
+#include "cpu/linalg/blas.hpp"
+#include "cpu/linalg/sheaf.hpp"
 
 namespace batcheig::cpu {
 

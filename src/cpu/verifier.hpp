@@ -7,7 +7,7 @@
 #include <span>
 
 #include "core/task.hpp"
-#include "cpu/blas.hpp"
+#include "cpu/linalg/blas.hpp"
 #include "cpu/workspace.hpp"
 
 namespace batcheig::cpu {

@@ -7,7 +7,7 @@
 #include "core/device.hpp"
 #include "cpu/arena.hpp"
 #include "cpu/hegst.hpp"
-#include "cpu/matrix.hpp"
+#include "cpu/linalg/matrix.hpp"
 #include "cpu/standard_problem.hpp"
 
 namespace batcheig::cpu {

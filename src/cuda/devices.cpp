@@ -6,12 +6,12 @@
 #include <string>
 #include <utility>
 
-#include "cuda/arena_pool.hpp"
-#include "cuda/cost_model.hpp"
-#include "cuda/footprint.hpp"
-#include "cuda/grouping.hpp"
-#include "cuda/runtime.hpp"
-#include "cuda/worker.hpp"
+#include "cuda/memory/arena_pool.hpp"
+#include "cuda/runtime/runtime.hpp"
+#include "cuda/solver/cost_model.hpp"
+#include "cuda/solver/footprint.hpp"
+#include "cuda/solver/grouping.hpp"
+#include "cuda/solver/worker.hpp"
 
 namespace batcheig::cuda {
 namespace {

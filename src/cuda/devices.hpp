@@ -1,4 +1,4 @@
-// The CUDA backend, as the floors above see it.
+// The CUDA backend, as the layers above see it.
 #pragma once
 
 #include <cstddef>

@@ -5,9 +5,9 @@
 #include <stdexcept>
 #include <string>
 
-#include "api/c_batch.hpp"
-#include "api/c_guard.hpp"
-#include "api/c_solver.hpp"
+#include "api/c/batch.hpp"
+#include "api/c/guard.hpp"
+#include "api/c/solver.hpp"
 #include "batcheig/mpi.h"
 #include "core/scalar.hpp"
 #include "mpi/collective.hpp"

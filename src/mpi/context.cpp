@@ -12,7 +12,7 @@
 #include <thread>
 #include <utility>
 
-#include "cpu/cores.hpp"
+#include "cpu/threading/cores.hpp"
 #include "mpi/sharing.hpp"
 
 namespace batcheig::mpi {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "core/task.hpp"
-#include "cuda/lines.hpp"
+#include "cuda/memory/lines.hpp"
 
 namespace batcheig::mpi {
 

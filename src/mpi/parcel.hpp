@@ -9,7 +9,7 @@
 
 #include "batcheig/report.hpp"
 #include "core/task.hpp"
-#include "cuda/lines.hpp"
+#include "cuda/memory/lines.hpp"
 #include "mpi/gpu.hpp"
 #include "mpi/plan.hpp"
 

@@ -1,4 +1,4 @@
-#include "cpu/cores.hpp"
+#include "cpu/threading/cores.hpp"
 
 #include <gtest/gtest.h>
 #include <omp.h>
@@ -8,8 +8,8 @@
 #include <thread>
 #include <vector>
 
-#include "cpu/spread.hpp"
-#include "cpu/strands.hpp"
+#include "cpu/threading/spread.hpp"
+#include "cpu/threading/strands.hpp"
 
 extern "C" {
 [[gnu::weak]] int openblas_get_parallel();

@@ -12,9 +12,9 @@
 #include <random>
 #include <vector>
 
-#include "cpu/blas.hpp"
-#include "cpu/cores.hpp"
+#include "cpu/linalg/blas.hpp"
 #include "cpu/pipeline.hpp"
+#include "cpu/threading/cores.hpp"
 
 namespace {
 std::atomic<long> allocations = 0;

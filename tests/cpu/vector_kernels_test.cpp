@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "cpu/arena.hpp"
-#include "cpu/blas.hpp"
 #include "cpu/hetrd.hpp"
-#include "cpu/sheaf.hpp"
+#include "cpu/linalg/blas.hpp"
+#include "cpu/linalg/sheaf.hpp"
 
 namespace batcheig::cpu {
 namespace {

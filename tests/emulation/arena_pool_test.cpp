@@ -1,4 +1,4 @@
-#include "cuda/arena_pool.hpp"
+#include "cuda/memory/arena_pool.hpp"
 
 #include <gtest/gtest.h>
 

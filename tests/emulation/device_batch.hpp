@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "batcheig/batcheig.hpp"
-#include "cuda/runtime.hpp"
+#include "cuda/runtime/runtime.hpp"
 #include "emulation/controls.h"
 
 namespace batcheig {

@@ -1,4 +1,4 @@
-#include "cuda/grouping.hpp"
+#include "cuda/solver/grouping.hpp"
 
 #include <gtest/gtest.h>
 
@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "cuda/cost_model.hpp"
+#include "cuda/solver/cost_model.hpp"
 #include "kernels/stages.hpp"
 
 namespace batcheig::cuda {

@@ -7,7 +7,7 @@
 #include <memory>
 #include <mutex>
 
-#include "cuda/runtime.hpp"
+#include "cuda/runtime/runtime.hpp"
 #include "emulation/guarded_memory.hpp"
 
 namespace batcheig::emulation {

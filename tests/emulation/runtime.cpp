@@ -1,6 +1,6 @@
-// cuda/runtime.hpp without CUDA. Kernels run at their launch, but the host's end of a copy stays off limits until the
-// host has waited for it: a download's destination is poison, and an upload's source must not change.
-#include "cuda/runtime.hpp"
+// cuda/runtime/runtime.hpp without CUDA. Kernels run at their launch, but the host's end of a copy stays off limits
+// until the host has waited for it: a download's destination is poison, and an upload's source must not change.
+#include "cuda/runtime/runtime.hpp"
 
 #include <algorithm>
 #include <atomic>

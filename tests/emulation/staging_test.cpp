@@ -1,4 +1,4 @@
-#include "cuda/staging.hpp"
+#include "cuda/memory/staging.hpp"
 
 #include <gtest/gtest.h>
 

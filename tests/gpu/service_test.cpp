@@ -12,7 +12,7 @@
 #include <random>
 #include <thread>
 
-#include "cuda/runtime.hpp"
+#include "cuda/runtime/runtime.hpp"
 #include "tests/gpu/chains.hpp"
 
 namespace {

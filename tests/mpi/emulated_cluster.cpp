@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "batcheig/errors.hpp"
-#include "cuda/runtime.hpp"
+#include "cuda/runtime/runtime.hpp"
 #include "mpi/cuda/identity.hpp"
 #include "mpi/gpu.hpp"
 

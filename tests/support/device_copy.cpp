@@ -1,6 +1,6 @@
 #include "tests/support/device_copy.hpp"
 
-#include "cuda/runtime.hpp"
+#include "cuda/runtime/runtime.hpp"
 
 namespace batcheig::test {
 

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "cpu/blas.hpp"
+#include "cpu/linalg/blas.hpp"
 #include "runtime.hpp"
 
 namespace batcheig::fortran {

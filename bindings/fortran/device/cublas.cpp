@@ -8,7 +8,7 @@
 #include <memory>
 
 #include "blas.hpp"
-#include "cpu/lapack.hpp"
+#include "cpu/linalg/lapack.hpp"
 
 namespace batcheig::fortran::cublas {
 namespace {

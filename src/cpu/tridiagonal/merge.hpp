@@ -13,7 +13,7 @@
 #include <cstdint>
 
 #include "cpu/arena.hpp"
-#include "cpu/matrix.hpp"
+#include "cpu/linalg/matrix.hpp"
 
 namespace batcheig::cpu {
 

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <tuple>
 
-#include "cpu/lapack.hpp"
+#include "cpu/linalg/lapack.hpp"
 #include "cpu/tridiagonal/merge.hpp"
 
 namespace batcheig::cpu {

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <limits>
 
-#include "cpu/cores.hpp"
-#include "cpu/lapack.hpp"
+#include "cpu/linalg/lapack.hpp"
+#include "cpu/threading/cores.hpp"
 #include "cpu/tridiagonal/deflate.hpp"
 #include "cpu/tridiagonal/secular.hpp"
 #include "cpu/tridiagonal/vectors.hpp"

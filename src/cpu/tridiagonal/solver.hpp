@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cpu/arena.hpp"
-#include "cpu/matrix.hpp"
+#include "cpu/linalg/matrix.hpp"
 #include "cpu/tridiagonal/merge.hpp"
 #include "cpu/tridiagonal/tree.hpp"
 

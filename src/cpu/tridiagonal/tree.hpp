@@ -4,7 +4,7 @@
 #include <cstddef>
 
 #include "cpu/arena.hpp"
-#include "cpu/matrix.hpp"
+#include "cpu/linalg/matrix.hpp"
 
 namespace batcheig::cpu {
 

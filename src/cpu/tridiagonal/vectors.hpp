@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cpu/blas.hpp"
+#include "cpu/linalg/blas.hpp"
 #include "cpu/tridiagonal/merge.hpp"
 
 namespace batcheig::cpu {

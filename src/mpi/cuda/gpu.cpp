@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "cuda/runtime.hpp"
+#include "cuda/runtime/runtime.hpp"
 #include "mpi/cuda/copy_arrays.hpp"
 #include "mpi/cuda/identity.hpp"
 

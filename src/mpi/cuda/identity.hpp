@@ -1,4 +1,4 @@
-// The one thing that the front end asks of CUDA beyond cuda/runtime.hpp. The tests link another implementation.
+// The one thing that the front end asks of CUDA beyond cuda/runtime/runtime.hpp. The tests link another implementation.
 #pragma once
 
 #include <cstdint>

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "batcheig/errors.hpp"
-#include "cuda/runtime.hpp"
+#include "cuda/runtime/runtime.hpp"
 #include "mpi/gpu.hpp"
 
 namespace batcheig::mpi {

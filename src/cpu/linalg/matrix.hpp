@@ -1,0 +1,94 @@
+// A matrix in the workspace, and the ways in which a caller's Hermitian matrix gets there.
+#pragma once
+
+#include <algorithm>
+#include <climits>
+#include <cmath>
+
+#include "core/task.hpp"
+#include "cpu/linalg/elements.hpp"
+
+namespace batcheig::cpu {
+
+/// A rectangle within a matrix.
+template <class T>
+struct Block {
+  T* data;
+  int rows;
+  int columns;
+  int ld = rows;
+
+  T& operator()(Index i, Index j) const { return data[i + j * ld]; }
+
+  [[nodiscard]] Block part(int top, int left, int height, int width) const {
+    return {&(*this)(top, left), height, width, ld};
+  }
+};
+
+/// Columns of n rows, without gaps.
+template <class T>
+struct Matrix {
+  T* data = nullptr;
+  int n = 0;
+
+  T& operator()(Index i, Index j) const { return data[i + j * n]; }
+
+  [[nodiscard]] Block<T> columns(int count) const { return {data, n, count}; }
+  [[nodiscard]] Block<T> whole() const { return columns(n); }
+};
+
+/// Where a HermitianInput or a MatrixOutput keeps an entry.
+template <class Array>
+Index offset_in(const Array& array, Index i, Index j) {
+  return array.transposed ? j + i * array.ld : i + j * array.ld;
+}
+
+template <class Function>
+void for_each_lower(int n, Function function) {
+  for (int j = 0; j < n; ++j) {
+    for (int i = j; i < n; ++i) function(i, j);
+  }
+}
+
+template <class T>
+bool lower_is_finite(Matrix<T> matrix) {
+  bool finite = true;
+  for_each_lower(matrix.n, [&](int i, int j) { finite &= is_finite(matrix(i, j)); });
+  return finite;
+}
+
+/// Fills the lower triangle.
+template <class T>
+void copy_in(const core::HermitianInput& input, Matrix<T> matrix) {
+  for_each_lower(matrix.n, [&](int i, int j) {
+    const T entry = static_cast<const T*>(input.data)[offset_in(input, i, j)];
+    matrix(i, j) = i == j ? std::real(entry) : input.conjugated ? conjugate(entry) : entry;
+  });
+}
+
+/// Takes a Hermitian M to 2^-shift S M S, where S is a diagonal of powers of two.
+struct Scaling {
+  const int* rows = nullptr;  ///< Entry i of S is 2^(sign rows[i]).
+  int sign = 1;
+  int shift = 0;
+
+  [[nodiscard]] int exponent(int i, int j) const { return sign * (rows[i] + rows[j]) - shift; }
+
+  /// Chooses the shift that brings the largest entry near one. S M S itself might overflow.
+  template <class T>
+  void normalise(Matrix<T> matrix) {
+    int largest = INT_MIN;
+    for_each_lower(matrix.n, [&](int i, int j) {
+      const Real<T> size = largest_part(matrix(i, j));
+      if (size > 0) largest = std::max(largest, binary_exponent(size) + exponent(i, j));
+    });
+    if (largest != INT_MIN) shift += largest;
+  }
+
+  template <class T>
+  void apply(Matrix<T> matrix) const {
+    for_each_lower(matrix.n, [&](int i, int j) { matrix(i, j) = times_power_of_two(matrix(i, j), exponent(i, j)); });
+  }
+};
+
+}  // namespace batcheig::cpu

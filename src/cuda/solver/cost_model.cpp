@@ -1,0 +1,88 @@
+#include "cuda/solver/cost_model.hpp"
+
+#include <algorithm>
+
+#include "cpu/threading/cores.hpp"
+#include "cuda/memory/lines.hpp"
+#include "kernels/tuning.hpp"
+
+namespace batcheig::cuda {
+namespace {
+
+/// Seconds for a problem of order n.
+struct Polynomial {
+  double constant = 0;
+  double linear = 0;
+  double square = 0;
+  double cube = 0;
+
+  [[nodiscard]] constexpr double operator()(double n) const {
+    return constant + n * (linear + n * (square + n * cube));
+  }
+};
+
+// In complex double precision, for half the pairs.
+constexpr Polynomial lead_on_chip{.constant = 30e-6, .linear = 2.2e-6, .square = 1e-8};
+constexpr Polynomial lead_in_panels{.linear = 7e-6};
+constexpr Polynomial own{.constant = 4e-8, .square = 1.4e-10, .cube = 1.3e-12};
+
+// The tridiagonal stage alone. That of the host is for one core.
+constexpr Polynomial device_stedc_lead{.constant = 20e-6, .linear = 0.8e-6};
+constexpr Polynomial device_stedc_own{.square = 5e-11, .cube = 4e-14};
+constexpr Polynomial host_stedc{.constant = 2e-6, .square = 4e-8, .cube = 2.5e-11};
+
+constexpr double bus_bytes_per_second = 25e9;
+constexpr double enqueue_seconds = 4e-6;
+constexpr double round_trip_seconds = 25e-6;
+
+/// The kernels keep an H100's FP64 units busy about 40% of the time, and are held up only by units that are slower.
+double arithmetic_slowdown(const runtime::Gpu& gpu) { return std::max(1.0, 0.4 * gpu.fp64_slowdown / 2); }
+
+double size_slowdown(const runtime::Gpu& gpu) { return 132.0 / gpu.limits.multiprocessors; }
+
+template <class Byte>
+double transfer_seconds(core::Location gpu, const Lines<Byte>& array) {
+  const Access access = access_from(gpu, array);
+  if (access == Access::in_place) return 0;
+  if (access == Access::packed) return static_cast<double>(array.packed_bytes()) / bus_bytes_per_second;
+  return enqueue_seconds + static_cast<double>(array.whole_bytes()) / bus_bytes_per_second;
+}
+
+}  // namespace
+
+core::Cost cost_on(const runtime::Gpu& gpu, const core::Task& task, const core::Settings& settings) {
+  const ScalarSize size = size_of(settings.scalar);
+  const double transfers = transfer_seconds(gpu.ordinal, input_lines(task.a, task.n, size)) +
+                           transfer_seconds(gpu.ordinal, input_lines(task.b, task.n, size)) +
+                           transfer_seconds(gpu.ordinal, value_lines(task, size)) +
+                           transfer_seconds(gpu.ordinal, vector_lines(task, size));
+  const bool on_chip = task.n <= kernels::tuning::on_chip_classes.back();
+  const double lead = (on_chip ? lead_on_chip : lead_in_panels)(task.n) + (transfers > 0 ? round_trip_seconds : 0);
+  // Products run on the FP64 tensor cores in single precision too.
+  const double slowdown = arithmetic_slowdown(gpu) * size_slowdown(gpu) *
+                          (core::is_complex_type(settings.scalar) ? 1 : 0.5) *
+                          (core::is_double_type(settings.scalar) ? 1 : 0.7);
+  return {.lead = lead, .own = own(task.n) * slowdown + transfers};
+}
+
+Tridiagonal choose_tridiagonal(const runtime::Gpu& gpu, std::span<const core::Task> group,
+                               const core::Settings& settings) {
+  if (settings.tridiagonal != Tridiagonal::automatic) return settings.tridiagonal;
+  const double slowdown = core::is_double_type(settings.scalar) ? arithmetic_slowdown(gpu) : 1;
+  if (slowdown == 1) return Tridiagonal::device;
+
+  const double largest_n = group.front().n;
+  const double cores = cpu::team_limit();
+  double device = device_stedc_lead(largest_n) * slowdown;
+  double host_sum = 0;
+  for (const core::Task& task : group) {
+    device += device_stedc_own(task.n) * slowdown * size_slowdown(gpu);
+    host_sum +=
+        host_stedc(task.n) / cores + sizeof(double) * static_cast<double>(task.n) * task.count / bus_bytes_per_second;
+  }
+  // A lone problem keeps about one core busy for each hundred rows.
+  const double host_lead = host_stedc(largest_n) / std::clamp(largest_n / 100, 1.0, cores);
+  return round_trip_seconds + std::max(host_lead, host_sum) < device ? Tridiagonal::host : Tridiagonal::device;
+}
+
+}  // namespace batcheig::cuda

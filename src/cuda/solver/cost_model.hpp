@@ -1,0 +1,18 @@
+// How long a GPU takes. The figures were fitted to an H100, and are scaled to others by their multiprocessors and by
+// how slow their FP64 is.
+#pragma once
+
+#include <span>
+
+#include "core/device.hpp"
+#include "cuda/runtime/runtime.hpp"
+
+namespace batcheig::cuda {
+
+core::Cost cost_on(const runtime::Gpu& gpu, const core::Task& task, const core::Settings& settings);
+
+/// What the settings name, or else the one that is expected to be sooner for this group.
+Tridiagonal choose_tridiagonal(const runtime::Gpu& gpu, std::span<const core::Task> group,
+                               const core::Settings& settings);
+
+}  // namespace batcheig::cuda
