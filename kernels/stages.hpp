@@ -8,7 +8,7 @@
 
 #include <cstddef>
 
-#include "kernels/job.hpp"
+#include "kernels/problem.hpp"
 
 #define BATCHEIG_INSTANTIATE_STAGE(stage)            \
   template void stage(const Group<float>&);          \
@@ -18,7 +18,7 @@
 
 namespace batcheig::kernels {
 
-/// The largest n of the on-chip path. All jobs of a group lie on one side of it.
+/// The largest n of the on-chip path. All problems of a group lie on one side of it.
 template <class T>
 int on_chip_limit(const DeviceLimits& limits);
 
@@ -26,7 +26,7 @@ int on_chip_limit(const DeviceLimits& limits);
 template <class T>
 int blocked_limit(const DeviceLimits& limits);
 
-/// The size of Job::workspace, a multiple of workspace_alignment.
+/// The size of ProblemDescriptor::workspace, a multiple of workspace_alignment.
 template <class T>
 std::size_t workspace_bytes(int n, bool on_chip);
 
@@ -56,12 +56,12 @@ void potrf(const Group<T>& group);
 template <class T>
 void hegst(const Group<T>& group);
 
-/// C = Q T Q^H. Writes Job::tridiagonal, as zeros for a job that has failed.
+/// C = Q T Q^H. Writes ProblemDescriptor::tridiagonal, as zeros for a problem that has failed.
 template <class T>
 void hetrd(const Group<T>& group);
 
-/// The wanted eigenpairs (W, S) of T, from Job::tridiagonal to Job::eigenpairs. Whoever does this step, here or on the
-/// host, reports a failure by making the first eigenvalue NaN.
+/// The wanted eigenpairs (W, S) of T, from ProblemDescriptor::tridiagonal to ProblemDescriptor::eigenpairs. Whoever
+/// does this step, here or on the host, reports a failure by making the first eigenvalue NaN.
 template <class T>
 void stedc(const Group<T>& group);
 
@@ -77,19 +77,20 @@ void unmtr(const Group<T>& group);
 template <class T>
 void trsm(const Group<T>& group);
 
-/// Undoes the scaling, and writes the caller's outputs and Group::verdicts.
+/// Undoes the scaling, and writes the caller's outputs and Group::infos.
 template <class T>
 void store(const Group<T>& group);
 
-/// After hetrd: narrows Job::first and Job::count to the eigenvalues that lie in each job's window.
+/// After hetrd: narrows ProblemDescriptor::first and ProblemDescriptor::pairs to the eigenvalues that lie in each
+/// problem's interval.
 template <class T>
-void open_windows(const Group<T>& group);
+void select_intervals(const Group<T>& group);
 
-/// After store: moves values that rounding has put outside their window into it, and fills the unused room with NaN.
+/// After store: moves values that rounding has put outside their interval into it, and fills the unused room with NaN.
 template <class T>
-void close_windows(const Group<T>& group);
+void finish_intervals(const Group<T>& group);
 
-/// After store: measures the outputs of the jobs that succeeded. `accuracies` may be mapped host memory.
+/// After store: measures the outputs of the problems that succeeded. `accuracies` may be mapped host memory.
 template <class T>
 void verify(const Group<T>& group, Accuracy<T>* accuracies);
 
@@ -98,18 +99,18 @@ template <class T>
 void copy_factor(std::byte* factor, int n, const OutputMatrix<T>& to, bool conjugated, const Queue& queue);
 
 // A change of basis. X is L for types 2 and 3; for type 1 it is what weigh_basis has left in the place of L, with the
-// `count` of the job that did so as its number of columns. The standard problems that these stages pose have their
-// inputs and outputs in the job's memory, and still need memory of their own.
+// `count` of the problem that did so as its number of columns. The standard problems that these stages pose have their
+// inputs and outputs in the problem's memory, and still need memory of their own.
 
-/// After load, for jobs without an A: E B E, where E = diag(B)^-1/2.
+/// After load, for problems without an A: E B E, where E = diag(B)^-1/2.
 template <class T>
 void scale_to_unit_diagonal(const Group<T>& group);
 
 /// E B E = U S U^H.
 template <class T>
-Job<T> overlap_problem(const Job<T>& job);
+ProblemDescriptor<T> overlap_problem(const ProblemDescriptor<T>& problem);
 
-/// X = E U S^-1/2, for the first Job::count pairs that the overlap problem returned.
+/// X = E U S^-1/2, for the first ProblemDescriptor::pairs pairs that the overlap problem returned.
 template <class T>
 void weigh_basis(const Group<T>& group);
 
@@ -119,7 +120,7 @@ void project(const Group<T>& group);
 
 /// C = Y W Y^H. It leaves Y where trsm wants it for type 2, and otherwise where `expand` does.
 template <class T>
-Job<T> projected_problem(const Job<T>& job, ProblemType type);
+ProblemDescriptor<T> projected_problem(const ProblemDescriptor<T>& problem, ProblemType type);
 
 /// Z = X Y, ready for store.
 template <class T>

@@ -22,11 +22,11 @@ inline constexpr std::size_t host_stedc_group_bytes = 256 * kilobyte;
 /// by the bytes that it stages, along with rows enough to fill the device,
 inline constexpr std::size_t staged_group_bytes = 4 * megabyte;
 inline constexpr std::size_t staged_group_rows = 8192;
-/// or by the jobs whose table it writes.
-inline constexpr std::size_t overlapping_jobs = 512;
+/// or by the problems whose table it writes.
+inline constexpr std::size_t overlapping_problems = 512;
 
-/// Staged groups are too small to keep a GPU busy, and hetrd's teams would still hold all of it. With this many of them
-/// in a call, each takes half, and two run side by side.
+/// Staged groups are too small to keep a GPU busy, and hetrd's block groups would still hold all of it. With this many
+/// of them in a call, each takes half, and two run side by side.
 inline constexpr std::size_t groups_that_share = 3;
 
 // Staging
@@ -49,35 +49,35 @@ inline constexpr std::size_t least_pinned_copy_bytes = 128 * kilobyte;
 /// A group runs the kernels of the first class that holds its largest n.
 inline constexpr std::array on_chip_classes{32, 64, 96, 128};
 
-/// Above this many jobs for each multiprocessor, throughput counts for more than latency: each class gets a group of
-/// its own, and n = 64 gets blocks of 64 threads, which need fewer instructions than those of 256 but take longer.
-inline constexpr int crowded_jobs = 2;
+/// Above this many problems for each multiprocessor, throughput counts for more than latency: each class gets a group
+/// of its own, and n = 64 gets blocks of 64 threads, which need fewer instructions than those of 256 but take longer.
+inline constexpr int crowded_problems = 2;
 
 // hetrd
 
 /// Wide panels update the matrix less often; narrow ones cost less to read at every column. Wide wins above this order,
 inline constexpr int wide_panel_order = 640;
-/// and when a job has this many multiprocessors, which share that reading.
+/// and when a problem has this many multiprocessors, which share that reading.
 inline constexpr int wide_panel_multiprocessors = 8;
 
-/// With fewer squares for each block, a larger team only has a slower barrier.
-inline constexpr int least_squares_per_block = 3;
+/// With fewer tiles for each block, a larger block group only has a slower barrier.
+inline constexpr int least_tiles_per_block = 3;
 
 /// The matrices get this much of the L2 cache. More would push out the panels and the terms of the products.
 inline constexpr double matrix_share_of_cache = 0.4;
 
 // hegst, unmtr, trsm
 
-/// Wide strips read the other operand less often. They need this many blocks for each multiprocessor.
-inline constexpr double least_wide_strips = 1.5;
+/// Wide column panels read the other operand less often. They need this many blocks for each multiprocessor.
+inline constexpr double least_wide_column_panels = 1.5;
 
 // stedc
 
 /// A larger merge is spread over the device, with a launch for each step.
 inline constexpr int largest_merge_in_block = 256;
 
-/// A crew repeats the scalar part of each step in every lane, so crews grow only until a multiprocessor has this many
-/// lanes at work.
+/// A subwarp repeats the scalar part of each step in every lane, so subwarps grow only until a multiprocessor has this
+/// many lanes at work.
 inline constexpr int busy_lanes = 512;
 
 }  // namespace batcheig::kernels::tuning

@@ -1,4 +1,4 @@
-// A job's workspace is what lasts, plus the largest scratch of any stage.
+// A problem's workspace is what lasts, plus the largest scratch of any stage.
 #include "kernels/common/workspace.cuh"
 
 #include <algorithm>

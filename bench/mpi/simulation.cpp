@@ -48,7 +48,7 @@ core::Cost cost_of(std::span<const core::Task> tasks) {
   core::Cost total;
   for (const core::Task& task : tasks) {
     const core::Cost cost = batcheig::cuda::cost_on(h100, task, {.scalar = scalar});
-    total = {.lead = std::max(total.lead, cost.lead), .own = total.own + cost.own};
+    total = {.latency = std::max(total.latency, cost.latency), .own = total.own + cost.own};
   }
   return total;
 }
@@ -61,10 +61,10 @@ struct Rank {
   std::size_t slices = 1;
   std::vector<double> slices_solved;  ///< When each of its own so far has been.
 
-  /// When a job that arrives then will have ended. Its lead overlaps the jobs before it.
+  /// When a job that arrives then will have ended. Its latency overlaps the jobs before it.
   double solve(std::span<const core::Task> job, double arrival) {
     const core::Cost cost = cost_of(job);
-    return gpu_free = std::max(arrival + cost.lead, gpu_free) + cost.own * slowness;
+    return gpu_free = std::max(arrival + cost.latency, gpu_free) + cost.own * slowness;
   }
 
   /// Those that it would have queued by this time.
@@ -132,9 +132,9 @@ class Cluster {
     std::vector<double> estimates;
     for (const Rank& rank : ranks_) {
       const core::Cost cost = cost_of(rank.tasks);
-      estimates.push_back(cost.lead + cost.own);
+      estimates.push_back(cost.latency + cost.own);
       result_.ideal_seconds += cost.own * rank.slowness / static_cast<double>(ranks_.size());
-      result_.unaided_seconds = std::max(result_.unaided_seconds, cost.lead + cost.own * rank.slowness);
+      result_.unaided_seconds = std::max(result_.unaided_seconds, cost.latency + cost.own * rank.slowness);
     }
     const auto [earliest, latest] = std::ranges::minmax(estimates);
     if (!mpi::is_worth_planning(earliest, latest, ranks_.size(), mpi::mpi_network)) {
@@ -160,9 +160,9 @@ class Cluster {
       const std::vector<core::Task>& tasks = ranks_[rank].tasks;
       const core::Cost cost = cost_of(tasks);
       movables_.push_back(expenses_[rank].add([&] { return mpi::find_movables(tasks, scalar, cost.own); }));
-      loads_.push_back({.seconds = cost.lead + cost.own,
+      loads_.push_back({.seconds = cost.latency + cost.own,
                         .movable = mpi::sum(movables_.back().work),
-                        .speed = {.lead = cost_of(ranks_[0].tasks).lead, .each = 1},
+                        .speed = {.latency = cost_of(ranks_[0].tasks).latency, .each = 1},
                         .node = rank / gpus_per_node_});
     }
     plan_ = shared_.add([&] { return mpi::make_plan(loads_, mpi::nccl_network); });

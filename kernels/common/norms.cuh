@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/common/collectives.cuh"
-#include "kernels/job.hpp"
+#include "kernels/problem.hpp"
 
 namespace batcheig::kernels {
 
@@ -35,12 +35,12 @@ BATCHEIG_DEVICE auto largest_sum(int count, ColumnSum column_sum) {
   return largest;
 }
 
-/// At least the largest |eigenvalue| of Job::tridiagonal, and at most three times that.
+/// At least the largest |eigenvalue| of ProblemDescriptor::tridiagonal, and at most three times that.
 template <class T>
-BATCHEIG_DEVICE Real<T> tridiagonal_norm(const Job<T>& job) {
-  const Real<T>* diagonal = job.tridiagonal;
-  const Real<T>* below = diagonal + job.n;
-  return largest_sum(job.n, [=](int j) {
+BATCHEIG_DEVICE Real<T> tridiagonal_norm(const ProblemDescriptor<T>& problem) {
+  const Real<T>* diagonal = problem.tridiagonal;
+  const Real<T>* below = diagonal + problem.n;
+  return largest_sum(problem.n, [=](int j) {
     return (j > 0 ? std::fabs(below[j - 1]) : Real<T>(0)) + std::fabs(diagonal[j]) + std::fabs(below[j]);
   });
 }

@@ -1,12 +1,12 @@
-// A job's workspace. Each layout is written once, as a constructor that takes its arrays from a Carver; run on a
-// ByteCounter, the same constructor gives its size.
+// A problem's workspace. Each layout is written once, as a constructor that takes its arrays from a BumpAllocator; run
+// on a ByteCounter, the same constructor gives its size.
 #pragma once
 
 #include <cstddef>
 
 #include "kernels/common/indices.cuh"
 #include "kernels/common/scalar.cuh"
-#include "kernels/job.hpp"
+#include "kernels/problem.hpp"
 
 namespace batcheig::kernels {
 
@@ -16,7 +16,7 @@ BATCHEIG_HOST_DEVICE constexpr std::size_t aligned_bytes(int count) {
   return (count * sizeof(Element) + alignment - 1) / alignment * alignment;
 }
 
-struct Carver {
+struct BumpAllocator {
   std::byte* next;
 
   template <class Element>
@@ -45,14 +45,14 @@ std::size_t bytes_of(Sizes... sizes) {
 }
 
 template <class Layout, class... Sizes>
-BATCHEIG_HOST_DEVICE Layout carve(std::byte* memory, Sizes... sizes) {
-  Carver carver{memory};
-  return Layout(carver, sizes...);
+BATCHEIG_HOST_DEVICE Layout lay_out(std::byte* memory, Sizes... sizes) {
+  BumpAllocator allocator{memory};
+  return Layout(allocator, sizes...);
 }
 
 template <class Layout, class... Sizes>
-BATCHEIG_DEVICE Layout carve_shared(Sizes... sizes) {
-  return carve<Layout>(hw::shared_memory<std::byte>(), sizes...);
+BATCHEIG_DEVICE Layout lay_out_shared(Sizes... sizes) {
+  return lay_out<Layout>(hw::shared_memory<std::byte>(), sizes...);
 }
 
 /// Columns are padded to whole tiles of the Hermitian matrix-vector product.
@@ -64,7 +64,7 @@ BATCHEIG_HOST_DEVICE View<T> take_square(Memory& memory, int n) {
   return column_major(memory.template take<T>(ld * n), ld);
 }
 
-/// The start of a workspace, which other jobs may use in place of their own.
+/// The start of a workspace, which other problems may use in place of their own.
 template <class T>
 struct FactoredB {
   static constexpr int exponent_padding = workspace_alignment / sizeof(int);
@@ -120,53 +120,53 @@ struct BackTransform {
 };
 
 template <class T>
-BATCHEIG_DEVICE Workspace<T> workspace_of(const Job<T>& job) {
-  auto workspace = carve<Workspace<T>>(hw::in_global(job.workspace), job.n);
+BATCHEIG_DEVICE Workspace<T> workspace_of(const ProblemDescriptor<T>& problem) {
+  auto workspace = lay_out<Workspace<T>>(hw::in_global(problem.workspace), problem.n);
   FactoredB<T>& b = workspace;
-  b = carve<FactoredB<T>>(hw::in_global(job.factor != nullptr ? job.factor : job.workspace), job.n);
+  b = lay_out<FactoredB<T>>(hw::in_global(problem.factor != nullptr ? problem.factor : problem.workspace), problem.n);
   return workspace;
 }
 
 template <class Layout, class T>
-BATCHEIG_DEVICE Layout scratch_of(const Job<T>& job) {
-  return carve<Layout>(workspace_of(job).scratch, job.n);
+BATCHEIG_DEVICE Layout scratch_of(const ProblemDescriptor<T>& problem) {
+  return lay_out<Layout>(workspace_of(problem).scratch, problem.n);
 }
 
 template <class T>
-BATCHEIG_HOST_DEVICE bool has_a(const Job<T>& job) {
-  return job.a.data != nullptr;
+BATCHEIG_HOST_DEVICE bool has_a(const ProblemDescriptor<T>& problem) {
+  return problem.a.data != nullptr;
 }
 
 template <class T>
-BATCHEIG_HOST_DEVICE bool borrows_factor(const Job<T>& job) {
-  return job.factor != nullptr;
+BATCHEIG_HOST_DEVICE bool borrows_factor(const ProblemDescriptor<T>& problem) {
+  return problem.factor != nullptr;
 }
 
 template <class T>
-BATCHEIG_HOST_DEVICE bool has_b(const Job<T>& job) {
-  return job.b.data != nullptr || borrows_factor(job);
+BATCHEIG_HOST_DEVICE bool has_b(const ProblemDescriptor<T>& problem) {
+  return problem.b.data != nullptr || borrows_factor(problem);
 }
 
 template <class T>
-BATCHEIG_HOST_DEVICE bool must_factor(const Job<T>& job) {
-  return has_b(job) && !borrows_factor(job);
+BATCHEIG_HOST_DEVICE bool must_factor(const ProblemDescriptor<T>& problem) {
+  return has_b(problem) && !borrows_factor(problem);
 }
 
-/// What became of the B that another job has factored for this one.
+/// What became of the B that another problem has factored for this one.
 template <class T>
-BATCHEIG_DEVICE Verdict inherited_verdict(const Job<T>& job) {
-  return job.factored_by != nullptr ? job.factored_by->verdict : Verdict{};
+BATCHEIG_DEVICE Info inherited_info(const ProblemDescriptor<T>& problem) {
+  return problem.factored_by != nullptr ? problem.factored_by->info : Info{};
 }
 
 template <class T>
-BATCHEIG_DEVICE bool has_failed(const Job<T>& job) {
-  return job.verdict.status != Status::ok;
+BATCHEIG_DEVICE bool has_failed(const ProblemDescriptor<T>& problem) {
+  return problem.info.status != Status::ok;
 }
 
 /// Whether stedc has delivered.
 template <class T>
-BATCHEIG_DEVICE bool has_eigenpairs(const Job<T>& job) {
-  return !has_failed(job) && is_finite(job.eigenpairs[0]);
+BATCHEIG_DEVICE bool has_eigenpairs(const ProblemDescriptor<T>& problem) {
+  return !has_failed(problem) && is_finite(problem.eigenpairs[0]);
 }
 
 }  // namespace batcheig::kernels

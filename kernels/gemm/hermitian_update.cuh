@@ -36,7 +36,7 @@ BATCHEIG_DEVICE void update_hermitian_tile(View<T> c, int order, int chunks, X x
 
   Tile<T> tile;
   tile.for_each([&](T& entry, int i, int j) { entry = in_triangle(i, j) ? corner(i, j) : T{}; });
-  const auto buffers = carve_shared<TileBuffers<T>>();
+  const auto buffers = lay_out_shared<TileBuffers<T>>();
   const auto fetch = [&](int chunk) {
     buffers.template left<Along::outer>(chunk).fetch(x(chunk).from(top, 0), order - top, chunk_depth);
     buffers.template right<Along::outer>(chunk).fetch(y(chunk).from(left, 0), order - left, chunk_depth);

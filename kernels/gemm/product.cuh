@@ -26,8 +26,8 @@ struct MatrixProduct {
 
 /// For products of at most this size.
 template <class T>
-LaunchShape product_launch(int rows, int columns, int jobs) {
-  return tile_launch<T>(ceil_div(rows, tile_rows) * ceil_div(columns, tile_columns<T>), jobs);
+LaunchShape product_launch(int rows, int columns, int problems) {
+  return tile_launch<T>(ceil_div(rows, tile_rows) * ceil_div(columns, tile_columns<T>), problems);
 }
 
 template <bool AdjointLeft, class T>
@@ -45,7 +45,7 @@ BATCHEIG_DEVICE void multiply_tile(const MatrixProduct<T>& product) {
   const int end = product.left.lower && !AdjointLeft ? lesser(top + tile_rows, product.depth) : product.depth;
   const View<T> left_entries = AdjointLeft ? product.left.entries.transposed() : product.left.entries;
 
-  const auto buffers = carve_shared<TileBuffers<T>>();
+  const auto buffers = lay_out_shared<TileBuffers<T>>();
   const auto fetch = [&](int chunk) {
     const int start = begin + chunk * chunk_depth;
     buffers.template left<order>(chunk).fetch(left_entries.from(top, start), [&](int i, int k) {

@@ -127,8 +127,8 @@ struct TileBuffers {
 };
 
 template <class T, int Columns = tile_columns<T>>
-LaunchShape tile_launch(int tiles, int jobs) {
-  return {tiles, jobs, tile_threads, bytes_of<TileBuffers<T, Columns>>()};
+LaunchShape tile_launch(int tiles, int problems) {
+  return {tiles, problems, tile_threads, bytes_of<TileBuffers<T, Columns>>()};
 }
 
 /// Runs use(c) for each chunk c while fetch(c + 1) is under way. Whatever the block wrote before is visible to fetch.

@@ -61,7 +61,7 @@ struct LowerTriangle {
 template <class T, int Columns, Along Order, bool Conjugate, class Invert>
 BATCHEIG_DEVICE void solve_tile(Tile<T, Columns>& tile, LowerTriangle<T, Order, Conjugate> lower, int top,
                                 View<T> solved, int columns, Invert invert) {
-  const auto buffers = carve_shared<TileBuffers<T, Columns>>();
+  const auto buffers = lay_out_shared<TileBuffers<T, Columns>>();
   const int rows = lesser(tile_rows, lower.n - top);
   const int earlier = top / chunk_depth;
   const auto fetch = [&](int chunk) {
@@ -89,10 +89,10 @@ struct InvertPositive {
   }
 };
 
-/// Solves for the block's strip of at most Columns columns. `rhs` and `solution` may be the same.
+/// Solves for the block's column panel of at most Columns columns. `rhs` and `solution` may be the same.
 template <int Columns, class T, Along Order, bool Conjugate>
-BATCHEIG_DEVICE void solve_strip(LowerTriangle<T, Order, Conjugate> lower, View<T> rhs, bool conjugate_rhs,
-                                 View<T> solution, int columns) {
+BATCHEIG_DEVICE void solve_column_panel(LowerTriangle<T, Order, Conjugate> lower, View<T> rhs, bool conjugate_rhs,
+                                        View<T> solution, int columns) {
   for (int top = 0; top < lower.n; top += tile_rows) {
     Tile<T, Columns> tile;
     tile.load(rhs.from(top, 0), lower.n - top, columns);

@@ -1,48 +1,48 @@
 // C = L^-1 A L^-H, as the Hermitian part of L^-1 (L^-1 A)^H. Keeping just one triangle of that product would not be
 // backward stable.
 #include "kernels/common/group_sizes.hpp"
-#include "kernels/gemm/strips.cuh"
+#include "kernels/gemm/column_panels.cuh"
 #include "kernels/gemm/triangular_solve.cuh"
-#include "kernels/io/patch.cuh"
+#include "kernels/io/copy_tile.cuh"
 #include "kernels/stages.hpp"
 
 namespace batcheig::kernels {
 namespace {
 
 template <class T, int Columns>
-BATCHEIG_KERNEL(tile_threads, (strip_min_blocks<T, Columns>))
-void solve_one_side(const Job<T>* jobs, bool second) {
-  const Job<T>& job = jobs[hw::block_y()];
+BATCHEIG_KERNEL(tile_threads, (panel_min_blocks<T, Columns>))
+void solve_one_side(const ProblemDescriptor<T>* problems, bool second) {
+  const ProblemDescriptor<T>& problem = problems[hw::block_y()];
   const int left = hw::block_x() * Columns;
-  if (left >= job.n || !has_b(job) || has_failed(job)) return;
-  const auto workspace = workspace_of(job);
-  const View<T> half = scratch_of<HalfReduced<T>>(job).matrix;
+  if (left >= problem.n || !has_b(problem) || has_failed(problem)) return;
+  const auto workspace = workspace_of(problem);
+  const View<T> half = scratch_of<HalfReduced<T>>(problem).matrix;
   const View<T> rhs = second ? half.transposed() : workspace.matrix;
   const View<T> solution = second ? workspace.matrix : half;
-  solve_strip<Columns>(LowerTriangle<T, Along::outer, false>{workspace.factor, job.n}, rhs.from(0, left), second,
-                       solution.from(0, left), job.n - left);
+  solve_column_panel<Columns>(LowerTriangle<T, Along::outer, false>{workspace.factor, problem.n}, rhs.from(0, left),
+                              second, solution.from(0, left), problem.n - left);
 }
 
-/// Leaves the matrix as hetrd reads it: zero in the padding rows, and above the diagonal of the diagonal patches.
+/// Leaves the matrix as hetrd reads it: zero in the padding rows, and above the diagonal of the diagonal copy tiles.
 template <class T>
-BATCHEIG_KERNEL(patch_threads, 4)
-void keep_hermitian_part(const Job<T>* jobs, int patch_rows) {
-  static_assert(patch_size == row_padding);
-  const Job<T>& job = jobs[hw::block_y()];
-  const Patch patch(patch_rows);
-  const int n = job.n;
-  if (patch.top >= n || patch.left > patch.top || has_failed(job)) return;
-  const View<T> matrix = workspace_of(job).matrix;
+BATCHEIG_KERNEL(copy_threads, 4)
+void keep_hermitian_part(const ProblemDescriptor<T>* problems, int tile_count) {
+  static_assert(copy_tile_size == row_padding);
+  const ProblemDescriptor<T>& problem = problems[hw::block_y()];
+  const CopyTile tile(tile_count);
+  const int n = problem.n;
+  if (tile.top >= n || tile.left > tile.top || has_failed(problem)) return;
+  const View<T> matrix = workspace_of(problem).matrix;
   const auto in_triangle = [=](int row, int column) { return column <= row && row < n; };
-  T means[patch_size * patch_size / patch_threads];  // All loads come first, since they cannot pass the stores.
+  T means[copy_tile_size * copy_tile_size / copy_threads];  // All loads come first, since they cannot pass the stores.
   T* mean = means;
-  patch.for_each([&](int row, int column) {
+  tile.for_each([&](int row, int column) {
     *mean++ =
         in_triangle(row, column) ? (matrix(row, column) + conj(matrix.transposed()(row, column))) * Real<T>(0.5) : T{};
   });
   hw::sync_block();
   mean = means;
-  patch.for_each([&](int row, int column) {
+  tile.for_each([&](int row, int column) {
     if (column < n) matrix(row, column) = *mean;
     ++mean;
   });
@@ -53,14 +53,14 @@ void keep_hermitian_part(const Job<T>* jobs, int patch_rows) {
 template <class T>
 void hegst(const Group<T>& group) {
   if (any_has_b(group)) {
-    with_strips(group, group.largest_n(), [&]<int Columns>(Constant<Columns>, const LaunchShape& strips) {
-      hw::launch(solve_one_side<T, Columns>, strips, group.queue, group.table, false);
-      hw::launch(solve_one_side<T, Columns>, strips, group.queue, group.table, true);
+    with_column_panels(group, group.largest_n(), [&]<int Columns>(Constant<Columns>, const LaunchShape& panels) {
+      hw::launch(solve_one_side<T, Columns>, panels, group.queue, group.table, false);
+      hw::launch(solve_one_side<T, Columns>, panels, group.queue, group.table, true);
     });
   }
-  const int patch_rows = ceil_div(group.largest_n(), patch_size);
-  hw::launch(keep_hermitian_part<T>, {patch_rows * patch_rows, group.size(), patch_threads}, group.queue, group.table,
-             patch_rows);
+  const int tile_count = ceil_div(group.largest_n(), copy_tile_size);
+  hw::launch(keep_hermitian_part<T>, {tile_count * tile_count, group.size(), copy_threads}, group.queue, group.table,
+             tile_count);
 }
 
 BATCHEIG_INSTANTIATE_STAGE(hegst)

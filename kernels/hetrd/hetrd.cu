@@ -1,5 +1,5 @@
-// C = Q T Q^H: panels while the trailing matrix is large, and the rest on chip. A job joins when the larger ones have
-// shrunk to its size, so all jobs of a launch have about the same work.
+// C = Q T Q^H: panels while the trailing matrix is large, and the rest on chip. A problem joins when the larger ones
+// have shrunk to its size, so all problems of a launch have about the same work.
 #include "kernels/common/group_sizes.hpp"
 #include "kernels/hetrd/panel.cuh"
 #include "kernels/on_chip/tridiagonalise.cuh"
@@ -13,84 +13,84 @@ template <class T>
 using Tail = RegisterMatrix<T, 16, 8>;
 constexpr int tail_order = 128;
 
-/// On one multiprocessor. A square of complex doubles takes half of the registers that a thread can have.
+/// On one multiprocessor. A tile of complex doubles takes half of the registers that a thread can have.
 template <class T>
 constexpr int panel_blocks = sizeof(T) == 16 ? 1 : 2;
 
-/// A job's first column that is still unreduced when at most `remaining` are.
+/// A problem's first column that is still unreduced when at most `remaining` are.
 BATCHEIG_DEVICE int first_unreduced(int n, int remaining) { return round_up(greater(n - remaining, 0), chunk_depth); }
 
 template <class T>
 BATCHEIG_KERNEL(panel_threads, panel_blocks<T>)
-void reduce_panel(Job<T>* jobs, int before, int after, Residence residence) {
-  Job<T>& job = jobs[hw::block_y()];
-  if (has_failed(job)) return;
-  const int start = first_unreduced(job.n, before);
-  Panel<T>(job, start).reduce(first_unreduced(job.n, after) - start, residence);
+void reduce_panel(ProblemDescriptor<T>* problems, int before, int after, TileCaching caching) {
+  ProblemDescriptor<T>& problem = problems[hw::block_y()];
+  if (has_failed(problem)) return;
+  const int start = first_unreduced(problem.n, before);
+  Panel<T>(problem, start).reduce(first_unreduced(problem.n, after) - start, caching);
 }
 
 /// A -= V W^H + W V^H.
 template <class T>
 BATCHEIG_KERNEL(tile_threads, tile_min_blocks)
-void update_trailing_matrix(Job<T>* jobs, int before, int after) {
-  Job<T>& job = jobs[hw::block_y()];
-  if (has_failed(job)) return;
-  if (hw::block_x() == 0 && hw::thread() == 0) job.arrivals = 0;
-  const int next = first_unreduced(job.n, after);
-  const int width = next - first_unreduced(job.n, before);
-  const View<T> panel = scratch_of<PanelScratch<T>>(job).panel;
+void update_trailing_matrix(ProblemDescriptor<T>* problems, int before, int after) {
+  ProblemDescriptor<T>& problem = problems[hw::block_y()];
+  if (has_failed(problem)) return;
+  if (hw::block_x() == 0 && hw::thread() == 0) problem.arrivals = 0;
+  const int next = first_unreduced(problem.n, after);
+  const int width = next - first_unreduced(problem.n, before);
+  const View<T> panel = scratch_of<PanelScratch<T>>(problem).panel;
   // Even chunks are of V, odd ones of W.
   const auto vectors = [&](int chunk) {
     return column_major(panel.address(next, chunk / 2 * 2 * chunk_depth + chunk % 2), 2 * panel.column_step);
   };
-  update_hermitian_tile(workspace_of(job).matrix.from(next, next), job.n - next, 2 * width / chunk_depth, vectors,
-                        [&](int chunk) { return vectors(chunk ^ 1); });
+  update_hermitian_tile(workspace_of(problem).matrix.from(next, next), problem.n - next, 2 * width / chunk_depth,
+                        vectors, [&](int chunk) { return vectors(chunk ^ 1); });
 }
 
 template <class T>
 BATCHEIG_KERNEL(Tail<T>::threads, sizeof(T) == 16 ? 1 : 2)
-void reduce_tail(const Job<T>* jobs) {
+void reduce_tail(const ProblemDescriptor<T>* problems) {
   static_assert(Tail<T>::order == tail_order);
-  const Job<T>& job = jobs[hw::block_x()];
-  if (has_failed(job)) {
-    clear_tridiagonal(job);
+  const ProblemDescriptor<T>& problem = problems[hw::block_x()];
+  if (has_failed(problem)) {
+    clear_tridiagonal(problem);
     return;
   }
-  const int start = first_unreduced(job.n, tail_order);
-  const Reduction<T> out(job, start);
+  const int start = first_unreduced(problem.n, tail_order);
+  const Reduction<T> out(problem, start);
   Tail<T> a;
-  a.load(job.n - start, out.reflectors);
-  tridiagonalise(a, job.n - start, carve_shared<HouseholderVectors<Tail<T>>>(), out);
+  a.load(problem.n - start, out.reflectors);
+  tridiagonalise(a, problem.n - start, lay_out_shared<HouseholderVectors<Tail<T>>>(), out);
 }
 
 template <class T>
-constexpr std::size_t square_bytes = Square<T>::entries * sizeof(T);
+constexpr std::size_t tile_bytes = SymvTile<T>::entries * sizeof(T);
 
-int panel_width(int remaining, int jobs, const DeviceLimits& limits) {
+int panel_width(int remaining, int problems, const DeviceLimits& limits) {
   const bool wide =
-      remaining > tuning::wide_panel_order || jobs * tuning::wide_panel_multiprocessors <= limits.multiprocessors;
+      remaining > tuning::wide_panel_order || problems * tuning::wide_panel_multiprocessors <= limits.multiprocessors;
   return lesser(wide ? max_panel_width : chunk_depth, remaining - tail_order);
 }
 
-/// Enough blocks to fill the device, but with a few squares for each.
-int team_size(int resident_blocks, int jobs, int remaining) {
-  const int squares = triangular(ceil_div(remaining, square_size) + 1);
-  const int useful = lesser(ceil_div(squares, tuning::least_squares_per_block), max_team_size);
-  return greater(1, lesser(resident_blocks / jobs, useful));
+/// Enough blocks to fill the device, but with a few tiles for each.
+int block_group_size(int resident_blocks, int problems, int remaining) {
+  const int tiles = triangular(ceil_div(remaining, symv_tile_size) + 1);
+  const int useful = lesser(ceil_div(tiles, tuning::least_tiles_per_block), max_block_group_size);
+  return greater(1, lesser(resident_blocks / problems, useful));
 }
 
 /// As many as fit in a block's share of shared memory beside the vectors.
 template <class T>
-int squares_in_shared(std::size_t vector_bytes, const DeviceLimits& limits) {
+int tiles_in_shared(std::size_t vector_bytes, const DeviceLimits& limits) {
   constexpr std::size_t reserved_by_system = 1024;
   const std::size_t share = limits.shared_bytes_per_block / panel_blocks<T> - reserved_by_system;
-  return share > vector_bytes ? static_cast<int>((share - vector_bytes) / square_bytes<T>) : 0;
+  return share > vector_bytes ? static_cast<int>((share - vector_bytes) / tile_bytes<T>) : 0;
 }
 
 template <class T>
-int squares_in_cache(int running_jobs, const DeviceLimits& limits) {
+int tiles_in_cache(int running_problems, const DeviceLimits& limits) {
   const double share = tuning::matrix_share_of_cache * static_cast<double>(limits.l2_cache_bytes);
-  return static_cast<int>(share / square_bytes<T>) / running_jobs;
+  return static_cast<int>(share / tile_bytes<T>) / running_problems;
 }
 
 }  // namespace
@@ -99,26 +99,26 @@ template <class T>
 int blocked_limit(const DeviceLimits& limits) {
   const std::size_t for_v = limits.shared_bytes_per_block - bytes_of<PanelShared<T>>(0);
   constexpr int with_32_bit_offsets = 32768;
-  return lesser(static_cast<int>(for_v / sizeof(T)) & -square_size, with_32_bit_offsets);
+  return lesser(static_cast<int>(for_v / sizeof(T)) & -symv_tile_size, with_32_bit_offsets);
 }
 
 template <class T>
 void hetrd(const Group<T>& group) {
   const DeviceLimits& limits = group.queue.limits;
   const std::size_t vector_bytes = bytes_of<PanelShared<T>>(group.largest_n());
-  const int in_shared = squares_in_shared<T>(vector_bytes, limits);
-  LaunchShape teams{.threads = panel_threads, .shared_bytes = vector_bytes + in_shared * square_bytes<T>};
-  const int resident = hw::resident_blocks(reduce_panel<T>, teams, group.queue);
+  const int in_shared = tiles_in_shared<T>(vector_bytes, limits);
+  LaunchShape block_groups{.threads = panel_threads, .shared_bytes = vector_bytes + in_shared * tile_bytes<T>};
+  const int resident = hw::resident_blocks(reduce_panel<T>, block_groups, group.queue);
   for (int before = round_up(group.largest_n(), chunk_depth); before > tail_order;) {
     const int after = before - panel_width(before, group.size(), limits);
-    teams.blocks_y = jobs_larger_than(group, after);
-    teams.blocks_x = team_size(resident, teams.blocks_y, before);
-    teams.cooperative = teams.blocks_x > 1;
-    const int in_cache = squares_in_cache<T>(lesser(resident, teams.blocks_y), limits);
-    const Residence residence{in_shared, in_shared * teams.blocks_x + in_cache};
-    hw::launch(reduce_panel<T>, teams, group.queue, group.table, before, after, residence);
-    hw::launch(update_trailing_matrix<T>, tile_launch<T>(hermitian_update_tiles<T>(after), teams.blocks_y), group.queue,
-               group.table, before, after);
+    block_groups.blocks_y = problems_larger_than(group, after);
+    block_groups.blocks_x = block_group_size(resident, block_groups.blocks_y, before);
+    block_groups.cooperative = block_groups.blocks_x > 1;
+    const int in_cache = tiles_in_cache<T>(lesser(resident, block_groups.blocks_y), limits);
+    const TileCaching caching{in_shared, in_shared * block_groups.blocks_x + in_cache};
+    hw::launch(reduce_panel<T>, block_groups, group.queue, group.table, before, after, caching);
+    hw::launch(update_trailing_matrix<T>, tile_launch<T>(hermitian_update_tiles<T>(after), block_groups.blocks_y),
+               group.queue, group.table, before, after);
     before = after;
   }
   hw::launch(reduce_tail<T>, {group.size(), 1, Tail<T>::threads, bytes_of<HouseholderVectors<Tail<T>>>()}, group.queue,

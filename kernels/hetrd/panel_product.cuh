@@ -2,16 +2,16 @@
 #pragma once
 
 #include "kernels/gemm/hermitian_update.cuh"
-#include "kernels/hetrd/square.cuh"
-#include "kernels/hetrd/team.cuh"
+#include "kernels/hetrd/block_group.cuh"
+#include "kernels/hetrd/symv_tile.cuh"
 
 namespace batcheig::kernels {
 
-/// Squares are numbered from the matrix's last corner, so each keeps its number, and its warp, as the matrix shrinks.
+/// Tiles are numbered from the matrix's last corner, so each keeps its number, and its warp, as the matrix shrinks.
 /// The matrix does not change during a panel, so the lowest numbers stay on chip.
-struct Residence {
-  int in_shared;      ///< Squares for each block.
-  int streamed_from;  ///< The squares from this number on are asked to leave the L2 cache first.
+struct TileCaching {
+  int in_shared;      ///< Tiles for each block.
+  int streamed_from;  ///< The tiles from this number on are asked to leave the L2 cache first.
 };
 
 template <class T>
@@ -20,54 +20,54 @@ struct PanelProduct {
   int n;
   const PanelScratch<T>& scratch;
   const PanelShared<T>& shared;
-  Residence residence;
+  TileCaching caching;
 
   /// Writes the terms of A v and of panel^H v for reflector j, which has `panel_columns` before it. Returns the warp's
   /// part of v^H A v.
   [[nodiscard]] BATCHEIG_DEVICE Real<T> multiply(int j, int panel_columns) const {
-    const int last = scratch.ld / square_size - 1;
-    const int square_rows = last + 1 - (j + 1) / square_size;
-    const int matrix_squares = triangular(square_rows);
-    const int squares = matrix_squares + square_rows * ceil_div(panel_columns, square_size);
-    const int turns = ceil_div(squares - Team::warp_rank(), Team::warps());
+    const int last = scratch.ld / symv_tile_size - 1;
+    const int rows_of_tiles = last + 1 - (j + 1) / symv_tile_size;
+    const int matrix_tiles = triangular(rows_of_tiles);
+    const int tiles = matrix_tiles + rows_of_tiles * ceil_div(panel_columns, symv_tile_size);
+    const int turns = ceil_div(tiles - BlockGroup::warp_rank(), BlockGroup::warps());
     const bool backwards = j % 2 == 1;  // Starts on what the last column left in the L2 cache.
 
     Real<T> half_form = 0;
     BATCHEIG_UNROLL_BY(1)
     for (int step = 0; step < turns; ++step) {
       const int turn = backwards ? turns - 1 - step : step;
-      const int number = turn * Team::warps() + Team::warp_rank();
-      const bool of_matrix = number < matrix_squares;
+      const int number = turn * BlockGroup::warps() + BlockGroup::warp_rank();
+      const bool of_matrix = number < matrix_tiles;
       const TrianglePlace place =
-          of_matrix ? matrix_place(number, last) : panel_place(number - matrix_squares, last, square_rows);
-      const int top = place.row * square_size;
-      const int left = place.column * square_size;
+          of_matrix ? matrix_place(number, last) : panel_place(number - matrix_tiles, last, rows_of_tiles);
+      const int top = place.row * symv_tile_size;
+      const int left = place.column * symv_tile_size;
       const int slot = turn * panel_warps + warp();
-      const bool kept = of_matrix && slot < residence.in_shared;
+      const bool kept = of_matrix && slot < caching.in_shared;
 
-      Square<T> square;
+      SymvTile<T> tile;
       if (kept && panel_columns > 0) {
-        square.restore(shared.kept_squares + slot * square.entries);
+        tile.restore(shared.kept_tiles + slot * tile.entries);
       } else {
         const View<T> from = (of_matrix ? matrix : scratch.panel).from(top, left);
         const int begin = of_matrix ? j + 1 - left : 0;
         const int end = (of_matrix ? n : panel_columns) - left;
         if (of_matrix && top == left) {
-          square.template read<true, false>(from, begin, end);
-        } else if (kept || (of_matrix && number >= residence.streamed_from)) {
-          square.template read<false, true>(from, begin, end);
+          tile.template read<true, false>(from, begin, end);
+        } else if (kept || (of_matrix && number >= caching.streamed_from)) {
+          tile.template read<false, true>(from, begin, end);
         } else {
-          square.template read<false, false>(from, begin, end);
+          tile.template read<false, false>(from, begin, end);
         }
-        if (kept) square.save(shared.kept_squares + slot * square.entries);
+        if (kept) tile.save(shared.kept_tiles + slot * tile.entries);
       }
-      const SquareSums<T> sums = square.multiply(shared.v + top, shared.v + (of_matrix ? left : top));
+      const SymvSums<T> sums = tile.multiply(shared.v + top, shared.v + (of_matrix ? left : top));
       if (of_matrix) {
-        scratch.terms(top + square.summed_row(), place.column) = sums.of_row;
-        scratch.terms(left + square.summed_column(), place.row + 1) = sums.of_column;
-        half_form += real_dot(shared.v[top + square.summed_row()], sums.of_row);
+        scratch.terms(top + tile.summed_row(), place.column) = sums.of_row;
+        scratch.terms(left + tile.summed_column(), place.row + 1) = sums.of_column;
+        half_form += real_dot(shared.v[top + tile.summed_row()], sums.of_row);
       } else {
-        scratch.dot_terms(left + square.summed_column(), place.row) = sums.of_column;
+        scratch.dot_terms(left + tile.summed_column(), place.row) = sums.of_column;
       }
     }
     return 2 * sum_over_lanes(half_form);
@@ -78,9 +78,9 @@ struct PanelProduct {
     return {last - from_corner.row + from_corner.column, last - from_corner.row};
   }
 
-  BATCHEIG_DEVICE static TrianglePlace panel_place(int number, int last, int square_rows) {
-    static_assert(2 * max_panel_width == 2 * square_size);
-    return number < square_rows ? TrianglePlace{last - number, 0} : TrianglePlace{last + square_rows - number, 1};
+  BATCHEIG_DEVICE static TrianglePlace panel_place(int number, int last, int rows_of_tiles) {
+    static_assert(2 * max_panel_width == 2 * symv_tile_size);
+    return number < rows_of_tiles ? TrianglePlace{last - number, 0} : TrianglePlace{last + rows_of_tiles - number, 1};
   }
 };
 

@@ -47,11 +47,11 @@ struct Reduction {
   Real<T>* subdiagonal;
 
   /// For the trailing matrix that starts at (start, start).
-  BATCHEIG_DEVICE Reduction(const Job<T>& job, int start)
-      : reflectors(workspace_of(job).matrix.from(start, start)),
-        tau(workspace_of(job).tau + start),
-        diagonal(hw::in_global(job.tridiagonal) + start),
-        subdiagonal(diagonal + job.n) {}
+  BATCHEIG_DEVICE Reduction(const ProblemDescriptor<T>& problem, int start)
+      : reflectors(workspace_of(problem).matrix.from(start, start)),
+        tau(workspace_of(problem).tau + start),
+        diagonal(hw::in_global(problem.tridiagonal) + start),
+        subdiagonal(diagonal + problem.n) {}
 
   BATCHEIG_DEVICE void record(int column, Real<T> diagonal_entry, const Reflector<T>& reflector) const {
     diagonal[column] = diagonal_entry;
@@ -60,10 +60,10 @@ struct Reduction {
   }
 };
 
-/// Gives a failed job a tridiagonal matrix that the host can solve without looking at the verdict.
+/// Gives a failed problem a tridiagonal matrix that the host can solve without looking at the info.
 template <class T>
-BATCHEIG_DEVICE void clear_tridiagonal(const Job<T>& job) {
-  for (int i = hw::thread(); i < 2 * job.n; i += hw::threads()) job.tridiagonal[i] = 0;
+BATCHEIG_DEVICE void clear_tridiagonal(const ProblemDescriptor<T>& problem) {
+  for (int i = hw::thread(); i < 2 * problem.n; i += hw::threads()) problem.tridiagonal[i] = 0;
 }
 
 }  // namespace batcheig::kernels

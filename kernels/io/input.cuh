@@ -45,10 +45,10 @@ BATCHEIG_DEVICE int exponent_for_a(int exponent, ProblemType type) {
 
 /// A diagonal that is not positive stays as it is, for potrf to find.
 template <class T>
-BATCHEIG_DEVICE int basis_exponent(const Job<T>& job, int index) {
-  if (borrows_factor(job)) return workspace_of(job).basis_exponents[index];
-  if (!has_b(job)) return 0;
-  const Real<T> diagonal = real(read_entry(job.b, index, index));
+BATCHEIG_DEVICE int basis_exponent(const ProblemDescriptor<T>& problem, int index) {
+  if (borrows_factor(problem)) return workspace_of(problem).basis_exponents[index];
+  if (!has_b(problem)) return 0;
+  const Real<T> diagonal = real(read_entry(problem.b, index, index));
   return diagonal > 0 && is_finite(diagonal) ? std::ilogb(diagonal) >> 1 : 0;
 }
 

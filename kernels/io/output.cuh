@@ -8,8 +8,8 @@
 namespace batcheig::kernels {
 
 template <class T>
-BATCHEIG_DEVICE Real<T> eigenvalue(const Job<T>& job, int index) {
-  return times_power_of_two(job.eigenpairs[index], job.a_exponent);
+BATCHEIG_DEVICE Real<T> eigenvalue(const ProblemDescriptor<T>& problem, int index) {
+  return times_power_of_two(problem.eigenpairs[index], problem.a_exponent);
 }
 
 /// What a row of the eigenvectors is divided by on its way out, as a power of two, given its basis exponent.
@@ -18,18 +18,18 @@ BATCHEIG_DEVICE int exponent_for_vectors(int exponent, ProblemType type) {
 }
 
 template <class T>
-BATCHEIG_DEVICE Verdict final_verdict(const Job<T>& job) {
-  if (has_failed(job)) return job.verdict;
-  if (!has_eigenpairs(job)) return {Status::no_convergence, Stage::stedc};
-  if (!is_finite(eigenvalue(job, 0)) || !is_finite(eigenvalue(job, job.count - 1))) {
+BATCHEIG_DEVICE Info final_info(const ProblemDescriptor<T>& problem) {
+  if (has_failed(problem)) return problem.info;
+  if (!has_eigenpairs(problem)) return {Status::no_convergence, Stage::stedc};
+  if (!is_finite(eigenvalue(problem, 0)) || !is_finite(eigenvalue(problem, problem.pairs - 1))) {
     return {Status::not_finite, Stage::store};
   }
   return {};
 }
 
 template <class T>
-BATCHEIG_DEVICE void write_value(const Job<T>& job, int index, bool solved) {
-  job.values[index] = solved ? eigenvalue(job, index) : not_a_number<Real<T>>();
+BATCHEIG_DEVICE void write_value(const ProblemDescriptor<T>& problem, int index, bool solved) {
+  problem.values[index] = solved ? eigenvalue(problem, index) : not_a_number<Real<T>>();
 }
 
 template <class T>

@@ -26,10 +26,10 @@ struct SharedFactor {
   [[nodiscard]] BATCHEIG_DEVICE T* column(int k) const { return packed + (triangular(Matrix::order - 1 - k) - k); }
 };
 
-/// Column k as a vector for subtract_outer_product: zero down to its diagonal, which lies in square First.
+/// Column k as a vector for subtract_outer_product: zero down to its diagonal, which lies in tile First.
 template <int First, class T>
 BATCHEIG_DEVICE auto below_diagonal(const T* column, int k) {
-  return [=](int square, int index) { return square > First || index > k ? column[index] : T{}; };
+  return [=](int tile, int index) { return tile > First || index > k ? column[index] : T{}; };
 }
 
 /// Leaves M P in `factor`. Returns the order of the first leading minor that is not positive, or zero.
@@ -38,8 +38,8 @@ BATCHEIG_DEVICE int eliminate(Matrix& b, int n, const SharedFactor<Matrix>& fact
   using T = typename Matrix::Scalar;
   const int offset = Matrix::order - n;
   int failed_minor = 0;
-  static_for<0, Matrix::squares>([&](auto square) {
-    constexpr int first = decltype(square)::value;
+  static_for<0, Matrix::tiles>([&](auto tile) {
+    constexpr int first = decltype(tile)::value;
     for (int k = greater(offset, first * Matrix::side); k < (first + 1) * Matrix::side && failed_minor == 0; ++k) {
       T* column = factor.column(k);
       b.template publish_column<first>(k, column);
@@ -79,15 +79,15 @@ template <int First, class Matrix, class T>
 BATCHEIG_DEVICE void apply_congruence(Matrix& a, int k, int offset, const T* multipliers, const T* c) {
   const auto m = below_diagonal<First>(multipliers, k);
   const Real<T> half_diagonal = real(c[k]) / 2;
-  const auto u = [&](int square, int index) { return c[index] - m(square, index) * half_diagonal; };
+  const auto u = [&](int tile, int index) { return c[index] - m(tile, index) * half_diagonal; };
 
-  // Left of the pivot's square m is zero, and only m u^H remains.
+  // Left of the pivot's tile m is zero, and only m u^H remains.
   BATCHEIG_UNROLL
   for (int j = 0; j < First; ++j) {
     if ((j + 1) * Matrix::side <= offset) continue;
     const T u_column = conj(c[Matrix::column(j)]);
     BATCHEIG_UNROLL
-    for (int i = First; i < Matrix::squares; ++i) subtract_product(a.entry[i][j], m(i, Matrix::row(i)), u_column);
+    for (int i = First; i < Matrix::tiles; ++i) subtract_product(a.entry[i][j], m(i, Matrix::row(i)), u_column);
   }
   a.template subtract_outer_product<First>(m, u);
   a.template subtract_outer_product<First>(u, m);
@@ -98,8 +98,8 @@ template <class Matrix>
 BATCHEIG_DEVICE void reduce_to_standard(Matrix& a, int n, const SharedFactor<Matrix>& factor) {
   using T = typename Matrix::Scalar;
   const int offset = Matrix::order - n;
-  static_for<0, Matrix::squares>([&](auto square) {
-    constexpr int first = decltype(square)::value;
+  static_for<0, Matrix::tiles>([&](auto tile) {
+    constexpr int first = decltype(tile)::value;
     for (int k = greater(offset, first * Matrix::side); k < (first + 1) * Matrix::side; ++k) {
       T* column = factor.exchange + k % 2 * Matrix::order;
       a.template publish_column<first>(k, column);

@@ -77,21 +77,22 @@ BATCHEIG_DEVICE void sweep(View<T> matrix, int n, bool warp_has_vectors, const F
 }
 
 template <class T, int Slices>
-BATCHEIG_DEVICE void back_transform(const Job<T>& job, bool warp_has_vectors, RegisterVector<T, Slices>& z) {
-  const auto workspace = workspace_of(job);
-  const auto shared = carve_shared<FinishShared<T, Slices>>();
-  if (const int i = hw::thread(), k = z.order - job.n + i; i < job.n) {
+BATCHEIG_DEVICE void back_transform(const ProblemDescriptor<T>& problem, bool warp_has_vectors,
+                                    RegisterVector<T, Slices>& z) {
+  const auto workspace = workspace_of(problem);
+  const auto shared = lay_out_shared<FinishShared<T, Slices>>();
+  if (const int i = hw::thread(), k = z.order - problem.n + i; i < problem.n) {
     shared.tau[k] = workspace.tau[i];
-    if (has_b(job)) shared.inverse_diagonal[k] = reciprocal(real(workspace.factor(i, i)));
+    if (has_b(problem)) shared.inverse_diagonal[k] = reciprocal(real(workspace.factor(i, i)));
   }
 
-  sweep(workspace.matrix, job.n, warp_has_vectors, shared, z, [&](auto first, int k, const T* v, T dot) {
+  sweep(workspace.matrix, problem.n, warp_has_vectors, shared, z, [&](auto first, int k, const T* v, T dot) {
     const T coefficient = shared.tau[k] * dot;
     BATCHEIG_UNROLL
     for (int s = decltype(first)::value; s < Slices; ++s) subtract_product(z.entry[s], v[s], coefficient);
   });
-  if (!has_b(job)) return;
-  sweep(workspace.factor, job.n, warp_has_vectors, shared, z, [&](auto first, int k, const T*, T dot) {
+  if (!has_b(problem)) return;
+  sweep(workspace.factor, problem.n, warp_has_vectors, shared, z, [&](auto first, int k, const T*, T dot) {
     constexpr int s = decltype(first)::value;
     const T solution = (z.entry[s] - dot) * shared.inverse_diagonal[k];
     if (z.row(s) == k) z.entry[s] = solution;
@@ -100,14 +101,14 @@ BATCHEIG_DEVICE void back_transform(const Job<T>& job, bool warp_has_vectors, Re
 
 template <class T, int Slices>
 BATCHEIG_KERNEL(finish_threads, 2)
-void finish_kernel(const Job<T>* jobs, Verdict* verdicts) {
-  const Job<T>& job = jobs[hw::block_y()];
-  const int n = job.n;
-  const int count = job.count;
+void finish_kernel(const ProblemDescriptor<T>* problems, Info* infos) {
+  const ProblemDescriptor<T>& problem = problems[hw::block_y()];
+  const int n = problem.n;
+  const int count = problem.pairs;
   if (hw::block_x() * vectors_per_block >= count) return;
-  const Verdict verdict = final_verdict(job);
-  const bool solved = verdict.status == Status::ok;
-  if (hw::block_x() == 0 && hw::thread() == 0) verdicts[hw::block_y()] = verdict;
+  const Info info = final_info(problem);
+  const bool solved = info.status == Status::ok;
+  if (hw::block_x() == 0 && hw::thread() == 0) infos[hw::block_y()] = info;
 
   const int first_of_warp = hw::block_x() * vectors_per_block + warp() * vectors_per_warp;
   const int column = first_of_warp + lane() % vectors_per_warp;
@@ -120,22 +121,22 @@ void finish_kernel(const Job<T>* jobs, Verdict* verdicts) {
   };
 
   if (solved) {
-    const Real<T>* start = job.eigenpairs + (count + column * n);
+    const Real<T>* start = problem.eigenpairs + (count + column * n);
     for_each_entry([&](T& x, int row) { x = from_real<T>(start[row]); });
-    back_transform(job, first_of_warp < count, z);
-    const int* exponents = workspace_of(job).basis_exponents;
+    back_transform(problem, first_of_warp < count, z);
+    const int* exponents = workspace_of(problem).basis_exponents;
     for_each_entry([&](T& x, int row) { x = times_power_of_two(x, -exponents[row]); });
   }
   for_each_entry(
-      [&, out = job.vectors](T& x, int row) { write_entry(out, row, column, solved ? x : not_a_number<T>()); });
-  if (z.row(0) == 0 && column < count) write_value(job, column, solved);
+      [&, out = problem.vectors](T& x, int row) { write_entry(out, row, column, solved ? x : not_a_number<T>()); });
+  if (z.row(0) == 0 && column < count) write_value(problem, column, solved);
 }
 
 template <class T, int Slices>
 void launch_finish(const Group<T>& group) {
-  const LaunchShape shape{ceil_div(largest_count(group), vectors_per_block), group.size(), finish_threads,
+  const LaunchShape shape{ceil_div(most_pairs(group), vectors_per_block), group.size(), finish_threads,
                           bytes_of<FinishShared<T, Slices>>()};
-  hw::launch(finish_kernel<T, Slices>, shape, group.queue, group.table, group.verdicts);
+  hw::launch(finish_kernel<T, Slices>, shape, group.queue, group.table, group.infos);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// From the caller's A and B to a tridiagonal matrix in one launch, a block for each job.
+// From the caller's A and B to a tridiagonal matrix in one launch, a block for each problem.
 #pragma once
 
 #include <algorithm>
@@ -30,38 +30,39 @@ struct ReduceShared {
 };
 
 template <class Matrix, class T>
-BATCHEIG_DEVICE void find_basis_exponents(const Job<T>& job, int* exponents) {
+BATCHEIG_DEVICE void find_basis_exponents(const ProblemDescriptor<T>& problem, int* exponents) {
   if (const int slot = hw::thread(); slot < Matrix::order) {
-    const int index = slot - (Matrix::order - job.n);
-    exponents[slot] = index < 0 ? 0 : basis_exponent(job, index);
-    if (index >= 0 && !borrows_factor(job)) workspace_of(job).basis_exponents[index] = exponents[slot];
+    const int index = slot - (Matrix::order - problem.n);
+    exponents[slot] = index < 0 ? 0 : basis_exponent(problem, index);
+    if (index >= 0 && !borrows_factor(problem)) workspace_of(problem).basis_exponents[index] = exponents[slot];
   }
   hw::sync_block();
 }
 
 template <class Matrix, class T>
-BATCHEIG_DEVICE Verdict factor_b(const Job<T>& job, const int* exponents, const SharedFactor<Matrix>& factor) {
+BATCHEIG_DEVICE Info factor_b(const ProblemDescriptor<T>& problem, const int* exponents,
+                              const SharedFactor<Matrix>& factor) {
   Matrix b;
-  b.load(job.n, [input = job.b](int i, int j) { return read_entry(input, i, j); });
+  b.load(problem.n, [input = problem.b](int i, int j) { return read_entry(input, i, j); });
   bool finite = true;
   b.for_each([&](T& x, int i, int j) {
     finite &= is_finite(x);
     x = times_power_of_two(x, -exponents[i] - exponents[j]);
   });
   if (hw::any_in_block(!finite)) return {Status::not_finite, Stage::load};
-  const int minor = eliminate(b, job.n, factor);
+  const int minor = eliminate(b, problem.n, factor);
   if (minor != 0) return {Status::not_positive_definite, Stage::potrf, minor};
-  normalise_factor(job.n, factor, workspace_of(job).factor);
+  normalise_factor(problem.n, factor, workspace_of(problem).factor);
   return {};
 }
 
-/// Leaves `factor` as factor_b does, from the L that another job has made.
+/// Leaves `factor` as factor_b does, from the L that another problem has made.
 template <class Matrix, class T>
-BATCHEIG_DEVICE Verdict load_factor(const Job<T>& job, const SharedFactor<Matrix>& factor) {
-  const Verdict verdict = inherited_verdict(job);
-  if (verdict.status != Status::ok) return verdict;
-  const View<T> lower = workspace_of(job).factor;
-  const int offset = Matrix::order - job.n;
+BATCHEIG_DEVICE Info load_factor(const ProblemDescriptor<T>& problem, const SharedFactor<Matrix>& factor) {
+  const Info info = inherited_info(problem);
+  if (info.status != Status::ok) return info;
+  const View<T> lower = workspace_of(problem).factor;
+  const int offset = Matrix::order - problem.n;
   if (const int k = hw::thread(); k < Matrix::order) {
     factor.inverse_roots[k] = k < offset ? 0 : reciprocal(real(lower(k - offset, k - offset)));
   }
@@ -71,13 +72,13 @@ BATCHEIG_DEVICE Verdict load_factor(const Job<T>& job, const SharedFactor<Matrix
       factor.column(k)[i] = lower(i - offset, k - offset) * factor.inverse_roots[k];
     }
   }
-  return verdict;
+  return info;
 }
 
 /// Returns the exponent that A was scaled by.
 template <class Matrix, class T>
-BATCHEIG_DEVICE int load_a(const Job<T>& job, const ReduceShared<Matrix>& shared, Matrix& a) {
-  a.load(job.n, [input = job.a](int i, int j) { return read_entry(input, i, j); });
+BATCHEIG_DEVICE int load_a(const ProblemDescriptor<T>& problem, const ReduceShared<Matrix>& shared, Matrix& a) {
+  a.load(problem.n, [input = problem.a](int i, int j) { return read_entry(input, i, j); });
   const int* exponents = shared.exponents;
   int largest = no_exponent;
   a.for_each([&](T& x, int i, int j) { largest = greater(largest, exponent_of(x) - exponents[i] - exponents[j]); });
@@ -88,40 +89,40 @@ BATCHEIG_DEVICE int load_a(const Job<T>& job, const ReduceShared<Matrix>& shared
 
 template <class Matrix, int MinBlocks>
 BATCHEIG_KERNEL(Matrix::threads, MinBlocks)
-void reduce_kernel(Job<typename Matrix::Scalar>* jobs) {
+void reduce_kernel(ProblemDescriptor<typename Matrix::Scalar>* problems) {
   using T = typename Matrix::Scalar;
-  Job<T>& job = jobs[hw::block_x()];
-  const int n = job.n;
-  const auto shared = carve_shared<ReduceShared<Matrix>>();
-  const auto factor = carve<SharedFactor<Matrix>>(shared.stage, n);
+  ProblemDescriptor<T>& problem = problems[hw::block_x()];
+  const int n = problem.n;
+  const auto shared = lay_out_shared<ReduceShared<Matrix>>();
+  const auto factor = lay_out<SharedFactor<Matrix>>(shared.stage, n);
 
-  find_basis_exponents<Matrix>(job, shared.exponents);
-  Verdict verdict;
-  if (borrows_factor(job)) {
-    verdict = load_factor(job, factor);
-  } else if (has_b(job)) {
-    verdict = factor_b(job, shared.exponents, factor);
+  find_basis_exponents<Matrix>(problem, shared.exponents);
+  Info info;
+  if (borrows_factor(problem)) {
+    info = load_factor(problem, factor);
+  } else if (has_b(problem)) {
+    info = factor_b(problem, shared.exponents, factor);
   }
-  if (!has_a(job)) {
-    if (hw::thread() == 0) job.verdict = verdict;
+  if (!has_a(problem)) {
+    if (hw::thread() == 0) problem.info = info;
     return;
   }
 
   Matrix a;
-  const int a_exponent = load_a(job, shared, a);
-  if (stands_for_not_finite(a_exponent)) verdict = {Status::not_finite, Stage::load};
+  const int a_exponent = load_a(problem, shared, a);
+  if (stands_for_not_finite(a_exponent)) info = {Status::not_finite, Stage::load};
   if (hw::thread() == 0) {
-    job.a_exponent = a_exponent;
-    job.verdict = verdict;
+    problem.a_exponent = a_exponent;
+    problem.info = info;
   }
-  if (verdict.status != Status::ok) {
-    clear_tridiagonal(job);
+  if (info.status != Status::ok) {
+    clear_tridiagonal(problem);
     return;
   }
 
-  if (has_b(job)) reduce_to_standard(a, n, factor);
+  if (has_b(problem)) reduce_to_standard(a, n, factor);
   hw::sync_block();
-  tridiagonalise(a, n, carve<HouseholderVectors<Matrix>>(shared.stage), Reduction<T>(job, 0));
+  tridiagonalise(a, n, lay_out<HouseholderVectors<Matrix>>(shared.stage), Reduction<T>(problem, 0));
 }
 
 }  // namespace batcheig::kernels

@@ -39,16 +39,16 @@ BATCHEIG_DEVICE void multiply_hermitian(const Matrix& a, const T* v, const House
   T* row_terms = shared.terms_of_y + Matrix::column(0) * shared.term_stride;
   T* column_terms = shared.terms_of_y + (Matrix::side + Matrix::row(0)) * shared.term_stride;
 
-  T v_rows[Matrix::squares];
-  T row_sums[Matrix::squares] = {};
+  T v_rows[Matrix::tiles];
+  T row_sums[Matrix::tiles] = {};
   BATCHEIG_UNROLL
-  for (int i = First; i < Matrix::squares; ++i) v_rows[i] = v[Matrix::row(i)];
+  for (int i = First; i < Matrix::tiles; ++i) v_rows[i] = v[Matrix::row(i)];
   BATCHEIG_UNROLL
-  for (int j = First; j < Matrix::squares; ++j) {
+  for (int j = First; j < Matrix::tiles; ++j) {
     const T v_column = v[Matrix::column(j)];
     T column_sum{};
     BATCHEIG_UNROLL
-    for (int i = j; i < Matrix::squares; ++i) {
+    for (int i = j; i < Matrix::tiles; ++i) {
       const T entry = i == j ? a.entry[i][j] * diagonal_weight : a.entry[i][j];
       add_product(row_sums[i], entry, v_column);
       add_product(column_sum, conj(entry), v_rows[i]);
@@ -137,8 +137,8 @@ BATCHEIG_DEVICE void tridiagonalise(Matrix& a, int n, const HouseholderVectors<M
   T tau{};
   for (int k = offset; k < Matrix::order; ++k) {
     hw::sync_block();
-    static_switch<0, Matrix::squares>(k / Matrix::side, [&](auto square) {
-      constexpr int first = decltype(square)::value;
+    static_switch<0, Matrix::tiles>(k / Matrix::side, [&](auto tile) {
+      constexpr int first = decltype(tile)::value;
       const auto v = [pending = shared.v(k - 2)](int, int index) { return pending[index]; };
       const auto w = [&](int, int index) { return shared.w[index]; };
       a.template subtract_outer_product<first>(v, w);

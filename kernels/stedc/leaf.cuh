@@ -42,30 +42,32 @@ struct LeafShared {
 };
 
 template <class T>
-BATCHEIG_DEVICE int tridiagonal_exponent(const Job<T>& job) {
+BATCHEIG_DEVICE int tridiagonal_exponent(const ProblemDescriptor<T>& problem) {
   int largest = no_exponent;
   BATCHEIG_UNROLL_BY(4)
-  for (int i = lane(); i < 2 * job.n; i += warp_size) largest = greater(largest, exponent_of(job.tridiagonal[i]));
+  for (int i = lane(); i < 2 * problem.n; i += warp_size)
+    largest = greater(largest, exponent_of(problem.tridiagonal[i]));
   return hw::max_in_warp(largest);
 }
 
 /// Tears T into single entries: each coupling e becomes a term |e| u u^T with u = (1, sign e).
 template <class T, class R>
-BATCHEIG_DEVICE void tear_apart(const Job<T>& job, Node leaf, int exponent, const LeafShared<R>& shared) {
+BATCHEIG_DEVICE void tear_apart(const ProblemDescriptor<T>& problem, Node leaf, int exponent,
+                                const LeafShared<R>& shared) {
   if (hw::thread() >= leaf.size) return;
   const int row = leaf.begin + hw::thread();
-  const auto scaled = [&](int index) { return times_power_of_two(job.tridiagonal[index], -exponent); };
-  const R above = row > 0 ? scaled(job.n + row - 1) : 0;
-  const R below = scaled(job.n + row);
+  const auto scaled = [&](int index) { return times_power_of_two(problem.tridiagonal[index], -exponent); };
+  const R above = row > 0 ? scaled(problem.n + row - 1) : 0;
+  const R below = scaled(problem.n + row);
   shared.eigenvalues[hw::thread()] = scaled(row) - (std::fabs(above) + std::fabs(below));
   shared.couplings[hw::thread()] = below;
   shared.vectors(hw::thread(), 0) = 1;
 }
 
-/// The crew multiplies its row of `halves`, which has at most Width entries, by `mixing`. `to` may be `halves`.
+/// The subwarp multiplies its row of `halves`, which has at most Width entries, by `mixing`. `to` may be `halves`.
 template <int Width, class R>
-BATCHEIG_DEVICE void mix_row(const Merge<R>& merge, Crew crew, int columns, View<R> to) {
-  const int row = crew.index;
+BATCHEIG_DEVICE void mix_row(const Merge<R>& merge, Subwarp subwarp, int columns, View<R> to) {
+  const int row = subwarp.index;
   const bool active = row < merge.size;
   const int first = row < merge.left_size ? 0 : merge.left_size;
   const int width = row < merge.left_size ? merge.left_size : merge.size - merge.left_size;
@@ -74,7 +76,7 @@ BATCHEIG_DEVICE void mix_row(const Merge<R>& merge, Crew crew, int columns, View
   for (int k = 0; k < Width; ++k) entries[k] = active && k < width ? merge.halves(row, k) : 0;
   hw::sync_warp();
   if (!active) return;
-  for (int column = crew.member; column < columns; column += crew.size) {
+  for (int column = subwarp.lane; column < columns; column += subwarp.size) {
     R sums[2] = {};
     BATCHEIG_UNROLL
     for (int k = 0; k < Width; ++k) {
@@ -85,13 +87,13 @@ BATCHEIG_DEVICE void mix_row(const Merge<R>& merge, Crew crew, int columns, View
 }
 
 template <class R>
-BATCHEIG_DEVICE void solve_leaf(const LeafShared<R>& shared, int order, Crew crew, Wanted<R> wanted) {
+BATCHEIG_DEVICE void solve_leaf(const LeafShared<R>& shared, int order, Subwarp subwarp, Wanted<R> wanted) {
   const int levels = greater(1, depth_to_reach(order, 1));
   for (int level = 0; level < levels; ++level) {
     const int depth = levels - 1 - level;
-    const Node node = Node::holding(order, depth, lesser(crew.index, order - 1));
+    const Node node = Node::holding(order, depth, lesser(subwarp.index, order - 1));
     const Merge<R> merge = shared.merge_at(node);
-    const Crew within{crew.index - node.begin, crew.member, crew.size};
+    const Subwarp within{subwarp.index - node.begin, subwarp.lane, subwarp.size};
     const int count = depth == 0 ? wanted.count : node.size;
     merge_in_block(merge, within, depth == 0 ? wanted.first : 0, count);
     if (depth == 0) {
@@ -106,34 +108,34 @@ BATCHEIG_DEVICE void solve_leaf(const LeafShared<R>& shared, int order, Crew cre
 
 /// Writes the wanted eigenvalues of T, at its own scale.
 template <class T>
-BATCHEIG_DEVICE void write_eigenvalues(const Job<T>& job, const Real<T>* eigenvalues, int exponent) {
-  for (int i = hw::thread(); i < job.count; i += hw::threads()) {
-    job.eigenpairs[i] = times_power_of_two(eigenvalues[job.first + i], exponent);
+BATCHEIG_DEVICE void write_eigenvalues(const ProblemDescriptor<T>& problem, const Real<T>* eigenvalues, int exponent) {
+  for (int i = hw::thread(); i < problem.pairs; i += hw::threads()) {
+    problem.eigenpairs[i] = times_power_of_two(eigenvalues[problem.first + i], exponent);
   }
 }
 
 template <class T>
 BATCHEIG_KERNEL(leaf_max_threads, 4)
-void solve_leaves(const Job<T>* jobs, int crew_log2) {
+void solve_leaves(const ProblemDescriptor<T>* problems, int subwarp_log2) {
   using R = Real<T>;
-  const Job<T>& job = jobs[hw::block_y()];
-  const int depth = depth_to_reach(job.n, leaf_order);
-  if (hw::block_x() >= 1 << depth || has_failed(job)) return;
-  const auto tree = scratch_of<TreeScratch<R>>(job);
-  const int exponent = tridiagonal_exponent(job);
+  const ProblemDescriptor<T>& problem = problems[hw::block_y()];
+  const int depth = depth_to_reach(problem.n, leaf_order);
+  if (hw::block_x() >= 1 << depth || has_failed(problem)) return;
+  const auto tree = scratch_of<TreeScratch<R>>(problem);
+  const int exponent = tridiagonal_exponent(problem);
   if (hw::block_x() == 0 && hw::thread() == 0) {
     *tree.exponent = exponent;
-    if (stands_for_not_finite(exponent)) job.eigenpairs[0] = not_a_number<R>();
+    if (stands_for_not_finite(exponent)) problem.eigenpairs[0] = not_a_number<R>();
   }
   if (stands_for_not_finite(exponent)) return;
 
-  const Node leaf(job.n, depth, hw::block_x());
-  const auto shared = carve_shared<LeafShared<R>>();
-  tear_apart(job, leaf, exponent, shared);
+  const Node leaf(problem.n, depth, hw::block_x());
+  const auto shared = lay_out_shared<LeafShared<R>>();
+  tear_apart(problem, leaf, exponent, shared);
   hw::sync_block();
-  solve_leaf(shared, leaf.size, Crew::of_thread(hw::thread(), crew_log2), wanted_of(job, depth, leaf));
+  solve_leaf(shared, leaf.size, Subwarp::of_thread(hw::thread(), subwarp_log2), wanted_of(problem, depth, leaf));
   if (depth == 0) {
-    write_eigenvalues(job, shared.eigenvalues, exponent);
+    write_eigenvalues(problem, shared.eigenvalues, exponent);
   } else if (const int i = hw::thread(); i < leaf.size) {
     tree.eigenvalues[leaf.begin + i] = shared.eigenvalues[i];
     tree.couplings[leaf.begin + i] = shared.couplings[i];

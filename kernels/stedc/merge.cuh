@@ -95,16 +95,16 @@ struct Merge : MergeVectors<R> {
 };
 
 /// A few neighbouring lanes that work on one index of a merge together. Their number is a power of two.
-struct Crew {
+struct Subwarp {
   int index;
-  int member;
+  int lane;
   int size;
 
-  BATCHEIG_DEVICE static Crew of_thread(int thread, int size_log2) {
+  BATCHEIG_DEVICE static Subwarp of_thread(int thread, int size_log2) {
     return {thread >> size_log2, thread & ((1 << size_log2) - 1), 1 << size_log2};
   }
 
-  [[nodiscard]] BATCHEIG_DEVICE bool leads() const { return member == 0; }
+  [[nodiscard]] BATCHEIG_DEVICE bool is_first() const { return lane == 0; }
 
   /// Every lane of the warp must take part.
   template <class... Numbers>
@@ -157,9 +157,9 @@ struct Wanted {
 };
 
 template <class T>
-BATCHEIG_DEVICE Wanted<Real<T>> wanted_of(const Job<T>& job, int depth, Node node) {
-  if (depth == 0) return {job.first, job.count, column_major(job.eigenpairs + job.count, job.n)};
-  return {0, node.size, scratch_of<TreeScratch<Real<T>>>(job).vectors_at(depth).from(node.begin, 0)};
+BATCHEIG_DEVICE Wanted<Real<T>> wanted_of(const ProblemDescriptor<T>& problem, int depth, Node node) {
+  if (depth == 0) return {problem.first, problem.pairs, column_major(problem.eigenpairs + problem.pairs, problem.n)};
+  return {0, node.size, scratch_of<TreeScratch<Real<T>>>(problem).vectors_at(depth).from(node.begin, 0)};
 }
 
 }  // namespace batcheig::kernels

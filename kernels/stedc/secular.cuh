@@ -16,15 +16,15 @@ struct SecularValue {
 
 /// The function at x = origin + direction t, times direction, so that it rises with t whichever pole is the origin.
 template <class R>
-BATCHEIG_DEVICE SecularValue<R> evaluate_secular(const Merge<R>& merge, int poles, Crew crew, R inverse_rho, R origin,
-                                                 R direction, R t) {
+BATCHEIG_DEVICE SecularValue<R> evaluate_secular(const Merge<R>& merge, int poles, Subwarp subwarp, R inverse_rho,
+                                                 R origin, R direction, R t) {
   const R offset = direction * t;
   R sum = 0;
   R magnitude = 0;
   R slope = 0;
   R signed_slope = 0;
   BATCHEIG_UNROLL_BY(4)
-  for (int i = crew.member; i < poles; i += crew.size) {
+  for (int i = subwarp.lane; i < poles; i += subwarp.size) {
     const R inverse = reciprocal((merge.pole[i] - origin) - offset);
     const R term = merge.weight[i] * inverse;
     sum += term;
@@ -32,7 +32,7 @@ BATCHEIG_DEVICE SecularValue<R> evaluate_secular(const Merge<R>& merge, int pole
     slope += term * inverse;
     signed_slope += std::fabs(term) * inverse;
   }
-  crew.sum(sum, magnitude, slope, signed_slope);
+  subwarp.sum(sum, magnitude, slope, signed_slope);
   return {direction * (inverse_rho + sum), inverse_rho + magnitude, slope, (slope - direction * signed_slope) / 2};
 }
 
@@ -74,15 +74,15 @@ struct RootSearch {
 
 /// Picks the origin by the sign at the middle of the interval, and guesses from the two nearest poles.
 template <class R>
-BATCHEIG_DEVICE RootSearch<R> start_search(const Merge<R>& merge, int poles, Crew crew, R inverse_rho) {
+BATCHEIG_DEVICE RootSearch<R> start_search(const Merge<R>& merge, int poles, Subwarp subwarp, R inverse_rho) {
   const bool active = poles > 0;
-  const int own = crew.index;
+  const int own = subwarp.index;
   const bool last = own == poles - 1;
   const int other = last ? greater(own - 1, 0) : own + 1;
   const R own_pole = active ? merge.pole[own] : 0;
   const R gap = active ? merge.pole[other] - own_pole : 1;
   const R middle = last ? merge.rho() : gap / 2;
-  const R at_middle = evaluate_secular(merge, poles, crew, inverse_rho, own_pole, R(1), middle).value;
+  const R at_middle = evaluate_secular(merge, poles, subwarp, inverse_rho, own_pole, R(1), middle).value;
   if (!active) return {};
 
   const bool from_other = !last && at_middle < 0;
@@ -105,22 +105,22 @@ BATCHEIG_DEVICE RootSearch<R> start_search(const Merge<R>& merge, int poles, Cre
   return search;
 }
 
-/// The crew finds the root after pole crew.index, if there is one. The whole warp must call this.
+/// The subwarp finds the root after pole subwarp.index, if there is one. The whole warp must call this.
 template <class R>
-BATCHEIG_DEVICE void find_root(const Merge<R>& merge, Crew crew) {
+BATCHEIG_DEVICE void find_root(const Merge<R>& merge, Subwarp subwarp) {
   constexpr int fitted_steps = 40;  // Four is usual. Past this only bisection is left, which cannot fail.
   constexpr int most_steps = fitted_steps + 64;
   constexpr R epsilon = Limits<R>::epsilon;
-  const int poles = crew.index < merge.size && crew.index < *merge.chains ? *merge.chains : 0;
+  const int poles = subwarp.index < merge.size && subwarp.index < *merge.chains ? *merge.chains : 0;
   const R inverse_rho = poles > 0 ? reciprocal(merge.rho()) : 0;
-  RootSearch<R> search = start_search(merge, poles, crew, inverse_rho);
+  RootSearch<R> search = start_search(merge, poles, subwarp, inverse_rho);
 
   bool searching = poles > 1;
   bool middle_way = false;
   R previous = 0;
   for (int steps = 0; steps < most_steps && hw::any_in_warp(searching); ++steps) {
     const SecularValue<R> f =
-        evaluate_secular(merge, searching ? poles : 0, crew, inverse_rho, search.origin, search.direction, search.t);
+        evaluate_secular(merge, searching ? poles : 0, subwarp, inverse_rho, search.origin, search.direction, search.t);
     if (!searching) continue;
     (f.value < 0 ? search.inner : search.outer) = search.t;
     if (f.value * previous > 0 && std::fabs(f.value) > std::fabs(previous) * R(0.1)) middle_way = !middle_way;
@@ -137,10 +137,10 @@ BATCHEIG_DEVICE void find_root(const Merge<R>& merge, Crew crew) {
       search.move_to(steps < fitted_steps ? search.t + step : R(-1));
     }
   }
-  if (poles == 0 || !crew.leads()) return;
-  merge.origin[crew.index] = search.origin;
-  merge.offset[crew.index] = search.direction * search.t;
-  merge.value[merge.head[crew.index]] = (search.origin + search.direction * search.t) * merge.unit();
+  if (poles == 0 || !subwarp.is_first()) return;
+  merge.origin[subwarp.index] = search.origin;
+  merge.offset[subwarp.index] = search.direction * search.t;
+  merge.value[merge.head[subwarp.index]] = (search.origin + search.direction * search.t) * merge.unit();
 }
 
 }  // namespace batcheig::kernels

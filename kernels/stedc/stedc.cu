@@ -13,26 +13,26 @@ constexpr int step_threads = 128;
 
 /// One of the blocks that work on a node. The grid gives each node of a depth the same number.
 template <class T>
-struct NodeTask {
+struct NodeBlock {
   using R = Real<T>;
 
-  const Job<T>& job;
+  const ProblemDescriptor<T>& problem;
   int depth;
   int block;
   Node node;
   TreeScratch<R> tree;
   Wanted<R> wanted;
 
-  BATCHEIG_DEVICE NodeTask(const Job<T>* jobs, int node_depth)
-      : job(jobs[hw::block_y()]),
+  BATCHEIG_DEVICE NodeBlock(const ProblemDescriptor<T>* problems, int node_depth)
+      : problem(problems[hw::block_y()]),
         depth(node_depth),
         block(hw::block_x() >> depth),
-        node(job.n, depth, hw::block_x() & ((1 << depth) - 1)),
-        tree(scratch_of<TreeScratch<R>>(job)),
-        wanted(wanted_of(job, depth, node)) {}
+        node(problem.n, depth, hw::block_x() & ((1 << depth) - 1)),
+        tree(scratch_of<TreeScratch<R>>(problem)),
+        wanted(wanted_of(problem, depth, node)) {}
 
   [[nodiscard]] BATCHEIG_DEVICE bool is_void() const {
-    return has_failed(job) || stands_for_not_finite(*tree.exponent);
+    return has_failed(problem) || stands_for_not_finite(*tree.exponent);
   }
 
   [[nodiscard]] BATCHEIG_DEVICE Merge<R> merge(const MergeVectors<R>& vectors) const {
@@ -51,17 +51,17 @@ struct NodeTask {
 
 template <class T>
 BATCHEIG_KERNEL(merge_max_threads, 2)
-void merge_small(const Job<T>* jobs, int depth, int crew_log2) {
-  const NodeTask<T> task(jobs, depth);
+void merge_small(const ProblemDescriptor<T>* problems, int depth, int subwarp_log2) {
+  const NodeBlock<T> task(problems, depth);
   if (task.is_void()) return;
-  merge_in_block(task.merge(carve_shared<MergeVectors<Real<T>>>(task.node.size)),
-                 Crew::of_thread(hw::thread(), crew_log2), task.wanted.first, task.wanted.count);
+  merge_in_block(task.merge(lay_out_shared<MergeVectors<Real<T>>>(task.node.size)),
+                 Subwarp::of_thread(hw::thread(), subwarp_log2), task.wanted.first, task.wanted.count);
 }
 
 template <class T>
 BATCHEIG_KERNEL(merge_max_threads, 2)
-void sort_and_deflate(const Job<T>* jobs, int depth) {
-  const NodeTask<T> task(jobs, depth);
+void sort_and_deflate(const ProblemDescriptor<T>* problems, int depth) {
+  const NodeBlock<T> task(problems, depth);
   if (task.is_void()) return;
   const auto merge = task.merge();
   for (int row = hw::thread(); row < merge.size; row += hw::threads()) sort_row(merge, row);
@@ -73,30 +73,30 @@ enum class Step { roots, weights, vectors };
 
 template <class T, Step Which>
 BATCHEIG_KERNEL(step_threads, 8)
-void merge_step(const Job<T>* jobs, int depth, int crew_log2) {
-  const NodeTask<T> task(jobs, depth);
+void merge_step(const ProblemDescriptor<T>* problems, int depth, int subwarp_log2) {
+  const NodeBlock<T> task(problems, depth);
   if (task.is_void()) return;
   const auto merge = task.merge();
-  const Crew crew = Crew::of_thread(task.block * step_threads + hw::thread(), crew_log2);
+  const Subwarp subwarp = Subwarp::of_thread(task.block * step_threads + hw::thread(), subwarp_log2);
   if constexpr (Which == Step::roots) {
-    find_root(merge, crew);
+    find_root(merge, subwarp);
   } else if constexpr (Which == Step::weights) {
-    correct_weight(merge, crew);
-    rank_eigenvalue(merge, crew);
+    correct_weight(merge, subwarp);
+    rank_eigenvalue(merge, subwarp);
   } else {
-    write_vector(merge, crew, task.wanted.first, task.wanted.count);
+    write_vector(merge, subwarp, task.wanted.first, task.wanted.count);
   }
 }
 
 /// Multiplies each half's eigenvectors by its rows of `mixing`.
 template <class T>
 BATCHEIG_KERNEL(tile_threads, tile_min_blocks)
-void mix_halves(const Job<T>* jobs, int depth, int row_tiles) {
+void mix_halves(const ProblemDescriptor<T>* problems, int depth, int row_tiles) {
   using R = Real<T>;
-  const NodeTask<T> task(jobs, depth);
+  const NodeBlock<T> task(problems, depth);
   if (task.is_void()) return;
   const Merge<R> merge = task.merge();
-  if (depth == 0 && task.block == 0) write_eigenvalues(task.job, merge.eigenvalues, *task.tree.exponent);
+  if (depth == 0 && task.block == 0) write_eigenvalues(task.problem, merge.eigenvalues, *task.tree.exponent);
 
   const bool in_left = task.block % 2 == 0;
   const int start = in_left ? 0 : merge.left_size;
@@ -107,7 +107,7 @@ void mix_halves(const Job<T>* jobs, int depth, int row_tiles) {
   const int columns = task.wanted.count - left;
   if (rows <= 0 || columns <= 0) return;
 
-  const auto buffers = carve_shared<TileBuffers<R>>();
+  const auto buffers = lay_out_shared<TileBuffers<R>>();
   const auto fetch = [&](int chunk) {
     const int k = chunk * chunk_depth;
     buffers.template left<Along::outer>(chunk).fetch(merge.halves.from(start + top, k), rows, order - k);
@@ -123,47 +123,48 @@ void mix_halves(const Job<T>* jobs, int depth, int row_tiles) {
   tile.store(task.wanted.vectors.from(start + top, left), rows, columns);
 }
 
-int crew_size_log2(long indices, int largest_crew, const DeviceLimits& limits) {
+int subwarp_size_log2(long indices, int largest_subwarp, const DeviceLimits& limits) {
   const long busy_lanes = static_cast<long>(tuning::busy_lanes) * limits.multiprocessors;
   int log2 = 0;
-  while (2 << log2 <= largest_crew && indices << (log2 + 1) <= busy_lanes) ++log2;
+  while (2 << log2 <= largest_subwarp && indices << (log2 + 1) <= busy_lanes) ++log2;
   return log2;
 }
 
 template <class T>
 void launch_leaves(const Group<T>& group, int depth) {
   const long rows = static_cast<long>(group.size()) * leaf_order << depth;
-  const int crew_log2 = crew_size_log2(rows, leaf_max_threads / leaf_order, group.queue.limits);
-  hw::launch(solve_leaves<T>, {1 << depth, group.size(), leaf_order << crew_log2, bytes_of<LeafShared<Real<T>>>()},
-             group.queue, group.table, crew_log2);
+  const int subwarp_log2 = subwarp_size_log2(rows, leaf_max_threads / leaf_order, group.queue.limits);
+  hw::launch(solve_leaves<T>, {1 << depth, group.size(), leaf_order << subwarp_log2, bytes_of<LeafShared<Real<T>>>()},
+             group.queue, group.table, subwarp_log2);
 }
 
 template <class T>
 void launch_merges(const Group<T>& group, int depth) {
-  const int jobs = jobs_larger_than(group, leaf_order << depth);
+  const int problems = problems_larger_than(group, leaf_order << depth);
   const int nodes = 1 << depth;
   const int size = ceil_div(group.largest_n(), nodes);
-  const int columns = depth == 0 ? largest_count(group) : size;
-  const long rows = static_cast<long>(jobs) * group.largest_n();
+  const int columns = depth == 0 ? most_pairs(group) : size;
+  const long rows = static_cast<long>(problems) * group.largest_n();
 
   if (size <= tuning::largest_merge_in_block) {
-    const int crew_log2 = crew_size_log2(rows, merge_max_threads / size, group.queue.limits);
-    const LaunchShape shape{nodes, jobs, round_up(size << crew_log2, warp_size), bytes_of<MergeVectors<Real<T>>>(size)};
-    hw::launch(merge_small<T>, shape, group.queue, group.table, depth, crew_log2);
+    const int subwarp_log2 = subwarp_size_log2(rows, merge_max_threads / size, group.queue.limits);
+    const LaunchShape shape{nodes, problems, round_up(size << subwarp_log2, warp_size),
+                            bytes_of<MergeVectors<Real<T>>>(size)};
+    hw::launch(merge_small<T>, shape, group.queue, group.table, depth, subwarp_log2);
   } else {
-    const int crew_log2 = crew_size_log2(rows, warp_size, group.queue.limits);
-    const auto launch_step = [&](auto kernel, int crews) {
-      hw::launch(kernel, {nodes * ceil_div(crews << crew_log2, step_threads), jobs, step_threads}, group.queue,
-                 group.table, depth, crew_log2);
+    const int subwarp_log2 = subwarp_size_log2(rows, warp_size, group.queue.limits);
+    const auto launch_step = [&](auto kernel, int subwarps) {
+      hw::launch(kernel, {nodes * ceil_div(subwarps << subwarp_log2, step_threads), problems, step_threads},
+                 group.queue, group.table, depth, subwarp_log2);
     };
-    hw::launch(sort_and_deflate<T>, {nodes, jobs, merge_max_threads}, group.queue, group.table, depth);
+    hw::launch(sort_and_deflate<T>, {nodes, problems, merge_max_threads}, group.queue, group.table, depth);
     launch_step(merge_step<T, Step::roots>, size);
     launch_step(merge_step<T, Step::weights>, size);
     launch_step(merge_step<T, Step::vectors>, columns);
   }
   const int row_tiles = ceil_div(ceil_div(size, 2), tile_rows);
   const int tiles = 2 * row_tiles * ceil_div(columns, tile_columns<Real<T>>);
-  hw::launch(mix_halves<T>, tile_launch<Real<T>>(nodes * tiles, jobs), group.queue, group.table, depth, row_tiles);
+  hw::launch(mix_halves<T>, tile_launch<Real<T>>(nodes * tiles, problems), group.queue, group.table, depth, row_tiles);
 }
 
 }  // namespace

@@ -23,8 +23,9 @@ struct SturmSequence {
   int exponent;
 
   template <class T>
-  BATCHEIG_DEVICE explicit SturmSequence(const Job<T>& job) : diagonal(hw::in_global(job.tridiagonal)), n(job.n) {
-    const R norm = tridiagonal_norm(job);
+  BATCHEIG_DEVICE explicit SturmSequence(const ProblemDescriptor<T>& problem)
+      : diagonal(hw::in_global(problem.tridiagonal)), n(problem.n) {
+    const R norm = tridiagonal_norm(problem);
     finite = is_finite(norm);
     exponent = finite && norm >= Limits<R>::smallest ? std::ilogb(norm) + 1 : 0;
   }
@@ -46,107 +47,109 @@ struct SturmSequence {
   }
 };
 
-/// A warp for each job: even lanes count up to the lower end, odd ones up to the upper.
+/// A warp for each problem: even lanes count up to the lower end, odd ones up to the upper.
 template <class T>
 BATCHEIG_KERNEL(warp_size, 32)
-void count_in_window(Job<T>* jobs, Window<Real<T>>* windows) {
+void count_in_interval(ProblemDescriptor<T>* problems, Interval<Real<T>>* intervals) {
   using R = Real<T>;
-  Job<T>& job = jobs[hw::block_x()];
-  Window<R>& window = windows[hw::block_x()];
-  if (has_failed(job) || !window.by_value) return;
-  const SturmSequence<R> sturm(job);
-  const R end = scaled_end(lane() % 2 == 0 ? window.lower : window.upper, job.a_exponent + sturm.exponent);
+  ProblemDescriptor<T>& problem = problems[hw::block_x()];
+  Interval<R>& interval = intervals[hw::block_x()];
+  if (has_failed(problem) || !interval.by_value) return;
+  const SturmSequence<R> sturm(problem);
+  const R end = scaled_end(lane() % 2 == 0 ? interval.lower : interval.upper, problem.a_exponent + sturm.exponent);
   const R bound = sturm.bound;
   const int first = sturm.count_up_to(greater(-bound, lesser(end, bound)));
   const int found = greater(hw::shuffle_xor(first, 1) - first, 0);
   hw::sync_warp();
   if (lane() != 0) return;
 
-  window.found = found;
+  interval.found = found;
   if (!sturm.finite) {
-    job.verdict = {Status::no_convergence, Stage::stedc};
+    problem.info = {Status::no_convergence, Stage::stedc};
   } else if (found == 0) {
-    job.verdict = {nothing_selected};
-  } else if (found > job.count) {
-    job.verdict = {Status::output_too_small, Stage::stedc};
+    problem.info = {nothing_selected};
+  } else if (found > problem.pairs) {
+    problem.info = {Status::output_too_small, Stage::stedc};
   } else {
-    job.first = first;
-    job.count = found;
+    problem.first = first;
+    problem.pairs = found;
   }
 }
 
 /// The floating-point numbers from -2 to 2, numbered in ascending order. Bisecting on these numbers is free of
 /// rounding, and ends at two neighbours after as many steps as R has bits, however small the eigenvalue.
 template <class R>
-struct Ladder {
-  using Rung = std::conditional_t<sizeof(R) == sizeof(float), std::uint32_t, std::uint64_t>;
-  static constexpr Rung zero = Rung{1} << (8 * sizeof(R) - 2);  ///< Also the bits of 2.
-  static constexpr Rung top = 2 * zero;
+struct FloatOrder {
+  using Ordinal = std::conditional_t<sizeof(R) == sizeof(float), std::uint32_t, std::uint64_t>;
+  static constexpr Ordinal zero = Ordinal{1} << (8 * sizeof(R) - 2);  ///< Also the bits of 2.
+  static constexpr Ordinal top = 2 * zero;
 
-  BATCHEIG_DEVICE static R value(Rung rung) {
-    const Rung bits = rung < zero ? zero - rung : rung - zero;
+  BATCHEIG_DEVICE static R value(Ordinal ordinal) {
+    const Ordinal bits = ordinal < zero ? zero - ordinal : ordinal - zero;
     R size = 0;
     memcpy(&size, &bits, sizeof(R));
-    return rung < zero ? -size : size;
+    return ordinal < zero ? -size : size;
   }
 };
 
-/// The least shift that has more than `index` eigenvalues up to it. Each round the crew's members cut the bracket into
-/// one part more than they are. All crews descend the same tree of brackets, and a larger index never takes an earlier
-/// branch, so the results ascend even where rounding makes the counts do otherwise. The whole warp must call this.
+/// The least shift that has more than `index` eigenvalues up to it. Each round the subwarp's lanes cut the bracket into
+/// one part more than they are. All subwarps descend the same tree of brackets, and a larger index never takes an
+/// earlier branch, so the results ascend even where rounding makes the counts do otherwise. The whole warp must call
+/// this.
 template <class R>
-BATCHEIG_DEVICE R multisect(const SturmSequence<R>& sturm, Crew crew, int index) {
-  using Rung = typename Ladder<R>::Rung;
-  Rung low = 0;
-  Rung high = Ladder<R>::top;
-  for (Rung step = high; step > 1;) {
-    step = (step + crew.size) / (crew.size + 1);
-    const Rung cut = lesser<Rung>(low + step * (crew.member + 1), high);
-    int cuts_below = sturm.count_up_to(Ladder<R>::value(cut)) <= index && cut < high ? 1 : 0;
-    crew.sum(cuts_below);
+BATCHEIG_DEVICE R multisect(const SturmSequence<R>& sturm, Subwarp subwarp, int index) {
+  using Ordinal = typename FloatOrder<R>::Ordinal;
+  Ordinal low = 0;
+  Ordinal high = FloatOrder<R>::top;
+  for (Ordinal step = high; step > 1;) {
+    step = (step + subwarp.size) / (subwarp.size + 1);
+    const Ordinal cut = lesser<Ordinal>(low + step * (subwarp.lane + 1), high);
+    int cuts_below = sturm.count_up_to(FloatOrder<R>::value(cut)) <= index && cut < high ? 1 : 0;
+    subwarp.sum(cuts_below);
     low += step * cuts_below;
-    high = lesser<Rung>(low + step, high);
+    high = lesser<Ordinal>(low + step, high);
   }
-  return Ladder<R>::value(high);
+  return FloatOrder<R>::value(high);
 }
 
 template <class T>
 BATCHEIG_KERNEL(warp_size, 32)
-void find_eigenvalues(const Job<T>* jobs, int crew_log2) {
+void find_eigenvalues(const ProblemDescriptor<T>* problems, int subwarp_log2) {
   using R = Real<T>;
-  const Job<T>& job = jobs[hw::block_y()];
+  const ProblemDescriptor<T>& problem = problems[hw::block_y()];
   const int first_thread = hw::block_x() * warp_size;
-  if (first_thread >> crew_log2 >= job.count || has_failed(job)) return;
-  const Crew crew = Crew::of_thread(first_thread + lane(), crew_log2);
-  const SturmSequence<R> sturm(job);
-  const R value = sturm.finite ? multisect(sturm, crew, job.first + crew.index) : not_a_number<R>();
-  if (crew.index < job.count && crew.leads()) job.eigenpairs[crew.index] = times_power_of_two(value, sturm.exponent);
+  if (first_thread >> subwarp_log2 >= problem.pairs || has_failed(problem)) return;
+  const Subwarp subwarp = Subwarp::of_thread(first_thread + lane(), subwarp_log2);
+  const SturmSequence<R> sturm(problem);
+  const R value = sturm.finite ? multisect(sturm, subwarp, problem.first + subwarp.index) : not_a_number<R>();
+  if (subwarp.index < problem.pairs && subwarp.is_first())
+    problem.eigenpairs[subwarp.index] = times_power_of_two(value, sturm.exponent);
 }
 
-/// Larger crews take fewer rounds but do more work, so they grow only into lanes that would be idle.
-int crew_size_log2(int jobs, int count, const DeviceLimits& limits) {
-  const long lanes_per_job = greater<long>(warp_size, 512L * limits.multiprocessors / jobs);
+/// Larger subwarps take fewer rounds but do more work, so they grow only into lanes that would be idle.
+int subwarp_size_log2(int problems, int count, const DeviceLimits& limits) {
+  const long lanes_per_problem = greater<long>(warp_size, 512L * limits.multiprocessors / problems);
   int log2 = 0;
-  while (2 << log2 <= warp_size && count << (log2 + 1) <= lanes_per_job) ++log2;
+  while (2 << log2 <= warp_size && count << (log2 + 1) <= lanes_per_problem) ++log2;
   return log2;
 }
 
 }  // namespace
 
 template <class T>
-void open_windows(const Group<T>& group) {
-  hw::launch(count_in_window<T>, {group.size(), 1, warp_size}, group.queue, group.table, group.windows.data());
+void select_intervals(const Group<T>& group) {
+  hw::launch(count_in_interval<T>, {group.size(), 1, warp_size}, group.queue, group.table, group.intervals.data());
 }
 
 template <class T>
 void bisect(const Group<T>& group) {
-  const int count = largest_count(group);
-  const int crew_log2 = crew_size_log2(group.size(), count, group.queue.limits);
-  hw::launch(find_eigenvalues<T>, {ceil_div(count << crew_log2, warp_size), group.size(), warp_size}, group.queue,
-             group.table, crew_log2);
+  const int count = most_pairs(group);
+  const int subwarp_log2 = subwarp_size_log2(group.size(), count, group.queue.limits);
+  hw::launch(find_eigenvalues<T>, {ceil_div(count << subwarp_log2, warp_size), group.size(), warp_size}, group.queue,
+             group.table, subwarp_log2);
 }
 
-BATCHEIG_INSTANTIATE_STAGE(open_windows)
+BATCHEIG_INSTANTIATE_STAGE(select_intervals)
 BATCHEIG_INSTANTIATE_STAGE(bisect)
 
 }  // namespace batcheig::kernels

@@ -1,6 +1,6 @@
 // Z = L^-H Y.
 #include "kernels/common/group_sizes.hpp"
-#include "kernels/gemm/strips.cuh"
+#include "kernels/gemm/column_panels.cuh"
 #include "kernels/gemm/triangular_solve.cuh"
 #include "kernels/stages.hpp"
 
@@ -9,15 +9,16 @@ namespace {
 
 /// With rows and columns in reverse order, L^H is lower triangular.
 template <class T, int Columns>
-BATCHEIG_KERNEL(tile_threads, (strip_min_blocks<T, Columns>))
-void solve_backwards(const Job<T>* jobs) {
-  const Job<T>& job = jobs[hw::block_y()];
-  const int n = job.n;
+BATCHEIG_KERNEL(tile_threads, (panel_min_blocks<T, Columns>))
+void solve_backwards(const ProblemDescriptor<T>* problems) {
+  const ProblemDescriptor<T>& problem = problems[hw::block_y()];
+  const int n = problem.n;
   const int left = hw::block_x() * Columns;
-  if (left >= job.count || !has_b(job) || !has_eigenpairs(job)) return;
-  const View<T> reversed = workspace_of(job).factor.upside_down(n).transposed().upside_down(n);
-  const View<T> strip = scratch_of<BackTransform<T>>(job).vectors.from(0, left).upside_down(n);
-  solve_strip<Columns>(LowerTriangle<T, Along::depth, true>{reversed, n}, strip, false, strip, job.count - left);
+  if (left >= problem.pairs || !has_b(problem) || !has_eigenpairs(problem)) return;
+  const View<T> reversed = workspace_of(problem).factor.upside_down(n).transposed().upside_down(n);
+  const View<T> panel = scratch_of<BackTransform<T>>(problem).vectors.from(0, left).upside_down(n);
+  solve_column_panel<Columns>(LowerTriangle<T, Along::depth, true>{reversed, n}, panel, false, panel,
+                              problem.pairs - left);
 }
 
 }  // namespace
@@ -25,8 +26,8 @@ void solve_backwards(const Job<T>* jobs) {
 template <class T>
 void trsm(const Group<T>& group) {
   if (!any_has_b(group)) return;
-  with_strips(group, largest_count(group), [&]<int Columns>(Constant<Columns>, const LaunchShape& strips) {
-    hw::launch(solve_backwards<T, Columns>, strips, group.queue, group.table);
+  with_column_panels(group, most_pairs(group), [&]<int Columns>(Constant<Columns>, const LaunchShape& panels) {
+    hw::launch(solve_backwards<T, Columns>, panels, group.queue, group.table);
   });
 }
 

@@ -1,7 +1,7 @@
 // Y = Q S, 64 reflectors at a time. With their vectors as the columns of V, in the order in which they act, a block
 // of reflectors is I - V G^-1 V^H, where G is the strict lower triangle of V^H V with 1 / tau on its diagonal.
 #include "kernels/common/group_sizes.hpp"
-#include "kernels/gemm/strips.cuh"
+#include "kernels/gemm/column_panels.cuh"
 #include "kernels/gemm/triangular_solve.cuh"
 #include "kernels/stages.hpp"
 
@@ -18,11 +18,11 @@ struct ReflectorBlock {
   View<T> vectors;    ///< Indexed (reflector, row).
   View<T> couplings;  ///< G, but with tau itself on the diagonal: it may be zero.
 
-  BATCHEIG_DEVICE ReflectorBlock(const Job<T>& job, int start)
-      : count(lesser(reflector_block, job.n - 1 - start)),
-        rows(job.n - start),
-        vectors(workspace_of(job).matrix.from(start, start).transposed().upside_down(count)),
-        couplings(scratch_of<BackTransform<T>>(job).couplings.from(0, start)) {}
+  BATCHEIG_DEVICE ReflectorBlock(const ProblemDescriptor<T>& problem, int start)
+      : count(lesser(reflector_block, problem.n - 1 - start)),
+        rows(problem.n - start),
+        vectors(workspace_of(problem).matrix.from(start, start).transposed().upside_down(count)),
+        couplings(scratch_of<BackTransform<T>>(problem).couplings.from(0, start)) {}
 
   [[nodiscard]] BATCHEIG_DEVICE bool stores(int reflector, int row) const {
     return reflector < count && row < rows && row + reflector >= count;
@@ -39,7 +39,7 @@ struct ReflectorBlock {
 /// V^H X, where fetch_x(target, chunk) fetches rows of X.
 template <int Columns, class T, class Fetch>
 BATCHEIG_DEVICE Tile<T, Columns> project(const ReflectorBlock<T>& block, int columns, Fetch fetch_x) {
-  const auto buffers = carve_shared<TileBuffers<T, Columns>>();
+  const auto buffers = lay_out_shared<TileBuffers<T, Columns>>();
   const auto fetch = [&](int chunk) {
     block.fetch_rows(buffers.template left<Along::depth>(chunk), 0, chunk);
     fetch_x(buffers.template right<Along::depth>(chunk), chunk);
@@ -57,14 +57,14 @@ BATCHEIG_DEVICE Tile<T, Columns> project(const ReflectorBlock<T>& block, int col
 
 template <class T>
 BATCHEIG_KERNEL(tile_threads, tile_min_blocks)
-void couple_reflectors(const Job<T>* jobs) {
+void couple_reflectors(const ProblemDescriptor<T>* problems) {
   constexpr int per_block = reflector_block / tile_columns<T>;
-  const Job<T>& job = jobs[hw::block_y()];
+  const ProblemDescriptor<T>& problem = problems[hw::block_y()];
   const int start = hw::block_x() / per_block * reflector_block;
   const int left = hw::block_x() % per_block * tile_columns<T>;
-  if (start + left >= job.n - 1 || has_failed(job)) return;
-  const ReflectorBlock<T> block(job, start);
-  const T* tau = workspace_of(job).tau + start;
+  if (start + left >= problem.n - 1 || has_failed(problem)) return;
+  const ReflectorBlock<T> block(problem, start);
+  const T* tau = workspace_of(problem).tau + start;
 
   project<tile_columns<T>>(block, block.count - left, [&](auto target, int chunk) {
     block.fetch_rows(target, left, chunk);
@@ -74,14 +74,14 @@ void couple_reflectors(const Job<T>* jobs) {
   });
 }
 
-/// strip -= V W, where solve_tile has left W in the buffers.
+/// column panel -= V W, where solve_tile has left W in the buffers.
 template <int Columns, class T>
-BATCHEIG_DEVICE void subtract_reflected(const ReflectorBlock<T>& block, View<T> strip, int columns) {
-  const auto buffers = carve_shared<TileBuffers<T, Columns>>();
+BATCHEIG_DEVICE void subtract_reflected(const ReflectorBlock<T>& block, View<T> panel, int columns) {
+  const auto buffers = lay_out_shared<TileBuffers<T, Columns>>();
   const int depth_chunks = ceil_div(block.count, chunk_depth);
   for (int top = 0; top < block.rows; top += tile_rows) {
     Tile<T, Columns> tile;
-    tile.load(strip.from(top, 0), block.rows - top, columns);
+    tile.load(panel.from(top, 0), block.rows - top, columns);
     const auto fetch = [&](int chunk) {
       const int first = chunk * chunk_depth;
       buffers.template left<Along::outer>(chunk).fetch(block.vectors.from(first, top).transposed(),
@@ -94,12 +94,12 @@ BATCHEIG_DEVICE void subtract_reflected(const ReflectorBlock<T>& block, View<T> 
                                                  buffers.template right<Along::depth>(chunk), first_nonzero,
                                                  block.rows - top);
     });
-    tile.store(strip.from(top, 0), block.rows - top, columns);
+    tile.store(panel.from(top, 0), block.rows - top, columns);
   }
 }
 
 template <int Columns, class T>
-BATCHEIG_DEVICE void widen_strip(View<Real<T>> from, View<T> to, int rows, int columns) {
+BATCHEIG_DEVICE void widen_panel(View<Real<T>> from, View<T> to, int rows, int columns) {
   for (int top = 0; top < rows; top += tile_rows) {
     Tile<T, Columns> tile;
     tile.for_each([&](T& x, int i, int j) { x = from_real<T>(top + i < rows && j < columns ? from(top + i, j) : 0); });
@@ -107,27 +107,28 @@ BATCHEIG_DEVICE void widen_strip(View<Real<T>> from, View<T> to, int rows, int c
   }
 }
 
-/// A block takes a strip of eigenvectors through all the reflectors.
+/// A block takes a column panel of eigenvectors through all the reflectors.
 template <class T, int Columns>
-BATCHEIG_KERNEL(tile_threads, (strip_min_blocks<T, Columns>))
-void apply_reflectors(const Job<T>* jobs) {
-  const Job<T>& job = jobs[hw::block_y()];
-  const int n = job.n;
+BATCHEIG_KERNEL(tile_threads, (panel_min_blocks<T, Columns>))
+void apply_reflectors(const ProblemDescriptor<T>* problems) {
+  const ProblemDescriptor<T>& problem = problems[hw::block_y()];
+  const int n = problem.n;
   const int left = hw::block_x() * Columns;
-  if (left >= job.count || !has_eigenpairs(job)) return;
-  const int columns = lesser(Columns, job.count - left);
-  const View<T> vectors = scratch_of<BackTransform<T>>(job).vectors.from(0, left);
-  widen_strip<Columns>(column_major(hw::in_global(job.eigenpairs) + job.count, n).from(0, left), vectors, n, columns);
+  if (left >= problem.pairs || !has_eigenpairs(problem)) return;
+  const int columns = lesser(Columns, problem.pairs - left);
+  const View<T> vectors = scratch_of<BackTransform<T>>(problem).vectors.from(0, left);
+  widen_panel<Columns>(column_major(hw::in_global(problem.eigenpairs) + problem.pairs, n).from(0, left), vectors, n,
+                       columns);
 
   for (int start = round_up(n - 1, reflector_block) - reflector_block; start >= 0; start -= reflector_block) {
-    const ReflectorBlock<T> block(job, start);
-    const View<T> strip = vectors.from(start, 0);
+    const ReflectorBlock<T> block(problem, start);
+    const View<T> panel = vectors.from(start, 0);
     Tile<T, Columns> weights = project<Columns>(block, columns, [&](auto target, int chunk) {
-      target.fetch(strip.from(chunk * chunk_depth, 0).transposed(), columns, block.rows - chunk * chunk_depth);
+      target.fetch(panel.from(chunk * chunk_depth, 0).transposed(), columns, block.rows - chunk * chunk_depth);
     });
-    solve_tile(weights, LowerTriangle<T, Along::outer, false>{block.couplings, block.count}, 0, strip, columns,
+    solve_tile(weights, LowerTriangle<T, Along::outer, false>{block.couplings, block.count}, 0, panel, columns,
                [](T tau) { return tau; });
-    subtract_reflected<Columns>(block, strip, columns);
+    subtract_reflected<Columns>(block, panel, columns);
   }
 }
 
@@ -137,8 +138,8 @@ template <class T>
 void unmtr(const Group<T>& group) {
   hw::launch(couple_reflectors<T>, tile_launch<T>(ceil_div(group.largest_n(), tile_columns<T>), group.size()),
              group.queue, group.table);
-  with_strips(group, largest_count(group), [&]<int Columns>(Constant<Columns>, const LaunchShape& strips) {
-    hw::launch(apply_reflectors<T, Columns>, strips, group.queue, group.table);
+  with_column_panels(group, most_pairs(group), [&]<int Columns>(Constant<Columns>, const LaunchShape& panels) {
+    hw::launch(apply_reflectors<T, Columns>, panels, group.queue, group.table);
   });
 }
 

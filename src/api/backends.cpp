@@ -50,7 +50,7 @@ void check_options(const Options& options) {
 
 int gpu_count() { return static_cast<int>(cuda::make_devices().size()); }
 
-dispatch::Fleet api::open_devices(const Options& options) {
+dispatch::DeviceSet api::open_devices(const Options& options) {
   check_options(options);
   const Backend backend = options.backend == Backend::automatic ? backend_from_environment() : options.backend;
 
@@ -64,7 +64,7 @@ dispatch::Fleet api::open_devices(const Options& options) {
         "GPU of compute capability 8.0 or more");
   }
   devices.push_back(cpu::make_device(options.workspace_limit));
-  using Cpu = dispatch::Fleet::Cpu;
+  using Cpu = dispatch::DeviceSet::Cpu;
   return {std::move(devices), backend == Backend::automatic ? Cpu::when_sooner : Cpu::in_reserve};
 }
 

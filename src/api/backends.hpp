@@ -5,12 +5,12 @@
 #include <span>
 
 #include "batcheig/solver.hpp"
-#include "dispatch/fleet.hpp"
+#include "dispatch/device_set.hpp"
 
 namespace batcheig::api {
 
 /// Checks all the options. Throws as Solver's constructor does.
-dispatch::Fleet open_devices(const Options& options);
+dispatch::DeviceSet open_devices(const Options& options);
 
 /// Finds out where the tasks' arrays are, and throws if a device at `first` and its kind cannot reach them.
 void locate(core::Location first, std::span<core::Task> tasks, core::ScalarType scalar);

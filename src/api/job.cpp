@@ -41,15 +41,15 @@ void record_outcomes(const dispatch::Call& call, Report::Contents& report) {
 }  // namespace
 
 void Job::State::open_report(std::shared_ptr<Report::Contents> contents, std::size_t problems,
-                             const dispatch::Fleet& fleet, Backend backend) {
+                             const dispatch::DeviceSet& device_set, Backend backend) {
   size_ = problems;
   report_is_complete_ = false;
   contents_ = std::move(contents);
   contents_->failures = 0;
   contents_->problems.assign(problems, {.backend = backend});
-  contents_->loads.resize(fleet.size());
-  for (std::size_t device = 0; device < fleet.size(); ++device) {
-    contents_->loads[device] = {.backend = fleet[device].backend(), .device = fleet[device].location()};
+  contents_->loads.resize(device_set.size());
+  for (std::size_t device = 0; device < device_set.size(); ++device) {
+    contents_->loads[device] = {.backend = device_set[device].backend(), .device = device_set[device].location()};
   }
 }
 
@@ -95,7 +95,7 @@ void Job::cancel() noexcept {
 }
 
 std::size_t Job::progress() const noexcept {
-  return state_ == nullptr ? 0 : size() - state_->call.tasks.size() + state_->call.watch.ended;
+  return state_ == nullptr ? 0 : size() - state_->call.tasks.size() + state_->call.progress.ended;
 }
 
 std::size_t Job::size() const noexcept { return state_ == nullptr ? 0 : state_->size(); }

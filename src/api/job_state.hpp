@@ -17,9 +17,9 @@ class [[gnu::visibility("hidden")]] Job::State {
  public:
   explicit State(std::shared_ptr<dispatch::Dispatcher> its_dispatcher) : dispatcher(std::move(its_dispatcher)) {}
 
-  /// Starts the report, which then needs the fleet no more. Problems that never became tasks are ok on `backend`.
-  void open_report(std::shared_ptr<Report::Contents> contents, std::size_t problems, const dispatch::Fleet& fleet,
-                   Backend backend);
+  /// Starts the report, which then needs the device set no more. Problems that never became tasks are ok on `backend`.
+  void open_report(std::shared_ptr<Report::Contents> contents, std::size_t problems,
+                   const dispatch::DeviceSet& device_set, Backend backend);
 
   /// Once the call has ended. Any number of threads may ask.
   Report report();

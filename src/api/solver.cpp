@@ -41,16 +41,16 @@ class [[gnu::visibility("hidden")]] Solver::Implementation {
  public:
   explicit Implementation(const Options& options)
       : options_(options),
-        fleet_(api::open_devices(options)),
+        device_set_(api::open_devices(options)),
         dispatcher_(std::make_shared<dispatch::Dispatcher>(
-            fleet_, dispatch::Policy{options.coalesce, options.queue_limit, options.trace_file})) {}
+            device_set_, dispatch::Policy{options.coalesce, options.queue_limit, options.trace_file})) {}
   Implementation(const Implementation&) = delete;
   Implementation& operator=(const Implementation&) = delete;
 
   /// Jobs keep the dispatcher, but not its devices.
   ~Implementation() { dispatcher_->close(); }
 
-  [[nodiscard]] Backend backend() const { return fleet_[0].backend(); }
+  [[nodiscard]] Backend backend() const { return device_set_[0].backend(); }
 
   template <class T>
   Report solve(const Problems<T>& problems, const Request& request) {
@@ -69,7 +69,7 @@ class [[gnu::visibility("hidden")]] Solver::Implementation {
   Estimate estimate(const Problems<T>& problems, const Request& request) {
     const std::shared_ptr<Job::State> state = check(problems, request);
     plan(*state);
-    const dispatch::Forecast forecast = dispatch::forecast(state->call, fleet_);
+    const dispatch::Forecast forecast = dispatch::forecast(state->call, device_set_);
     return {.seconds = forecast.seconds, .workspace_bytes = forecast.workspace_bytes};
   }
 
@@ -113,19 +113,19 @@ class [[gnu::visibility("hidden")]] Solver::Implementation {
   std::shared_ptr<Job::State> check(const Problems<T>& problems, const Request& request) {
     std::shared_ptr<Job::State> state = blank_call<T>(problems.size());
     core::apply_request(request, state->call.settings);
-    const core::Call call{state->call.settings, fleet_.cpu_competes() ? Backend::automatic : backend()};
+    const core::Call call{state->call.settings, device_set_.cpu_competes() ? Backend::automatic : backend()};
     for (std::size_t k = 0; k < problems.size(); ++k) core::append_task(problems[k], k, call, state->call.tasks);
     return state;
   }
 
   void plan(Job::State & state) {
-    api::locate(fleet_[0].location(), state.call.tasks, state.call.settings.scalar);
-    state.planner.plan(state.call, fleet_);
+    api::locate(device_set_[0].location(), state.call.tasks, state.call.settings.scalar);
+    state.planner.plan(state.call, device_set_);
   }
 
   void prepare(Job::State & state, std::size_t problems, const Request& request) {
     plan(state);
-    state.open_report(reports_.take(problems), problems, fleet_, backend());
+    state.open_report(reports_.take(problems), problems, device_set_, backend());
     // A worker's stream waits for the legacy default stream of its own GPU by itself, but not for that of another.
     dispatch::Call& call = state.call;
     const bool may_move = call.plan.may_move;
@@ -141,7 +141,7 @@ class [[gnu::visibility("hidden")]] Solver::Implementation {
   }
 
   Options options_;  ///< What it points to is gone.
-  dispatch::Fleet fleet_;
+  dispatch::DeviceSet device_set_;
   std::shared_ptr<dispatch::Dispatcher> dispatcher_;
   api::Recycler<Job::State> states_;
   api::Recycler<Report::Contents> reports_;

@@ -1,4 +1,4 @@
-// The seam between the dispatcher and the backends.
+// The backend interface between the dispatcher and the backends.
 #pragma once
 
 #include <array>
@@ -23,7 +23,7 @@ enum class Goal : std::uint8_t {
 };
 
 /// How a call and a worker in the middle of a long group hear of each other.
-struct Watch {
+struct Progress {
   std::atomic<bool> cancelled = false;  ///< A worker may then end each task that it has not begun as cancelled.
   std::atomic<std::size_t> ended = 0;
 
@@ -64,7 +64,7 @@ struct Settings {
   /// share an allocation, and tasks that share B may share a factor.
   std::span<std::shared_ptr<const Factor>> factors{};
 
-  Watch* watch = nullptr;  ///< May be null.
+  Progress* progress = nullptr;  ///< May be null.
 
   /// The call's tasks on this device, of which a group is a part. It may bear on speed and last bits only.
   std::size_t tasks_on_device = 0;
@@ -94,14 +94,14 @@ struct Fit {
   std::size_t bytes_available = std::numeric_limits<std::size_t>::max();
 };
 
-/// In seconds. A group is expected to take the lead of its first task, and the own time of each.
+/// In seconds. A group is expected to take the latency of its first task, and the own time of each.
 struct Cost {
-  double lead = 0;  ///< The chain of steps that must wait for each other, which all tasks go through side by side.
-  double own = 0;   ///< The device's time at full occupation, with any copies that bring the arrays there.
+  double latency = 0;  ///< The chain of steps that must wait for each other, which all tasks go through side by side.
+  double own = 0;      ///< The device's time at full occupation, with any copies that bring the arrays there.
 };
 
 /// The next group.
-struct Cut {
+struct GroupSize {
   std::size_t size = 0;
   std::size_t bytes = 0;  ///< Of workspace, at most.
 };
@@ -133,8 +133,8 @@ class Device {
   /// The first of the `waiting` tasks, sorted largest first, that form the next group: at least one, and no more than
   /// need `most_bytes` of a GPU. `total` counts all the tasks of the call on this device. The answer depends on the
   /// arguments alone, so that results repeat.
-  [[nodiscard]] virtual Cut next_group(std::span<const Task> waiting, std::size_t total, std::size_t most_bytes,
-                                       const Settings& settings) const = 0;
+  [[nodiscard]] virtual GroupSize next_group(std::span<const Task> waiting, std::size_t total, std::size_t most_bytes,
+                                             const Settings& settings) const = 0;
 
   /// Asked after a worker has failed: whether every later one would too.
   [[nodiscard]] virtual bool is_lost() noexcept { return false; }

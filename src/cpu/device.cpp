@@ -61,12 +61,12 @@ class Device final : public core::Device {
     const double alone = complex_double * (core::is_complex_type(settings.scalar) ? 1 : 0.5) *
                          (core::is_double_type(settings.scalar) ? 1 : 0.7);
     const double cores = threads(settings);
-    return {.lead = alone * (1 - 1 / cores) / std::clamp(n / 256, 1.0, std::sqrt(cores)), .own = alone / cores};
+    return {.latency = alone * (1 - 1 / cores) / std::clamp(n / 256, 1.0, std::sqrt(cores)), .own = alone / cores};
   }
 
   /// Workspace belongs to a thread, not to a problem, so there is no reason to cut a batch.
-  [[nodiscard]] core::Cut next_group(std::span<const core::Task> waiting, std::size_t /*total*/,
-                                     std::size_t /*most_bytes*/, const core::Settings& settings) const override {
+  [[nodiscard]] core::GroupSize next_group(std::span<const core::Task> waiting, std::size_t /*total*/,
+                                           std::size_t /*most_bytes*/, const core::Settings& settings) const override {
     const core::Fit each = fit(waiting.front(), settings);
     const std::size_t slots = std::min<std::size_t>(waiting.size(), threads(settings));
     return {.size = waiting.size(), .bytes = std::min(slots * each.bytes_needed, each.bytes_available)};

@@ -68,12 +68,12 @@ core::GroupStatistics solve_tasks(std::span<core::Task> group, const core::Setti
   const auto solve = [&](std::span<core::Task> strand, const Workspace<T>& workspace) {
     Basis<T> basis(strand.front(), settings, workspace);
     for (core::Task& task : strand) {
-      if (settings.watch != nullptr && settings.watch->cancelled) {
+      if (settings.progress != nullptr && settings.progress->cancelled) {
         task.outcome = {Status::cancelled};
         continue;
       }
       run_steps<T>(task, {task, settings, workspace, basis}, settings, statistics);
-      if (settings.watch != nullptr) settings.watch->count(task);
+      if (settings.progress != nullptr) settings.progress->count(task);
     }
   };
   const auto refuse = [&](std::span<core::Task> strand) {

@@ -41,8 +41,8 @@ class Device final : public core::Device {
     return cost_on(gpu_, task, settings);
   }
 
-  [[nodiscard]] core::Cut next_group(std::span<const core::Task> waiting, std::size_t total, std::size_t most_bytes,
-                                     const core::Settings& settings) const override {
+  [[nodiscard]] core::GroupSize next_group(std::span<const core::Task> waiting, std::size_t total,
+                                           std::size_t most_bytes, const core::Settings& settings) const override {
     return cuda::next_group(waiting, total, std::min(most_bytes, 2 * arenas_->worker_share()), settings, gpu_);
   }
 

@@ -39,7 +39,7 @@ struct Call {
   Plan plan;
   std::unique_ptr<core::Fence> fence;  ///< If there is one, no group starts before it has passed.
 
-  core::Watch watch;
+  core::Progress progress;
   std::size_t unfinished = 0;  ///< Tasks.
   core::GroupStatistics statistics;
   std::vector<Load> loads;  ///< One for each device.

@@ -4,7 +4,7 @@
 #include <iterator>
 #include <tuple>
 
-#include "dispatch/board.hpp"
+#include "dispatch/scheduler.hpp"
 
 namespace batcheig::dispatch {
 namespace {
@@ -24,13 +24,13 @@ auto what_is_asked(const core::Settings& s) {
 
 }  // namespace
 
-void Board::merge_waiting(Assignment& assignment) {
-  const core::Device& device = fleet_[assignment.device];
+void Scheduler::merge_waiting(Assignment& assignment) {
+  const core::Device& device = device_set_[assignment.device];
   if (device.backend() != Backend::cuda || !may_merge(assignment.parts.front())) return;
 
   const Call& first = assignment.call();
   std::size_t allowance = first.plan.allowance;
-  std::erase_if(stations_[assignment.device].waiting, [&](const Share& share) {
+  std::erase_if(queues_[assignment.device].waiting, [&](const Share& share) {
     const std::span<const core::Task> so_far = assignment.tasks();
     if (so_far.size() + share.tasks.size() > most_merged_tasks || !may_merge(share) || share.call == &first ||
         what_is_asked(share.call->settings) != what_is_asked(first.settings)) {
@@ -54,7 +54,7 @@ void Board::merge_waiting(Assignment& assignment) {
 }
 
 /// The merges were stable, so the tasks of each part are still in their order.
-void Board::unmerge(Assignment& assignment) {
+void Scheduler::unmerge(Assignment& assignment) {
   for (std::size_t part = 0; part < assignment.parts.size(); ++part) {
     auto original = assignment.parts[part].tasks.begin();
     for (const core::Task& task : assignment.merged) {

@@ -23,16 +23,19 @@ void pass_fence(Call& call) {
 
 }  // namespace
 
-Dispatcher::Dispatcher(const Fleet& fleet, const Policy& policy)
-    : fleet_(fleet), queue_limit_(policy.queue_limit), board_(fleet, policy.coalesce), seats_(board_.worker_count()) {
-  if (policy.trace_file != nullptr) trace_.emplace(policy.trace_file, fleet);
-  for (std::unique_ptr<Seat>& seat : seats_) seat = std::make_unique<Seat>();
-  move_in(fleet[0].backend());
+Dispatcher::Dispatcher(const DeviceSet& device_set, const Policy& policy)
+    : device_set_(device_set),
+      queue_limit_(policy.queue_limit),
+      scheduler_(device_set, policy.coalesce),
+      slots_(scheduler_.worker_count()) {
+  if (policy.trace_file != nullptr) trace_.emplace(policy.trace_file, device_set);
+  for (std::unique_ptr<WorkerSlot>& slot : slots_) slot = std::make_unique<WorkerSlot>();
+  start_listening(device_set[0].backend());
 }
 
 Dispatcher::~Dispatcher() {
   close();
-  move_out();
+  stop_listening();
 }
 
 /// Starts all the work that can start, and tells of the calls that have ended. Returns the first assignment that the
@@ -40,14 +43,14 @@ Dispatcher::~Dispatcher() {
 template <class Keeps>
 Assignment* Dispatcher::hand_out(std::size_t preferred, Keeps keeps) {
   Assignment* kept = nullptr;
-  while (Assignment* assignment = board_.next(preferred)) {
+  while (Assignment* assignment = scheduler_.next(preferred)) {
     if (kept == nullptr && keeps(*assignment)) {
       kept = assignment;
     } else {
       give_to_thread(*assignment);
     }
   }
-  while (Call* call = board_.take_ended()) {
+  while (Call* call = scheduler_.take_ended()) {
     jobs_ -= call->is_job ? 1 : 0;
     call->ended.notify_all();
     any_ended_.notify_all();
@@ -56,7 +59,7 @@ Assignment* Dispatcher::hand_out(std::size_t preferred, Keeps keeps) {
 }
 
 void Dispatcher::hand_out_all() {
-  hand_out(Board::no_worker, [](const Assignment&) { return false; });
+  hand_out(Scheduler::no_worker, [](const Assignment&) { return false; });
 }
 
 void Dispatcher::run(Call& call) {
@@ -65,7 +68,7 @@ void Dispatcher::run(Call& call) {
   call.is_job = false;
   admit(call);
   const auto is_own = [&](const Assignment& assignment) { return &assignment.call() == &call; };
-  for (std::size_t worker = Board::no_worker; Assignment* own = hand_out(worker, is_own); worker = own->worker) {
+  for (std::size_t worker = Scheduler::no_worker; Assignment* own = hand_out(worker, is_own); worker = own->worker) {
     carry_out(*own, lock);
   }
   call.ended.wait(lock, [&] { return call.unfinished == 0; });
@@ -82,8 +85,8 @@ void Dispatcher::submit(Call& call) {
 
 /// Once the process is exiting, the libraries under any other thread may be unloaded at any moment.
 void Dispatcher::admit(Call& call) {
-  board_.add(call);
-  if (exiting_thread_ && (call.is_job || exiting_thread_ != std::this_thread::get_id())) board_.cancel(call);
+  scheduler_.add(call);
+  if (exiting_thread_ && (call.is_job || exiting_thread_ != std::this_thread::get_id())) scheduler_.cancel(call);
 }
 
 void Dispatcher::wait(Call& call) {
@@ -102,30 +105,30 @@ bool Dispatcher::wait_for(Call& call, std::chrono::duration<double> timeout) {
 void Dispatcher::cancel(Call& call) {
   const Lock lock(mutex_);
   if (call.unfinished == 0) return;
-  board_.cancel(call);
+  scheduler_.cancel(call);
   hand_out_all();
 }
 
 void Dispatcher::give_to_thread(Assignment& assignment) {
-  Seat& seat = *seats_[assignment.worker];
+  WorkerSlot& slot = *slots_[assignment.worker];
   try {
-    if (!seat.thread.joinable()) seat.thread = std::thread(&Dispatcher::serve, this, assignment.worker);
+    if (!slot.thread.joinable()) slot.thread = std::thread(&Dispatcher::serve, this, assignment.worker);
   } catch (const std::exception&) {
-    return board_.finish(assignment, {.kind = Result::Kind::out_of_memory});
+    return scheduler_.finish(assignment, {.kind = Result::Kind::out_of_memory});
   }
-  seat.work = &assignment;
-  seat.has_work.notify_one();
+  slot.work = &assignment;
+  slot.has_work.notify_one();
 }
 
 void Dispatcher::serve(std::size_t worker) {
   Lock lock(mutex_);
-  Seat& seat = *seats_[worker];
+  WorkerSlot& slot = *slots_[worker];
   const auto is_own = [&](const Assignment& assignment) { return assignment.worker == worker; };
   while (true) {
-    seat.has_work.wait(lock, [&] { return seat.work != nullptr || closed_; });
-    if (seat.work == nullptr) return;
-    carry_out(*seat.work, lock);
-    seat.work = hand_out(worker, is_own);
+    slot.has_work.wait(lock, [&] { return slot.work != nullptr || closed_; });
+    if (slot.work == nullptr) return;
+    carry_out(*slot.work, lock);
+    slot.work = hand_out(worker, is_own);
   }
 }
 
@@ -138,15 +141,15 @@ void Dispatcher::carry_out(Assignment& assignment, Lock& lock) {
   result.seconds = std::chrono::duration<double>(Trace::Clock::now() - start).count();
   if (trace_) trace_->record(assignment, start, result);
   lock.lock();
-  board_.finish(assignment, result);
+  scheduler_.finish(assignment, result);
 }
 
 /// A worker that throws is in an unknown state, so the next assignment gets a new one.
 Result Dispatcher::solve(Assignment& assignment) noexcept {
-  core::Device& device = fleet_[assignment.device];
-  std::unique_ptr<core::Worker>& worker = seats_[assignment.worker]->worker;
+  core::Device& device = device_set_[assignment.device];
+  std::unique_ptr<core::Worker>& worker = slots_[assignment.worker]->worker;
   core::Settings settings = assignment.call().settings;
-  if (assignment.parts.size() > 1) settings.watch = nullptr;
+  if (assignment.parts.size() > 1) settings.progress = nullptr;
   settings.tasks_on_device = assignment.parts.front().total;
   try {
     if (assignment.call().fence) assignment.call().fence->wait();
@@ -164,26 +167,26 @@ Result Dispatcher::solve(Assignment& assignment) noexcept {
 }
 
 void Dispatcher::release_workspace() {
-  std::vector<std::unique_ptr<core::Worker>> idle(seats_.size());
+  std::vector<std::unique_ptr<core::Worker>> idle(slots_.size());
   {
     const Lock lock(mutex_);
-    for (std::size_t worker = 0; worker < seats_.size(); ++worker) {
-      if (board_.is_idle(worker)) idle[worker] = std::move(seats_[worker]->worker);
+    for (std::size_t worker = 0; worker < slots_.size(); ++worker) {
+      if (scheduler_.is_idle(worker)) idle[worker] = std::move(slots_[worker]->worker);
     }
   }
   idle.clear();
-  for (std::size_t device = 0; device < fleet_.size(); ++device) fleet_[device].release_workspace();
+  for (std::size_t device = 0; device < device_set_.size(); ++device) device_set_[device].release_workspace();
 }
 
 void Dispatcher::close() {
   Lock lock(mutex_);
-  any_ended_.wait(lock, [&] { return board_.calls().empty(); });
+  any_ended_.wait(lock, [&] { return scheduler_.calls().empty(); });
   closed_ = true;
   lock.unlock();
-  for (const std::unique_ptr<Seat>& seat : seats_) {
-    seat->has_work.notify_one();
-    if (seat->thread.joinable()) seat->thread.join();
-    seat->worker.reset();
+  for (const std::unique_ptr<WorkerSlot>& slot : slots_) {
+    slot->has_work.notify_one();
+    if (slot->thread.joinable()) slot->thread.join();
+    slot->worker.reset();
   }
   trace_.reset();
 }
@@ -192,20 +195,21 @@ void Dispatcher::before_exit() {
   Lock lock(mutex_);
   if (closed_) return;
   exiting_thread_ = std::this_thread::get_id();
-  for (Call* call : std::vector(board_.calls().begin(), board_.calls().end())) board_.cancel(*call);
+  for (Call* call : std::vector(scheduler_.calls().begin(), scheduler_.calls().end())) scheduler_.cancel(*call);
   hand_out_all();
   // A signal handler that calls exit() never returns to the solve that it has interrupted.
-  if (!is_solving) any_ended_.wait(lock, [&] { return board_.calls().empty(); });
+  if (!is_solving) any_ended_.wait(lock, [&] { return scheduler_.calls().empty(); });
 }
 
 /// A child has none of the threads. It can neither join them nor destroy what they were using, so all that is leaked.
 void Dispatcher::after_fork(bool in_child) {
   const Lock lock(mutex_, std::adopt_lock);
   if (!in_child) return;
-  for (std::unique_ptr<Seat>& seat : seats_) static_cast<void>(std::exchange(seat, std::make_unique<Seat>()).release());
+  for (std::unique_ptr<WorkerSlot>& slot : slots_)
+    static_cast<void>(std::exchange(slot, std::make_unique<WorkerSlot>()).release());
   new (&any_ended_) std::condition_variable;
-  board_.abandon();
-  while (Call* call = board_.take_ended()) new (&call->ended) std::condition_variable;
+  scheduler_.abandon();
+  while (Call* call = scheduler_.take_ended()) new (&call->ended) std::condition_variable;
   jobs_ = 0;
   if (trace_) trace_->stop();
 }

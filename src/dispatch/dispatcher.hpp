@@ -1,4 +1,4 @@
-// Runs calls from any number of threads: the board decides, and the dispatcher's threads do as it says.
+// Runs calls from any number of threads: the scheduler decides, and the dispatcher's threads do as it says.
 #pragma once
 
 #include <chrono>
@@ -10,10 +10,10 @@
 #include <thread>
 #include <vector>
 
-#include "dispatch/board.hpp"
 #include "dispatch/call.hpp"
-#include "dispatch/fleet.hpp"
+#include "dispatch/device_set.hpp"
 #include "dispatch/process.hpp"
+#include "dispatch/scheduler.hpp"
 #include "dispatch/trace.hpp"
 
 namespace batcheig::dispatch {
@@ -25,11 +25,11 @@ struct Policy {
 };
 
 /// Workers and threads are made when they are first needed. Whatever goes wrong becomes the status of some tasks, so
-/// every call ends. The calls have plans for this fleet.
-class Dispatcher final : private Resident {
+/// every call ends. The calls have plans for this device set.
+class Dispatcher final : private ProcessListener {
  public:
-  /// The fleet must last until close().
-  Dispatcher(const Fleet& fleet, const Policy& policy);
+  /// The device set must last until close().
+  Dispatcher(const DeviceSet& device_set, const Policy& policy);
   Dispatcher(const Dispatcher&) = delete;
   Dispatcher& operator=(const Dispatcher&) = delete;
   ~Dispatcher() override;
@@ -55,7 +55,7 @@ class Dispatcher final : private Resident {
   using Lock = std::unique_lock<std::mutex>;
 
   /// A worker, and the thread that drives it unless a caller does.
-  struct Seat {
+  struct WorkerSlot {
     std::unique_ptr<core::Worker> worker;
     std::thread thread;
     std::condition_variable has_work;
@@ -75,13 +75,13 @@ class Dispatcher final : private Resident {
   void before_fork() override { mutex_.lock(); }
   void after_fork(bool in_child) override;
 
-  const Fleet& fleet_;
+  const DeviceSet& device_set_;
   std::size_t queue_limit_;
   std::optional<Trace> trace_;
 
   std::mutex mutex_;
-  Board board_;
-  std::vector<std::unique_ptr<Seat>> seats_;
+  Scheduler scheduler_;
+  std::vector<std::unique_ptr<WorkerSlot>> slots_;
   std::condition_variable any_ended_;
   std::size_t jobs_ = 0;  ///< Submitted, and not ended.
   bool closed_ = false;

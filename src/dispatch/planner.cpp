@@ -54,28 +54,30 @@ std::string name_of(core::Location location) {
 }
 
 /// For a task that none of the sharers can take.
-std::size_t cpu_or_refusal(const Task& task, const core::Settings& settings, const Fleet& fleet) {
-  const std::size_t cpu = fleet.cpu();
-  if (fleet.cpu_competes() && fleet.reaches(cpu, task, false) && fleet.fits(cpu, task, settings)) return cpu;
-  for (std::size_t device = 0; device < (fleet.cpu_competes() ? fleet.size() : fleet.sharers()); ++device) {
-    if (fleet.reaches(device, task, false)) refuse_too_large(task, fleet[device], settings);
+std::size_t cpu_or_refusal(const Task& task, const core::Settings& settings, const DeviceSet& device_set) {
+  const std::size_t cpu = device_set.cpu();
+  if (device_set.cpu_competes() && device_set.reaches(cpu, task, false) && device_set.fits(cpu, task, settings))
+    return cpu;
+  for (std::size_t device = 0; device < (device_set.cpu_competes() ? device_set.size() : device_set.sharers());
+       ++device) {
+    if (device_set.reaches(device, task, false)) refuse_too_large(task, device_set[device], settings);
   }
   refuse_out_of_reach(task);
 }
 
 /// A smaller task may need more than the largest, since it stages more or asks for more pairs. But no task needs
 /// sixteen matrices of complex doubles and a megabyte, so with that much room the largest speaks for all.
-bool fits_all(std::size_t device, const Call& call, const Fleet& fleet) {
-  const auto fits = [&](const Task& task) { return fleet.fits(device, task, call.settings); };
+bool fits_all(std::size_t device, const Call& call, const DeviceSet& device_set) {
+  const auto fits = [&](const Task& task) { return device_set.fits(device, task, call.settings); };
   const Task& largest = call.tasks.front();
   const std::size_t ample = 16 * sizeof(std::complex<double>) * largest.n * largest.n + 1'000'000;
-  const bool has_ample_room = fleet[device].fit(largest, call.settings).bytes_available >= ample;
+  const bool has_ample_room = device_set[device].fit(largest, call.settings).bytes_available >= ample;
   return has_ample_room ? fits(largest) : std::ranges::all_of(call.tasks, fits);
 }
 
-bool takes_all(std::size_t device, const Call& call, const Fleet& fleet) {
-  return std::ranges::all_of(call.tasks, [&](const Task& task) { return fleet.reaches(device, task, false); }) &&
-         fits_all(device, call, fleet);
+bool takes_all(std::size_t device, const Call& call, const DeviceSet& device_set) {
+  return std::ranges::all_of(call.tasks, [&](const Task& task) { return device_set.reaches(device, task, false); }) &&
+         fits_all(device, call, device_set);
 }
 
 /// A factor draws its problems to where it was made, so it must not be made where their arrays would be out of reach.
@@ -84,7 +86,7 @@ bool keeps_factors(const Call& call) { return call.settings.goal == core::Goal::
 /// Gives up as soon as the sum passes the limit.
 double seconds_on(const core::Device& device, std::span<const Task> tasks, const core::Settings& settings,
                   double limit = never) {
-  double seconds = device.cost(tasks.front(), settings).lead;
+  double seconds = device.cost(tasks.front(), settings).latency;
   for (const Task& task : tasks) {
     if (seconds > limit) break;
     seconds += device.cost(task, settings).own;
@@ -92,13 +94,13 @@ double seconds_on(const core::Device& device, std::span<const Task> tasks, const
   return seconds;
 }
 
-bool cpu_is_sooner(const Call& call, const Fleet& fleet) {
-  if (!fleet.cpu_competes() || keeps_factors(call) || !takes_all(fleet.cpu(), call, fleet)) return false;
+bool cpu_is_sooner(const Call& call, const DeviceSet& device_set) {
+  if (!device_set.cpu_competes() || keeps_factors(call) || !takes_all(device_set.cpu(), call, device_set)) return false;
   // Each task costs a GPU no more than the first, so a large batch is ruled out without looking at all of it.
-  const core::Cost first = fleet[0].cost(call.tasks.front(), call.settings);
-  const double gpu_at_most = first.lead + first.own * static_cast<double>(call.tasks.size());
-  const double cpu = seconds_on(fleet[fleet.cpu()], call.tasks, call.settings, gpu_at_most);
-  return cpu < gpu_at_most && cpu < seconds_on(fleet[0], call.tasks, call.settings);
+  const core::Cost first = device_set[0].cost(call.tasks.front(), call.settings);
+  const double gpu_at_most = first.latency + first.own * static_cast<double>(call.tasks.size());
+  const double cpu = seconds_on(device_set[device_set.cpu()], call.tasks, call.settings, gpu_at_most);
+  return cpu < gpu_at_most && cpu < seconds_on(device_set[0], call.tasks, call.settings);
 }
 
 /// Five times the bytes of A. The arenas' headroom comes on top of the constant, and they stay within 64 MB together.
@@ -115,7 +117,7 @@ bool is_tied_down(const Task& task) { return task.factor != nullptr || home_of_a
 std::size_t peak_workspace(const Placement& placement, const Call& call, const core::Device& device) {
   std::vector<std::size_t> groups;
   for (std::span<const Task> waiting = placement.tasks; !waiting.empty();) {
-    const core::Cut cut = device.next_group(waiting, placement.tasks.size(), call.plan.allowance, call.settings);
+    const core::GroupSize cut = device.next_group(waiting, placement.tasks.size(), call.plan.allowance, call.settings);
     groups.push_back(cut.bytes);
     waiting = waiting.subspan(cut.size);
   }
@@ -128,7 +130,7 @@ std::size_t peak_workspace(const Placement& placement, const Call& call, const c
 
 }  // namespace
 
-void Planner::plan(Call& call, const Fleet& fleet) {
+void Planner::plan(Call& call, const DeviceSet& device_set) {
   Plan& plan = call.plan;
   plan.placements.clear();
   plan.may_move = false;
@@ -136,22 +138,22 @@ void Planner::plan(Call& call, const Fleet& fleet) {
 
   sorter_.sort(call.tasks);
   plan.allowance = allowance(call);
-  if (cpu_is_sooner(call, fleet)) {
-    plan.placements.push_back({.tasks = call.tasks, .device = fleet.cpu()});
-  } else if (fleet.sharers() == 1 && takes_all(0, call, fleet)) {
+  if (cpu_is_sooner(call, device_set)) {
+    plan.placements.push_back({.tasks = call.tasks, .device = device_set.cpu()});
+  } else if (device_set.sharers() == 1 && takes_all(0, call, device_set)) {
     plan.placements.push_back({.tasks = call.tasks, .device = 0});
   } else {
-    share_out(call, fleet);
+    share_out(call, device_set);
   }
 }
 
 /// The tasks that are tied down come first. Then each of the others, largest first, goes where it would end soonest.
-void Planner::share_out(Call& call, const Fleet& fleet) {
+void Planner::share_out(Call& call, const DeviceSet& device_set) {
   std::vector<Task>& tasks = call.tasks;
   devices_.resize(tasks.size());
-  finishes_.assign(fleet.size(), 0);
+  finishes_.assign(device_set.size(), 0);
   std::vector<Placement>& placements = call.plan.placements;
-  placements.resize(fleet.size());
+  placements.resize(device_set.size());
 
   bool any_resident = false;
   for (const bool tied_down : {true, false}) {
@@ -160,45 +162,45 @@ void Planner::share_out(Call& call, const Fleet& fleet) {
       // Pairs, such as two spins, stay together, and a long run is still shared out.
       const auto follows = [&](std::size_t i) { return i > 0 && core::share_b(tasks[i - 1], tasks[i]); };
       const bool second = !tied_down && k % 2 == 1 && follows(k) && !is_tied_down(tasks[k - 1]) &&
-                          fleet.fits(devices_[k - 1], tasks[k], call.settings);
-      const std::size_t device = second ? devices_[k - 1] : soonest(tasks[k], call.settings, fleet);
-      const core::Cost cost = fleet[device].cost(tasks[k], call.settings);
+                          device_set.fits(devices_[k - 1], tasks[k], call.settings);
+      const std::size_t device = second ? devices_[k - 1] : soonest(tasks[k], call.settings, device_set);
+      const core::Cost cost = device_set[device].cost(tasks[k], call.settings);
       devices_[k] = static_cast<std::uint32_t>(device);
-      finishes_[device] = (finishes_[device] > 0 ? finishes_[device] : cost.lead) + cost.own;
+      finishes_[device] = (finishes_[device] > 0 ? finishes_[device] : cost.latency) + cost.own;
       placements[device].seconds += cost.own;
       any_resident = any_resident || tied_down;
     }
   }
-  call.plan.may_move = any_resident && !keeps_factors(call) && fleet.sharers() > 1 &&
+  call.plan.may_move = any_resident && !keeps_factors(call) && device_set.sharers() > 1 &&
                        std::ranges::max(finishes_) >= least_seconds_to_move;
 
-  const std::span ends = sorter_.sort_by(tasks, devices_, fleet.size());
-  for (std::size_t device = 0, begin = 0; device < fleet.size(); begin = ends[device++]) {
+  const std::span ends = sorter_.sort_by(tasks, devices_, device_set.size());
+  for (std::size_t device = 0, begin = 0; device < device_set.size(); begin = ends[device++]) {
     placements[device].tasks = std::span(tasks).subspan(begin, ends[device] - begin);
     placements[device].device = device;
   }
   std::erase_if(placements, [](const Placement& placement) { return placement.tasks.empty(); });
 }
 
-std::size_t Planner::soonest(const Task& task, const core::Settings& settings, const Fleet& fleet) const {
+std::size_t Planner::soonest(const Task& task, const core::Settings& settings, const DeviceSet& device_set) const {
   const double waking = std::ranges::max(finishes_) > 0 ? hand_over_seconds : 0;
   std::size_t best = 0;
   double best_finish = never;
-  for (std::size_t device = 0; device < fleet.sharers(); ++device) {
-    if (!fleet.reaches(device, task, false)) continue;
-    const core::Cost cost = fleet[device].cost(task, settings);
-    const double finish = (finishes_[device] > 0 ? finishes_[device] : waking + cost.lead) + cost.own;
-    if (finish >= best_finish || !fleet.fits(device, task, settings)) continue;
+  for (std::size_t device = 0; device < device_set.sharers(); ++device) {
+    if (!device_set.reaches(device, task, false)) continue;
+    const core::Cost cost = device_set[device].cost(task, settings);
+    const double finish = (finishes_[device] > 0 ? finishes_[device] : waking + cost.latency) + cost.own;
+    if (finish >= best_finish || !device_set.fits(device, task, settings)) continue;
     best = device;
     best_finish = finish;
   }
-  return best_finish < never ? best : cpu_or_refusal(task, settings, fleet);
+  return best_finish < never ? best : cpu_or_refusal(task, settings, device_set);
 }
 
-Forecast forecast(const Call& call, const Fleet& fleet) {
+Forecast forecast(const Call& call, const DeviceSet& device_set) {
   Forecast most;
   for (const Placement& placement : call.plan.placements) {
-    const core::Device& device = fleet[placement.device];
+    const core::Device& device = device_set[placement.device];
     most.seconds = std::max(most.seconds, seconds_on(device, placement.tasks, call.settings));
     most.workspace_bytes = std::max(most.workspace_bytes, peak_workspace(placement, call, device));
   }

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "dispatch/call.hpp"
-#include "dispatch/fleet.hpp"
+#include "dispatch/device_set.hpp"
 #include "dispatch/sorter.hpp"
 
 namespace batcheig::dispatch {
@@ -17,11 +17,12 @@ class Planner {
  public:
   /// Reorders the call's tasks and makes its plan. A task with an array or a factor on a device goes to that device,
   /// and the others even out the load. Throws InvalidProblem if no device can take a task.
-  void plan(Call& call, const Fleet& fleet);
+  void plan(Call& call, const DeviceSet& device_set);
 
  private:
-  void share_out(Call& call, const Fleet& fleet);
-  [[nodiscard]] std::size_t soonest(const core::Task& task, const core::Settings& settings, const Fleet& fleet) const;
+  void share_out(Call& call, const DeviceSet& device_set);
+  [[nodiscard]] std::size_t soonest(const core::Task& task, const core::Settings& settings,
+                                    const DeviceSet& device_set) const;
 
   Sorter sorter_;
   std::vector<std::uint32_t> devices_;  ///< One for each task.
@@ -33,6 +34,6 @@ struct Forecast {
   double seconds = 0;
   std::size_t workspace_bytes = 0;
 };
-Forecast forecast(const Call& call, const Fleet& fleet);
+Forecast forecast(const Call& call, const DeviceSet& device_set);
 
 }  // namespace batcheig::dispatch

@@ -33,18 +33,18 @@ class Register {
     return *the_register;
   }
 
-  void add(Resident& resident, Backend backend) {
+  void add(ProcessListener& listener, Backend backend) {
     const std::lock_guard lock(mutex_);
-    residents_.push_back(&resident);
+    listeners_.push_back(&listener);
     // Exit handlers run in reverse order, and CUDA may have added its own since the first solver was made.
     if (backend == Backend::cuda && !std::exchange(has_seen_cuda_, true)) {
       std::atexit([] { of_process().before_exit(); });
     }
   }
 
-  void remove(Resident& resident) {
+  void remove(ProcessListener& listener) {
     const std::lock_guard lock(mutex_);
-    std::erase(residents_, &resident);
+    std::erase(listeners_, &listener);
   }
 
  private:
@@ -59,29 +59,29 @@ class Register {
 
   void before_exit() {
     const std::lock_guard lock(mutex_);
-    for (Resident* resident : residents_) resident->before_exit();
+    for (ProcessListener* listener : listeners_) listener->before_exit();
   }
 
   void before_fork() {
     mutex_.lock();
-    for (Resident* resident : residents_) resident->before_fork();
+    for (ProcessListener* listener : listeners_) listener->before_fork();
   }
 
   void after_fork(bool in_child) {
     const std::lock_guard lock(mutex_, std::adopt_lock);
-    for (Resident* resident : residents_) resident->after_fork(in_child);
+    for (ProcessListener* listener : listeners_) listener->after_fork(in_child);
     if (in_child) solved_on_cpu = solved_on_cuda = 0;
   }
 
   std::mutex mutex_;
-  std::vector<Resident*> residents_;
+  std::vector<ProcessListener*> listeners_;
   bool has_seen_cuda_ = false;
 };
 
 }  // namespace
 
-void Resident::move_in(Backend backend) { Register::of_process().add(*this, backend); }
-void Resident::move_out() { Register::of_process().remove(*this); }
+void ProcessListener::start_listening(Backend backend) { Register::of_process().add(*this, backend); }
+void ProcessListener::stop_listening() { Register::of_process().remove(*this); }
 
 void count_solved(Backend backend, std::span<const core::Task> tasks) {
   const auto was_tried = [](const core::Task& task) { return task.outcome.status != Status::cancelled; };

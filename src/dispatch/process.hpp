@@ -8,19 +8,19 @@
 
 namespace batcheig::dispatch {
 
-/// Something with threads of its own. It is told of exit and fork from move_in() until move_out().
-class Resident {
+/// Something with threads of its own. It is told of exit and fork from start_listening() until stop_listening().
+class ProcessListener {
  public:
-  virtual ~Resident() = default;
+  virtual ~ProcessListener() = default;
 
-  /// Runs before CUDA and the BLAS shut down, provided that they were started before move_in().
+  /// Runs before CUDA and the BLAS shut down, provided that they were started before start_listening().
   virtual void before_exit() = 0;
   virtual void before_fork() = 0;
   virtual void after_fork(bool in_child) = 0;
 
  protected:
-  void move_in(Backend backend);
-  void move_out();
+  void start_listening(Backend backend);
+  void stop_listening();
 };
 
 /// For the line that BATCHEIG_REPORT=1 prints at exit. Tasks that were cancelled do not count.

@@ -17,13 +17,13 @@ const char* name_of(Result::Kind kind) {
 
 }  // namespace
 
-Trace::Trace(const char* path, const Fleet& fleet) : file_(path) {
+Trace::Trace(const char* path, const DeviceSet& device_set) : file_(path) {
   if (!file_) throw std::invalid_argument("the trace file \"" + std::string(path) + "\" cannot be written");
   file_.imbue(std::locale::classic());
   file_.precision(3);
   file_ << std::fixed;
-  for (std::size_t device = 0; device < fleet.size(); ++device) {
-    const core::Location location = fleet[device].location();
+  for (std::size_t device = 0; device < device_set.size(); ++device) {
+    const core::Location location = device_set[device].location();
     file_ << (device == 0 ? "[" : ",") << '\n'
           << R"({"ph":"M","name":"process_name","pid":)" << device + 1 << R"(,"args":{"name":")"
           << (location == core::on_host ? "CPU" : "GPU " + std::to_string(location)) << R"("}})";

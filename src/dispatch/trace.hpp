@@ -6,8 +6,8 @@
 #include <fstream>
 #include <mutex>
 
-#include "dispatch/board.hpp"
-#include "dispatch/fleet.hpp"
+#include "dispatch/device_set.hpp"
+#include "dispatch/scheduler.hpp"
 
 namespace batcheig::dispatch {
 
@@ -17,7 +17,7 @@ class Trace {
   using Clock = std::chrono::steady_clock;
 
   /// Throws std::invalid_argument if the file cannot be written.
-  Trace(const char* path, const Fleet& fleet);
+  Trace(const char* path, const DeviceSet& device_set);
 
   /// Any thread may call it.
   void record(Assignment& assignment, Clock::time_point start, const Result& result);

@@ -113,7 +113,7 @@ Speed speed_of(Solver& solver, const Sample& sample) try {
   return core::with_scalar_type(sample.scalar, [&]<class T>(T) {
     const double once = seconds_for<T>(solver, sample.n, many);
     const double twice = seconds_for<T>(solver, sample.n, 2 * many);
-    return Speed{.lead = std::max(2 * once - twice, 0.0), .each = (twice - once) / many};
+    return Speed{.latency = std::max(2 * once - twice, 0.0), .each = (twice - once) / many};
   });
 } catch (const InvalidProblem&) {
   return {};  // They are too large for this rank.

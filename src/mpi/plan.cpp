@@ -44,7 +44,7 @@ struct Rates {
   Rates(const Load& giver, const Load& taker, const Path& path)
       : transfer(path.seconds(giver.movable) / giver.movable.seconds), solving(taker.speed.each / giver.speed.each) {
     const double bytes = (giver.movable.bytes.host + giver.movable.bytes.device) / giver.movable.seconds;
-    refilling = 2 * bytes / static_cast<double>(taker.buffer_limit) * taker.speed.lead;
+    refilling = 2 * bytes / static_cast<double>(taker.buffer_limit) * taker.speed.latency;
   }
 
   /// The slowest hides the others, but for one parcel.
@@ -54,7 +54,7 @@ struct Rates {
 
   double transfer;
   double solving;
-  double refilling;  ///< Each time that the taker's buffers turn over, it waits out a lead.
+  double refilling;  ///< Each time that the taker's buffers turn over, it waits out a latency.
 };
 
 /// Tries to have every rank end by a deadline.
@@ -62,7 +62,7 @@ class Matching {
  public:
   Matching(std::span<const Load> loads, const Network& network, double deadline)
       : loads_(loads), network_(network), deadline_(deadline), flowing_(loads.size()) {
-    for (const Load& load : loads) solved_.push_back(std::max(load.seconds, load.speed.lead));
+    for (const Load& load : loads) solved_.push_back(std::max(load.seconds, load.speed.latency));
     for (const Load& load : loads) plan_.finishes.push_back(load.seconds);
   }
 
@@ -89,7 +89,7 @@ class Matching {
 
   [[nodiscard]] double solving_room(int rank) const { return deadline_ - network_.latency - solved_[rank]; }
   [[nodiscard]] double flowing_room(int rank) const {
-    return deadline_ - network_.latency - loads_[rank].speed.lead - flowing_[rank];
+    return deadline_ - network_.latency - loads_[rank].speed.latency - flowing_[rank];
   }
 
   [[nodiscard]] bool has_room(int rank) const {
@@ -111,13 +111,13 @@ class Matching {
 
     solved_[to] += network_.latency + seconds * rates.solving;
     flowing_[to] += network_.latency + seconds * rates.flow();
-    const double taker_finish = std::max(solved_[to], loads_[to].speed.lead + flowing_[to]);
+    const double taker_finish = std::max(solved_[to], loads_[to].speed.latency + flowing_[to]);
     plan_.finishes[to] = relieved ? std::min(taker_finish, deadline_) : deadline_;
     plan_.finishes[from] = relieved ? deadline_ : plan_.finishes[from] - seconds;
 
     // All of a giver's routes share its one link.
     flowing_[from] += seconds * rates.transfer / link_use;
-    feasible_ = feasible_ && flowing_[from] + loads_[to].speed.lead <= deadline_;
+    feasible_ = feasible_ && flowing_[from] + loads_[to].speed.latency <= deadline_;
     return true;
   }
 
@@ -155,10 +155,10 @@ std::vector<int> Plan::partners_of(int rank) const {
 }
 
 std::size_t own_slice_count(const Load& taker) {
-  // A slice hides the lead of the next only if it lasts as long, and slices differ.
+  // A slice hides the latency of the next only if it lasts as long, and slices differ.
   constexpr double shortest = 1e-3;
   constexpr double most = 32;
-  return static_cast<std::size_t>(std::clamp(taker.seconds / std::max(2 * taker.speed.lead, shortest), 1.0, most));
+  return static_cast<std::size_t>(std::clamp(taker.seconds / std::max(2 * taker.speed.latency, shortest), 1.0, most));
 }
 
 Work sum(std::span<const Work> problems) {

@@ -26,9 +26,9 @@ struct Work {
   double problems = 1;
 };
 
-/// A batch of k problems of one kind takes lead + k * each.
+/// A batch of k problems of one kind takes latency + k * each.
 struct Speed {
-  double lead = 0;
+  double latency = 0;
   double each = 0;  ///< Zero on a rank that cannot solve them.
 };
 

@@ -29,7 +29,7 @@ struct Movables {
   std::vector<Work> work;  ///< Of each task.
 };
 
-/// Shares the time that a batch takes beyond its lead among its problems. A factor keeps its problem where it is.
+/// Shares the time that a batch takes beyond its latency among its problems. A factor keeps its problem where it is.
 inline Movables find_movables(std::vector<core::Task> tasks, core::ScalarType scalar, double seconds) {
   double total_weight = 0;
   for (const core::Task& task : tasks) total_weight += weight(task.n);

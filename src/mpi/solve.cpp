@@ -114,9 +114,10 @@ class Call {
               .node = context_.node,
               .buffer_limit = options_.buffer_limit};
     if (!gpus.empty()) load.gpu = std::ranges::find(gpu_cards(), gpu, &GpuCard::ordinal)->identity;
-    if (options_.balance == Balance::always) load.speed.lead = load.bandwidth = 0;
+    if (options_.balance == Balance::always) load.speed.latency = load.bandwidth = 0;
 
-    orders_.movables = find_movables(batch_.tasks(gpu), batch_.scalar(), std::max(load.seconds - load.speed.lead, 0.0));
+    orders_.movables =
+        find_movables(batch_.tasks(gpu), batch_.scalar(), std::max(load.seconds - load.speed.latency, 0.0));
     load.movable = sum(orders_.movables.work);
     return {.load = load, .gpus = gpus.size()};
   }

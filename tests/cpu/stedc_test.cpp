@@ -240,14 +240,14 @@ TEST(HostPipeline, AWarmCallAllocatesNothing) {
 
 TEST(HostPipeline, CountsWhatItSolvesAndBeginsNothingOnceCancelled) {
   Arena arena;
-  core::Watch watch;
+  core::Progress progress;
   Group solved;
-  solve_group(solved.tasks, {.watch = &watch}, arena);
-  EXPECT_EQ(watch.ended, solved.tasks.size());
+  solve_group(solved.tasks, {.progress = &progress}, arena);
+  EXPECT_EQ(progress.ended, solved.tasks.size());
 
-  watch.cancelled = true;
+  progress.cancelled = true;
   Group cancelled;
-  solve_group(cancelled.tasks, {.watch = &watch}, arena);
+  solve_group(cancelled.tasks, {.progress = &progress}, arena);
   for (const core::Task& task : cancelled.tasks) EXPECT_EQ(task.outcome.status, Status::cancelled);
   for (const double value : cancelled.values) EXPECT_EQ(value, 0);
 }

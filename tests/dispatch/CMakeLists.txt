@@ -19,7 +19,7 @@ function(add_sanitized_test name sanitizers)
   set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT TSAN_OPTIONS=halt_on_error=1:die_after_fork=0)
 endfunction()
 
-add_sanitized_test(dispatch_asan address,undefined planner_test.cpp board_test.cpp service_test.cpp)
+add_sanitized_test(dispatch_asan address,undefined planner_test.cpp scheduler_test.cpp service_test.cpp)
 add_sanitized_test(dispatch_tsan thread service_test.cpp)
 
 add_executable(simulation_test simulation_test.cpp)

@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "dispatch/fleet.hpp"
+#include "dispatch/device_set.hpp"
 #include "dispatch/planner.hpp"
 
 namespace batcheig::test {
@@ -19,7 +19,7 @@ struct FakeBehaviour {
   std::size_t group_size = 1000;
   std::size_t task_bytes = 0;
   core::Fit fit{};
-  /// A second for each unit of n, and no lead.
+  /// A second for each unit of n, and no latency.
   std::function<core::Cost(const core::Task&)> cost = [](const core::Task& task) {
     return core::Cost{0, 1.0 * task.n};
   };
@@ -45,8 +45,9 @@ class FakeDevice final : public core::Device {
     return behaviour_.cost(task);
   }
 
-  [[nodiscard]] core::Cut next_group(std::span<const core::Task> waiting, std::size_t /*total*/,
-                                     std::size_t /*most_bytes*/, const core::Settings& /*settings*/) const override {
+  [[nodiscard]] core::GroupSize next_group(std::span<const core::Task> waiting, std::size_t /*total*/,
+                                           std::size_t /*most_bytes*/,
+                                           const core::Settings& /*settings*/) const override {
     const std::size_t size = std::min(waiting.size(), behaviour_.group_size);
     return {size, size * behaviour_.task_bytes};
   }
@@ -68,10 +69,10 @@ class FakeDevice final : public core::Device {
   FakeBehaviour behaviour_;
 };
 
-using Cpu = dispatch::Fleet::Cpu;
+using Cpu = dispatch::DeviceSet::Cpu;
 
-inline dispatch::Fleet fake_fleet(const std::vector<FakeBehaviour>& gpus, Cpu role = Cpu::in_reserve,
-                                  FakeBehaviour cpu = {}) {
+inline dispatch::DeviceSet fake_device_set(const std::vector<FakeBehaviour>& gpus, Cpu role = Cpu::in_reserve,
+                                           FakeBehaviour cpu = {}) {
   std::vector<std::unique_ptr<core::Device>> devices;
   for (const FakeBehaviour& gpu : gpus) devices.push_back(std::make_unique<FakeDevice>(gpu));
   cpu.location = core::on_host;
@@ -89,10 +90,10 @@ inline std::vector<core::Task> tasks_of_orders(const std::vector<int>& orders) {
   return tasks;
 }
 
-inline std::unique_ptr<dispatch::Call> planned(std::vector<core::Task> tasks, const dispatch::Fleet& fleet) {
+inline std::unique_ptr<dispatch::Call> planned(std::vector<core::Task> tasks, const dispatch::DeviceSet& device_set) {
   auto call = std::make_unique<dispatch::Call>();
   call->tasks = std::move(tasks);
-  dispatch::Planner().plan(*call, fleet);
+  dispatch::Planner().plan(*call, device_set);
   return call;
 }
 

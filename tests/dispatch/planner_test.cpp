@@ -17,7 +17,7 @@ namespace {
 using Plan = std::vector<std::pair<std::size_t, Indices>>;
 
 Plan plan(std::vector<core::Task> tasks, const std::vector<FakeBehaviour>& gpus, Cpu role = Cpu::in_reserve) {
-  const auto call = planned(std::move(tasks), fake_fleet(gpus, role));
+  const auto call = planned(std::move(tasks), fake_device_set(gpus, role));
   Plan result;
   for (const dispatch::Placement& one : call->plan.placements) result.emplace_back(one.device, indices_of(one.tasks));
   return result;
@@ -56,8 +56,9 @@ TEST(Planner, GivesTheCpuWhatNoGpuCanHoldIfItMay) {
 }
 
 TEST(Planner, ForecastsTheGroupsThatRunAtOnce) {
-  const dispatch::Fleet fleet = fake_fleet({{.workers = 2, .group_size = 2, .task_bytes = 100}});
-  const dispatch::Forecast forecast = dispatch::forecast(*planned(tasks_of_orders({1, 2, 3, 4, 5}), fleet), fleet);
+  const dispatch::DeviceSet device_set = fake_device_set({{.workers = 2, .group_size = 2, .task_bytes = 100}});
+  const dispatch::Forecast forecast =
+      dispatch::forecast(*planned(tasks_of_orders({1, 2, 3, 4, 5}), device_set), device_set);
   EXPECT_EQ(forecast.seconds, 15);
   EXPECT_EQ(forecast.workspace_bytes, 400U);
 }

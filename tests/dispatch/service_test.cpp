@@ -256,8 +256,8 @@ TEST(ServiceDeathTest, WorkEndsBeforeCudaDoesThoughTheFirstSolverHadNoGpu) {
 }  // namespace
 }  // namespace test
 
-dispatch::Fleet api::open_devices(const Options& /*options*/) {
-  return test::fake_fleet(test::next_gpus, test::Cpu::in_reserve, {.solve = test::count_solves});
+dispatch::DeviceSet api::open_devices(const Options& /*options*/) {
+  return test::fake_device_set(test::next_gpus, test::Cpu::in_reserve, {.solve = test::count_solves});
 }
 void api::locate(core::Location /*first*/, std::span<core::Task> /*tasks*/, core::ScalarType /*scalar*/) {}
 std::unique_ptr<core::Fence> api::make_fence(void* /*stream*/, std::span<const core::Task> /*tasks*/,

@@ -1,4 +1,4 @@
-// The real planner and board, driven through seeded schedules by simulated devices.
+// The real planner and scheduler, driven through seeded schedules by simulated devices.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -8,7 +8,7 @@
 #include <numeric>
 #include <random>
 
-#include "dispatch/board.hpp"
+#include "dispatch/scheduler.hpp"
 #include "tests/dispatch/fake_device.hpp"
 
 namespace batcheig::test {
@@ -21,13 +21,14 @@ using Kind = dispatch::Result::Kind;
 /// Random calls, cancellations and faults, in a random order.
 class Storm {
  public:
-  explicit Storm(unsigned seed) : random_(seed), fleet_(random_fleet()), board_(fleet_, draw(2) == 0) {}
+  explicit Storm(unsigned seed)
+      : random_(seed), device_set_(random_device_set()), scheduler_(device_set_, draw(2) == 0) {}
 
   void run() {
     for (int event = 0; event < 60; ++event) {
       const int choice = draw(10);
       if (choice < 3) add_call();
-      if (choice == 3 && !calls_.empty()) board_.cancel(*calls_[draw(calls_.size())]);
+      if (choice == 3 && !calls_.empty()) scheduler_.cancel(*calls_[draw(calls_.size())]);
       if (choice > 3 && !running_.empty()) finish_one();
       start_all();
     }
@@ -37,7 +38,7 @@ class Storm {
       start_all();
     }
     for (const auto& call : calls_) expect_each_task_ended_once(*call);
-    EXPECT_TRUE(board_.calls().empty());
+    EXPECT_TRUE(scheduler_.calls().empty());
   }
 
   std::map<Status, int> statuses;
@@ -45,7 +46,7 @@ class Storm {
  private:
   int draw(std::size_t choices) { return static_cast<int>(random_() % choices); }
 
-  dispatch::Fleet random_fleet() {
+  dispatch::DeviceSet random_device_set() {
     std::vector<FakeBehaviour> gpus(draw(5));
     for (FakeBehaviour& gpu : gpus) {
       gpu = {.location = static_cast<core::Location>(draw(3)),
@@ -53,7 +54,7 @@ class Storm {
              .group_size = 1U + draw(9),
              .task_bytes = 4'000'000U * draw(3)};
     }
-    return fake_fleet(gpus, draw(2) == 0 ? Cpu::in_reserve : Cpu::when_sooner);
+    return fake_device_set(gpus, draw(2) == 0 ? Cpu::in_reserve : Cpu::when_sooner);
   }
 
   /// Merged tasks are copies, so each counts its solves through its own pointer.
@@ -63,16 +64,16 @@ class Storm {
     for (core::Task& task : tasks) {
       task.n = 1 + draw(9);
       task.a.data = &solves[task.index];
-      if (draw(3) == 0) task.a.location = fleet_[draw(fleet_.size())].location();
+      if (draw(3) == 0) task.a.location = device_set_[draw(device_set_.size())].location();
     }
-    board_.add(*calls_.emplace_back(planned(std::move(tasks), fleet_)));
+    scheduler_.add(*calls_.emplace_back(planned(std::move(tasks), device_set_)));
   }
 
   static int& solves_of(const core::Task& task) { return *static_cast<int*>(const_cast<void*>(task.a.data)); }
 
   void start_all() {
-    while (Assignment* assignment = board_.next()) {
-      const core::Location here = fleet_[assignment->device].location();
+    while (Assignment* assignment = scheduler_.next()) {
+      const core::Location here = device_set_[assignment->device].location();
       ASSERT_EQ(std::ranges::count(lost_, here), 0);
       ASSERT_EQ(std::ranges::count(running_, assignment), 0);
       ASSERT_TRUE(std::ranges::is_sorted(assignment->tasks(), std::greater{}, &core::Task::n));
@@ -81,14 +82,14 @@ class Storm {
       }
       running_.push_back(assignment);
     }
-    while (const Call* call = board_.take_ended()) ++endings_[call];
+    while (const Call* call = scheduler_.take_ended()) ++endings_[call];
   }
 
   void finish_one() {
     const auto place = running_.begin() + draw(running_.size());
     Assignment& assignment = **place;
     running_.erase(place);
-    const core::Location here = fleet_[assignment.device].location();
+    const core::Location here = device_set_[assignment.device].location();
     const int choice = draw(40);
     Kind kind = choice < 5 ? Kind::out_of_memory : choice < 10 ? Kind::failed : Kind::solved;
     if (choice == 10 && here != core::on_host) {
@@ -100,12 +101,12 @@ class Storm {
       task.outcome = {.status = kind == Kind::solved ? Status::ok : Status::no_convergence, .found = task.n};
       solves_of(task) += kind == Kind::solved ? 1 : 0;
     }
-    board_.finish(assignment, {.kind = kind});
+    scheduler_.finish(assignment, {.kind = kind});
   }
 
   void expect_each_task_ended_once(const Call& call) {
     ASSERT_EQ(endings_[&call], 1);
-    ASSERT_EQ(call.watch.ended, call.tasks.size());
+    ASSERT_EQ(call.progress.ended, call.tasks.size());
     Indices indices = indices_of(call.tasks);
     std::ranges::sort(indices);
     ASSERT_EQ(indices, indices_of(tasks_of_orders(std::vector(indices.size(), 0))));
@@ -115,13 +116,13 @@ class Storm {
       ASSERT_NE(status, Status::no_convergence);
       ASSERT_EQ(solves_of(task), status == Status::ok ? 1 : 0);
       ASSERT_EQ(task.outcome.found, status == Status::ok ? task.n : 0);
-      ASSERT_TRUE(status != Status::cancelled || call.watch.cancelled);
+      ASSERT_TRUE(status != Status::cancelled || call.progress.cancelled);
     }
   }
 
   std::mt19937 random_;
-  dispatch::Fleet fleet_;
-  dispatch::Board board_;
+  dispatch::DeviceSet device_set_;
+  dispatch::Scheduler scheduler_;
   std::vector<std::unique_ptr<Call>> calls_;
   std::vector<std::vector<int>> solves_;
   std::vector<Assignment*> running_;
@@ -154,12 +155,12 @@ core::Cost measured(int n) {
   const auto between = [&](double Row::*time) {
     return above[-1].*time * std::pow(*above.*time / above[-1].*time, part);
   };
-  return {.lead = between(&Row::alone), .own = between(&Row::in_batch)};
+  return {.latency = between(&Row::alone), .own = between(&Row::in_batch)};
 }
 
 /// Eight devices of up to four times each other's speed, about which the cost model is wrong by up to a quarter. A
-/// group waits out its lead beside the others, and then has the device to itself. No schedule can beat the bound: the
-/// shortest lead, and then all devices busy to the end.
+/// group waits out its latency beside the others, and then has the device to itself. No schedule can beat the bound:
+/// the shortest latency, and then all devices busy to the end.
 double makespan_over_bound(unsigned seed, std::size_t count, int smallest, int largest) {
   std::mt19937 random(seed);
   std::vector<FakeBehaviour> gpus;
@@ -168,7 +169,7 @@ double makespan_over_bound(unsigned seed, std::size_t count, int smallest, int l
     speeds.push_back(std::uniform_real_distribution(0.25, 1.0)(random));
     const double believed = speeds.back() * std::uniform_real_distribution(0.75, 1.25)(random);
     const auto cost = [believed](const core::Task& task) {
-      return core::Cost{measured(task.n).lead, measured(task.n).own / believed};
+      return core::Cost{measured(task.n).latency, measured(task.n).own / believed};
     };
     gpus.push_back({.location = gpu, .workers = 4, .group_size = 65535, .cost = cost});
   }
@@ -176,26 +177,26 @@ double makespan_over_bound(unsigned seed, std::size_t count, int smallest, int l
   double work = 0;
   for (int& n : orders) work += measured(n = std::uniform_int_distribution(smallest, largest)(random)).own;
 
-  const dispatch::Fleet fleet = fake_fleet(gpus);
-  dispatch::Board board(fleet, true);
-  const auto call = planned(tasks_of_orders(orders), fleet);
-  board.add(*call);
+  const dispatch::DeviceSet device_set = fake_device_set(gpus);
+  dispatch::Scheduler scheduler(device_set, true);
+  const auto call = planned(tasks_of_orders(orders), device_set);
+  scheduler.add(*call);
   std::multimap<double, Assignment*> ends;
   std::vector<double> free_from(gpus.size());
   for (double now = 0;;) {
-    while (Assignment* assignment = board.next()) {
+    while (Assignment* assignment = scheduler.next()) {
       double& end = free_from[assignment->device];
-      end = std::max(end, now + dispatch::hand_over_seconds + measured(assignment->tasks().front().n).lead);
+      end = std::max(end, now + dispatch::hand_over_seconds + measured(assignment->tasks().front().n).latency);
       for (const core::Task& task : assignment->tasks()) end += measured(task.n).own / speeds[assignment->device];
       ends.emplace(end, assignment);
     }
     if (ends.empty()) {
       EXPECT_EQ(call->unfinished, 0U);
-      const double earliest_start = dispatch::hand_over_seconds + measured(smallest).lead;
+      const double earliest_start = dispatch::hand_over_seconds + measured(smallest).latency;
       return now / (earliest_start + work / std::accumulate(speeds.begin(), speeds.end(), 0.0));
     }
     now = ends.begin()->first;
-    board.finish(*ends.extract(ends.begin()).mapped(), {});
+    scheduler.finish(*ends.extract(ends.begin()).mapped(), {});
   }
 }
 

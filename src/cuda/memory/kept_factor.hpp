@@ -12,7 +12,7 @@ namespace batcheig::cuda {
 
 class KeptFactor final : public core::Factor {
  public:
-  /// `workspace` is that of the job which made the factor, and comes from the store.
+  /// `workspace` is that of the problem which made the factor, and comes from the store.
   KeptFactor(const Description& description, std::shared_ptr<std::byte> workspace, FactorStore& store)
       : Factor(description), workspace_(std::move(workspace)), store_(store) {}
 

@@ -17,7 +17,8 @@ namespace batcheig::cuda {
 template <class T>
 class ChangeOfBasis {
  public:
-  ChangeOfBasis(Resources& resources, Pipeline<T>& pipeline, const JobTables<T>& tables, const core::Settings& settings)
+  ChangeOfBasis(Resources& resources, Pipeline<T>& pipeline, const ProblemTables<T>& tables,
+                const core::Settings& settings)
       : pipeline_(pipeline),
         tables_(tables),
         settings_(settings),
@@ -39,15 +40,16 @@ class ChangeOfBasis {
       pipeline_.run(Stage::trsm, settings_.type == ProblemType::abx_x ? kernels::trsm<T> : kernels::expand<T>, group);
     }
     pipeline_.run(Stage::store, kernels::store, group);
-    if (!group.windows.empty()) pipeline_.run(Stage::store, kernels::close_windows, group);
+    if (!group.intervals.empty()) pipeline_.run(Stage::store, kernels::finish_intervals, group);
 
     if (accuracies.empty()) return;
-    projections_.for_each_solved([&](std::size_t k, const kernels::Job<T>* job) { accuracies[k].reduced = job; });
+    projections_.for_each_solved(
+        [&](std::size_t k, const kernels::ProblemDescriptor<T>* problem) { accuracies[k].reduced = problem; });
   }
 
  private:
   using R = kernels::Real<T>;
-  using Window = typename Table<T>::Window;
+  using Interval = typename Table<T>::Interval;
 
   void orthogonalise_canonically() {
     const Table<T>& bases = tables_.bases;
@@ -56,12 +58,12 @@ class ChangeOfBasis {
     pipeline_.run(Stage::potrf, kernels::scale_to_unit_diagonal, group);
     pipeline_.fetch(bases);
 
-    const Window from_cutoff{.by_value = true,
-                             .lower = rounded_down<R>(std::nextafter(settings_.cutoff, 0.0)),
-                             .upper = std::numeric_limits<R>::infinity()};
+    const Interval from_cutoff{.by_value = true,
+                               .lower = rounded_down<R>(std::nextafter(settings_.cutoff, 0.0)),
+                               .upper = std::numeric_limits<R>::infinity()};
     for (std::size_t k = 0; k < bases.size(); ++k) {
-      const kernels::Job<T>& job = bases.jobs[k];
-      if (job.verdict.status == Status::ok) overlaps_.pose(k, kernels::overlap_problem(job), from_cutoff);
+      const kernels::ProblemDescriptor<T>& problem = bases.problems[k];
+      if (problem.info.status == Status::ok) overlaps_.pose(k, kernels::overlap_problem(problem), from_cutoff);
     }
     overlaps_.solve_for(bases);
     pipeline_.run(Stage::potrf, kernels::weigh_basis, group);
@@ -71,25 +73,25 @@ class ChangeOfBasis {
     const Table<T>& problems = tables_.problems;
     pipeline_.fetch(problems);
     for (std::size_t k = 0; k < problems.size(); ++k) {
-      kernels::Job<T>& job = problems.jobs[k];
-      if (job.verdict.status != Status::ok) continue;
-      kernels::Job<T> projection = kernels::projected_problem(job, settings_.type);
+      kernels::ProblemDescriptor<T>& problem = problems.problems[k];
+      if (problem.info.status != Status::ok) continue;
+      kernels::ProblemDescriptor<T> projection = kernels::projected_problem(problem, settings_.type);
       if (settings_.cutoff > 0) projection.n = tables_.rank(k);
-      projection.count = std::min(job.count, projection.n - job.first);
-      if (projection.count <= 0) {
-        job.verdict = {.status = kernels::nothing_selected};
+      projection.pairs = std::min(problem.pairs, projection.n - problem.first);
+      if (projection.pairs <= 0) {
+        problem.info = {.status = kernels::nothing_selected};
         continue;
       }
-      Window window = problems.windows.empty() ? Window{} : problems.windows[k];
-      window.lower = kernels::scaled_end(window.lower, job.a_exponent);
-      window.upper = kernels::scaled_end(window.upper, job.a_exponent);
-      projections_.pose(k, projection, window);
+      Interval interval = problems.intervals.empty() ? Interval{} : problems.intervals[k];
+      interval.lower = kernels::scaled_end(interval.lower, problem.a_exponent);
+      interval.upper = kernels::scaled_end(interval.upper, problem.a_exponent);
+      projections_.pose(k, projection, interval);
     }
     projections_.solve_for(problems);
   }
 
   Pipeline<T>& pipeline_;
-  const JobTables<T>& tables_;
+  const ProblemTables<T>& tables_;
   const core::Settings& settings_;
   StandardProblems<T> overlaps_;
   StandardProblems<T> projections_;

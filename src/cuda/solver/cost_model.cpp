@@ -22,12 +22,12 @@ struct Polynomial {
 };
 
 // In complex double precision, for half the pairs.
-constexpr Polynomial lead_on_chip{.constant = 30e-6, .linear = 2.2e-6, .square = 1e-8};
-constexpr Polynomial lead_in_panels{.linear = 7e-6};
+constexpr Polynomial latency_on_chip{.constant = 30e-6, .linear = 2.2e-6, .square = 1e-8};
+constexpr Polynomial latency_in_panels{.linear = 7e-6};
 constexpr Polynomial own{.constant = 4e-8, .square = 1.4e-10, .cube = 1.3e-12};
 
 // The tridiagonal stage alone. That of the host is for one core.
-constexpr Polynomial device_stedc_lead{.constant = 20e-6, .linear = 0.8e-6};
+constexpr Polynomial device_stedc_latency{.constant = 20e-6, .linear = 0.8e-6};
 constexpr Polynomial device_stedc_own{.square = 5e-11, .cube = 4e-14};
 constexpr Polynomial host_stedc{.constant = 2e-6, .square = 4e-8, .cube = 2.5e-11};
 
@@ -57,12 +57,13 @@ core::Cost cost_on(const runtime::Gpu& gpu, const core::Task& task, const core::
                            transfer_seconds(gpu.ordinal, value_lines(task, size)) +
                            transfer_seconds(gpu.ordinal, vector_lines(task, size));
   const bool on_chip = task.n <= kernels::tuning::on_chip_classes.back();
-  const double lead = (on_chip ? lead_on_chip : lead_in_panels)(task.n) + (transfers > 0 ? round_trip_seconds : 0);
+  const double latency =
+      (on_chip ? latency_on_chip : latency_in_panels)(task.n) + (transfers > 0 ? round_trip_seconds : 0);
   // Products run on the FP64 tensor cores in single precision too.
   const double slowdown = arithmetic_slowdown(gpu) * size_slowdown(gpu) *
                           (core::is_complex_type(settings.scalar) ? 1 : 0.5) *
                           (core::is_double_type(settings.scalar) ? 1 : 0.7);
-  return {.lead = lead, .own = own(task.n) * slowdown + transfers};
+  return {.latency = latency, .own = own(task.n) * slowdown + transfers};
 }
 
 Tridiagonal choose_tridiagonal(const runtime::Gpu& gpu, std::span<const core::Task> group,
@@ -73,7 +74,7 @@ Tridiagonal choose_tridiagonal(const runtime::Gpu& gpu, std::span<const core::Ta
 
   const double largest_n = group.front().n;
   const double cores = cpu::team_limit();
-  double device = device_stedc_lead(largest_n) * slowdown;
+  double device = device_stedc_latency(largest_n) * slowdown;
   double host_sum = 0;
   for (const core::Task& task : group) {
     device += device_stedc_own(task.n) * slowdown * size_slowdown(gpu);
@@ -81,8 +82,8 @@ Tridiagonal choose_tridiagonal(const runtime::Gpu& gpu, std::span<const core::Ta
         host_stedc(task.n) / cores + sizeof(double) * static_cast<double>(task.n) * task.count / bus_bytes_per_second;
   }
   // A lone problem keeps about one core busy for each hundred rows.
-  const double host_lead = host_stedc(largest_n) / std::clamp(largest_n / 100, 1.0, cores);
-  return round_trip_seconds + std::max(host_lead, host_sum) < device ? Tridiagonal::host : Tridiagonal::device;
+  const double host_latency = host_stedc(largest_n) / std::clamp(largest_n / 100, 1.0, cores);
+  return round_trip_seconds + std::max(host_latency, host_sum) < device ? Tridiagonal::host : Tridiagonal::device;
 }
 
 }  // namespace batcheig::cuda

@@ -34,8 +34,8 @@ Element* take(std::byte*& next, std::size_t bytes) {
   return reinterpret_cast<Element*>(std::exchange(next, next + bytes));
 }
 
-/// The bytes of each region of a group's arena. A region holds one kind of array for all jobs, without gaps, so that
-/// one copy moves them all.
+/// The bytes of each region of a group's arena. A region holds one kind of array for all problems, without gaps, so
+/// that one copy moves them all.
 struct Footprint {
   static constexpr std::size_t alignment = kernels::workspace_alignment;
   static constexpr std::size_t regions = 8;
@@ -100,7 +100,7 @@ class FootprintMeter {
     constexpr ScalarSize size = scalar_size<T>;
     const auto n = static_cast<std::size_t>(task.n);
     const auto count = static_cast<std::size_t>(task.count);
-    Footprint needs{.table = 2 * sizeof(kernels::Job<T>)};  // Its B may have a job of its own.
+    Footprint needs{.table = 2 * sizeof(kernels::ProblemDescriptor<T>)};  // Its B may have a problem of its own.
     add_image(input_lines(task.a, task.n, size), needs.staged_inputs, needs.copies);
     add_image(input_lines(task.b, task.n, size), needs.staged_inputs, needs.copies);
     if (settings_.goal == core::Goal::factors) return needs;
@@ -112,7 +112,7 @@ class FootprintMeter {
     add_image(value_lines(task, size), needs.staged_outputs, needs.copies);
     add_image(vector_lines(task, size), needs.staged_outputs, needs.copies);
     if (indirect) {
-      needs.standard_problems = solve_workspace_ + sizeof(kernels::Job<T>) + needs.tridiagonals +
+      needs.standard_problems = solve_workspace_ + sizeof(kernels::ProblemDescriptor<T>) + needs.tridiagonals +
                                 (settings_.cutoff > 0 ? eigenpair_bytes<T>(n, n) : eigenpair_bytes<T>(length, count));
     }
     return needs;

@@ -16,7 +16,7 @@ namespace batcheig::cuda {
 template <class T>
 class GroupSolve {
  public:
-  GroupSolve(Resources& resources, const runtime::Gpu& gpu, std::span<core::Task> tasks, const JobTables<T>& tables,
+  GroupSolve(Resources& resources, const runtime::Gpu& gpu, std::span<core::Task> tasks, const ProblemTables<T>& tables,
              const core::Settings& settings)
       : own_(resources),
         gpu_(gpu.ordinal),
@@ -64,10 +64,9 @@ class GroupSolve {
   }
 
   [[nodiscard]] core::Outcome outcome(std::size_t k) const {
-    const kernels::Verdict verdict = tables_.problems.verdicts[k];
-    core::Outcome result = verdict.status == kernels::nothing_selected ? core::Outcome{} : outcome_of(verdict);
-    if (verdict.status == Status::ok || verdict.status == Status::output_too_small)
-      result.found = tables_.problems.found(k);
+    const kernels::Info info = tables_.problems.infos[k];
+    core::Outcome result = info.status == kernels::nothing_selected ? core::Outcome{} : outcome_of(info);
+    if (info.status == Status::ok || info.status == Status::output_too_small) result.found = tables_.problems.found(k);
     if (settings_.cutoff > 0) result.rank = tables_.rank(k);
     if (settings_.verify) {
       result.residual = accuracies_[k].residual;
@@ -76,36 +75,38 @@ class GroupSolve {
     return result;
   }
 
-  static core::Outcome outcome_of(const kernels::Verdict& verdict) {
-    return {.status = verdict.status, .stage = verdict.stage, .minor = verdict.minor};
+  static core::Outcome outcome_of(const kernels::Info& info) {
+    return {.status = info.status, .stage = info.stage, .minor = info.minor};
   }
 
   /// The bases are factored in one allocation, which lives as long as any of its factors.
   void keep_factors() {
     const Table<T>& bases = tables_.bases;
     std::size_t bytes = 0;
-    for (const kernels::Job<T>& job : bases.jobs) bytes += kernels::factor_bytes<T>(job.n);
+    for (const kernels::ProblemDescriptor<T>& problem : bases.problems) bytes += kernels::factor_bytes<T>(problem.n);
     const std::shared_ptr<std::byte> memory = own_.factors.allocate(bytes);
     std::byte* next = memory.get();
-    for (kernels::Job<T>& job : bases.jobs) job.workspace = take(next, kernels::factor_bytes<T>(job.n));
+    for (kernels::ProblemDescriptor<T>& problem : bases.problems)
+      problem.workspace = take(next, kernels::factor_bytes<T>(problem.n));
 
     upload();
     pipeline_.factor(bases);
     pipeline_.fetch(bases);
     for (std::size_t k = 0; k < tasks_.size(); ++k) {
-      const kernels::Job<T>& job = bases.jobs[tables_.basis_of(k)];
-      tasks_[k].outcome = outcome_of(job.verdict);
-      if (job.verdict.status != Status::ok) continue;
+      const kernels::ProblemDescriptor<T>& problem = bases.problems[tables_.basis_of(k)];
+      tasks_[k].outcome = outcome_of(problem.info);
+      if (problem.info.status != Status::ok) continue;
       settings_.factors[tasks_[k].index] = std::make_shared<KeptFactor>(
-          core::Factor::Description{.scalar = settings_.scalar, .backend = Backend::cuda, .location = gpu_, .n = job.n},
-          std::shared_ptr<std::byte>(memory, job.workspace), own_.factors);
+          core::Factor::Description{
+              .scalar = settings_.scalar, .backend = Backend::cuda, .location = gpu_, .n = problem.n},
+          std::shared_ptr<std::byte>(memory, problem.workspace), own_.factors);
     }
   }
 
   Resources& own_;
   core::Location gpu_;
   std::span<core::Task> tasks_;
-  JobTables<T> tables_;
+  ProblemTables<T> tables_;
   const core::Settings& settings_;
   Pipeline<T> pipeline_;
   std::span<kernels::Accuracy<T>> accuracies_;

@@ -13,7 +13,7 @@ namespace tuning = kernels::tuning;
 /// The largest n that is too small for the on-chip group that starts with `largest_n`.
 int on_chip_border(int largest_n, std::size_t total, const kernels::DeviceLimits& limits) {
   int border = 0;
-  if (total < tuning::crowded_jobs * static_cast<std::size_t>(limits.multiprocessors)) return border;
+  if (total < tuning::crowded_problems * static_cast<std::size_t>(limits.multiprocessors)) return border;
   for (const int size_class : tuning::on_chip_classes) {
     if (size_class < largest_n) border = size_class;
   }
@@ -21,16 +21,16 @@ int on_chip_border(int largest_n, std::size_t total, const kernels::DeviceLimits
 }
 
 /// Whether a group is large enough to end, so that the host's work on the next overlaps its kernels.
-bool worth_overlapping(const Footprint& group, std::size_t jobs, std::size_t rows, const core::Settings& settings) {
+bool worth_overlapping(const Footprint& group, std::size_t problems, std::size_t rows, const core::Settings& settings) {
   if (settings.tridiagonal == Tridiagonal::host) return group.eigenpairs >= tuning::host_stedc_group_bytes;
   const std::size_t staged = group.staged_inputs + group.staged_outputs + group.copies;
   if (staged > 0) return staged >= tuning::staged_group_bytes && rows >= tuning::staged_group_rows;
-  return jobs >= tuning::overlapping_jobs;
+  return problems >= tuning::overlapping_problems;
 }
 
 template <class T>
-core::Cut cut(std::span<const core::Task> waiting, std::size_t total, std::size_t most_bytes,
-              const core::Settings& settings, const runtime::Gpu& gpu) {
+core::GroupSize cut(std::span<const core::Task> waiting, std::size_t total, std::size_t most_bytes,
+                    const core::Settings& settings, const runtime::Gpu& gpu) {
   const int largest_n = waiting.front().n;
   const int on_chip_limit = kernels::on_chip_limit<T>(gpu.limits);
   const bool on_chip = largest_n <= on_chip_limit;
@@ -38,8 +38,8 @@ core::Cut cut(std::span<const core::Task> waiting, std::size_t total, std::size_
 
   FootprintMeter<T> measure(gpu.ordinal, on_chip, settings);
   Footprint group;
-  core::Cut whole;
-  core::Cut half;
+  core::GroupSize whole;
+  core::GroupSize half;
   std::size_t rows = 0;
   for (const core::Task& task : waiting.first(std::min(waiting.size(), kernels::max_group_size))) {
     if (task.n <= border || changes_basis(task, settings) != changes_basis(waiting.front(), settings)) break;
@@ -57,8 +57,8 @@ core::Cut cut(std::span<const core::Task> waiting, std::size_t total, std::size_
 
 }  // namespace
 
-core::Cut next_group(std::span<const core::Task> waiting, std::size_t total, std::size_t most_bytes,
-                     const core::Settings& settings, const runtime::Gpu& gpu) {
+core::GroupSize next_group(std::span<const core::Task> waiting, std::size_t total, std::size_t most_bytes,
+                           const core::Settings& settings, const runtime::Gpu& gpu) {
   return core::with_scalar_type(settings.scalar, [&]<class T>(T /*type*/) {
     return cut<KernelScalar<T>>(waiting, total, std::min(most_bytes, tuning::group_bytes), settings, gpu);
   });

@@ -9,7 +9,7 @@
 #include "cpu/stedc.hpp"
 #include "cuda/memory/pinned_buffer.hpp"
 #include "cuda/runtime/runtime.hpp"
-#include "kernels/job.hpp"
+#include "kernels/problem.hpp"
 
 namespace batcheig::cuda {
 
@@ -17,36 +17,36 @@ class HostStedc {
  public:
   explicit HostStedc(runtime::Stream& stream) : stream_(stream) {}
 
-  /// Does what kernels::stedc or bisect does, but waits for the stream first. The jobs' tridiagonals must be adjacent
-  /// and in order, and so must their eigenpairs.
+  /// Does what kernels::stedc or bisect does, but waits for the stream first. The problems' tridiagonals must be
+  /// adjacent and in order, and so must their eigenpairs.
   template <class T>
-  void solve(std::span<const kernels::Job<T>> jobs) {
+  void solve(std::span<const kernels::ProblemDescriptor<T>> problems) {
     using R = kernels::Real<T>;
-    const kernels::Job<T>& first = jobs.front();
-    const kernels::Job<T>& last = jobs.back();
+    const kernels::ProblemDescriptor<T>& first = problems.front();
+    const kernels::ProblemDescriptor<T>& last = problems.back();
     const std::span tridiagonals =
         tridiagonals_.room_for<R>(last.tridiagonal - first.tridiagonal + std::size_t{2} * last.n);
     const bool vectors = first.vectors.data != nullptr;
     const std::size_t per_pair = 1 + (vectors ? last.n : 0);
-    const std::span eigenpairs = eigenpairs_.room_for<R>(last.eigenpairs - first.eigenpairs + per_pair * last.count);
+    const std::span eigenpairs = eigenpairs_.room_for<R>(last.eigenpairs - first.eigenpairs + per_pair * last.pairs);
     stream_.download(tridiagonals.data(), first.tridiagonal, tridiagonals.size_bytes());
 
-    auto& problems = std::get<Problems<R>>(problems_);
-    problems.clear();
-    for (const kernels::Job<T>& job : jobs) {
-      const R* diagonal = &tridiagonals[job.tridiagonal - first.tridiagonal];
-      R* values = &eigenpairs[job.eigenpairs - first.eigenpairs];
-      problems.push_back({.diagonal = diagonal,
-                          .subdiagonal = diagonal + job.n,
-                          .values = values,
-                          .vectors = vectors ? values + job.count : nullptr,
-                          .n = job.n,
-                          .first = job.first,
-                          .count = job.count});
+    auto& on_host = std::get<Problems<R>>(problems_);
+    on_host.clear();
+    for (const kernels::ProblemDescriptor<T>& problem : problems) {
+      const R* diagonal = &tridiagonals[problem.tridiagonal - first.tridiagonal];
+      R* values = &eigenpairs[problem.eigenpairs - first.eigenpairs];
+      on_host.push_back({.diagonal = diagonal,
+                         .subdiagonal = diagonal + problem.n,
+                         .values = values,
+                         .vectors = vectors ? values + problem.pairs : nullptr,
+                         .n = problem.n,
+                         .first = problem.first,
+                         .count = problem.pairs});
     }
 
     stream_.synchronize();
-    cpu::stedc<R>(problems, arena_);
+    cpu::stedc<R>(on_host, arena_);
     stream_.upload(first.eigenpairs, eigenpairs.data(), eigenpairs.size_bytes());
   }
 

@@ -23,19 +23,19 @@ class Pipeline {
   void solve(const Table<T>& table) {
     const kernels::Group<T> group = group_of(table);
     reduce(group);
-    if (!table.windows.empty()) run(Stage::stedc, kernels::open_windows, group);
+    if (!table.intervals.empty()) run(Stage::stedc, kernels::select_intervals, group);
     own_.clock.run(Stage::stedc, [&] { diagonalise(table, group); });
     if (group.wants_vectors()) {
       back_transform(group);
     } else {
       run(Stage::store, kernels::store, group);
     }
-    if (!table.windows.empty()) run(Stage::store, kernels::close_windows, group);
+    if (!table.intervals.empty()) run(Stage::store, kernels::finish_intervals, group);
   }
 
-  /// For jobs without an A, of which there may be none.
+  /// For problems without an A, of which there may be none.
   void factor(const Table<T>& table) {
-    if (table.jobs.empty()) return;
+    if (table.problems.empty()) return;
     const kernels::Group<T> group = group_of(table);
     if (is_on_chip(group.largest_n())) return run(Stage::potrf, kernels::reduce_on_chip, group);
     run(Stage::load, kernels::load, group);
@@ -43,11 +43,11 @@ class Pipeline {
   }
 
   [[nodiscard]] kernels::Group<T> group_of(const Table<T>& table, ProblemType type = ProblemType::ax_bx) const {
-    return {.jobs = table.jobs,
+    return {.problems = table.problems,
             .table = table.on_device,
-            .verdicts = table.verdicts.data(),
+            .infos = table.infos.data(),
             .queue = queue_,
-            .windows = table.windows,
+            .intervals = table.intervals,
             .type = type};
   }
 
@@ -55,14 +55,16 @@ class Pipeline {
     own_.clock.run(stage, [&] { enqueue(group); });
   }
 
-  void send(const Table<T>& table) { own_.stream.upload(table.on_device, table.jobs.data(), table.jobs.size_bytes()); }
+  void send(const Table<T>& table) {
+    own_.stream.upload(table.on_device, table.problems.data(), table.problems.size_bytes());
+  }
 
-  /// Waits for the stream, and brings the host's copy of the jobs up to date with what the kernels have found.
+  /// Waits for the stream, and brings the host's copy of the problems up to date with what the kernels have found.
   void fetch(const Table<T>& table) {
-    const std::span fetched = own_.fetched_jobs.room_for<kernels::Job<T>>(table.size());
+    const std::span fetched = own_.fetched_problems.room_for<kernels::ProblemDescriptor<T>>(table.size());
     own_.stream.download(fetched.data(), table.on_device, fetched.size_bytes());
     own_.stream.synchronize();
-    std::ranges::copy(fetched, table.jobs.begin());
+    std::ranges::copy(fetched, table.problems.begin());
   }
 
  private:
@@ -78,8 +80,8 @@ class Pipeline {
   void diagonalise(const Table<T>& table, const kernels::Group<T>& group) {
     if (tridiagonal_ != Tridiagonal::host)
       return group.wants_vectors() ? kernels::stedc(group) : kernels::bisect(group);
-    if (!table.windows.empty()) fetch(table);
-    own_.host_stedc.solve<T>(table.jobs);
+    if (!table.intervals.empty()) fetch(table);
+    own_.host_stedc.solve<T>(table.problems);
   }
 
   void back_transform(const kernels::Group<T>& group) {

@@ -21,7 +21,7 @@ struct Resources {
   HostStedc host_stedc{stream};
   TableBuffers tasks;
   TableBuffers standard_problems;
-  PinnedBuffer fetched_jobs;
+  PinnedBuffer fetched_problems;
   PinnedBuffer accuracies;
 };
 

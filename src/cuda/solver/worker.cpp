@@ -41,11 +41,11 @@ class Worker final : public core::Worker {
  private:
   template <class T>
   core::GroupStatistics solve_as(std::span<core::Task> tasks, const core::Settings& settings) {
-    JobPlanner<T> planner(tasks, gpu_.ordinal, tasks.front().n <= kernels::on_chip_limit<T>(gpu_.limits), settings);
+    TableBuilder<T> planner(tasks, gpu_.ordinal, tasks.front().n <= kernels::on_chip_limit<T>(gpu_.limits), settings);
     const ArenaPool::Lease arena(arenas_, planner.arena_bytes());
 
     Resources& own = *resources_;
-    const JobTables<T> tables = planner.fill(own.tasks, arena.data(), own.staging);
+    const ProblemTables<T> tables = planner.fill(own.tasks, arena.data(), own.staging);
     GroupSolve<T> solve(own, share_of(gpu_, tasks, settings), tasks, tables, settings);
     try {
       solve.run();

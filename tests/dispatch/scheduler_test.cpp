@@ -1,5 +1,5 @@
 // The scheduler's rules, one event at a time.
-#include "dispatch/board.hpp"
+#include "dispatch/scheduler.hpp"
 
 #include <gtest/gtest.h>
 
@@ -20,50 +20,50 @@ using Groups = std::vector<Indices>;
 class Scheduling : public testing::Test {
  protected:
   void start(const std::vector<FakeBehaviour>& gpus, bool coalesce = true) {
-    fleet_.emplace(fake_fleet(gpus));
-    board_.emplace(*fleet_, coalesce);
+    device_set_.emplace(fake_device_set(gpus));
+    scheduler_.emplace(*device_set_, coalesce);
   }
 
   Call& add(std::vector<core::Task> tasks, const core::Settings& settings = {}) {
-    Call& call = *calls_.emplace_back(planned(std::move(tasks), *fleet_));
+    Call& call = *calls_.emplace_back(planned(std::move(tasks), *device_set_));
     call.settings = settings;
-    board_->add(call);
+    scheduler_->add(call);
     return call;
   }
 
   Call& add(std::initializer_list<int> orders) { return add(tasks_of_orders(orders)); }
 
   Assignment& next() {
-    Assignment* assignment = board_->next();
+    Assignment* assignment = scheduler_->next();
     if (assignment == nullptr) throw std::logic_error("nothing was assigned");
     return *assignment;
   }
 
-  void finish(Assignment& assignment, Kind kind = Kind::solved) { board_->finish(assignment, {.kind = kind}); }
+  void finish(Assignment& assignment, Kind kind = Kind::solved) { scheduler_->finish(assignment, {.kind = kind}); }
 
   /// One group at a time.
   Groups solve_all() {
     Groups groups;
-    while (Assignment* assignment = board_->next()) {
+    while (Assignment* assignment = scheduler_->next()) {
       groups.push_back(indices_of(assignment->tasks()));
       finish(*assignment);
     }
     return groups;
   }
 
-  std::optional<dispatch::Fleet> fleet_;
-  std::optional<dispatch::Board> board_;
+  std::optional<dispatch::DeviceSet> device_set_;
+  std::optional<dispatch::Scheduler> scheduler_;
   std::vector<std::unique_ptr<Call>> calls_;
 };
 
 TEST_F(Scheduling, CutsGroupsWhereTheDeviceSaysAndEndsTheCallOnce) {
   start({{.group_size = 2}});
   Call& call = add({1, 2, 3, 4, 5});
-  EXPECT_EQ(board_->take_ended(), nullptr);
+  EXPECT_EQ(scheduler_->take_ended(), nullptr);
   EXPECT_EQ(solve_all(), (Groups{{4, 3}, {2, 1}, {0}}));
-  EXPECT_EQ(call.watch.ended, 5U);
-  EXPECT_EQ(board_->take_ended(), &call);
-  EXPECT_EQ(board_->take_ended(), nullptr);
+  EXPECT_EQ(call.progress.ended, 5U);
+  EXPECT_EQ(scheduler_->take_ended(), &call);
+  EXPECT_EQ(scheduler_->take_ended(), nullptr);
 }
 
 TEST_F(Scheduling, EndsAGroupBetweenRunsOfOneBUnlessThatWouldHalveIt) {
@@ -85,7 +85,7 @@ TEST_F(Scheduling, KeepsACallWithinItsAllowanceAndLetsTheNextGoAhead) {
   add({1, 1, 1});
   Assignment& first = next();
   next();
-  EXPECT_EQ(board_->next(), nullptr);
+  EXPECT_EQ(scheduler_->next(), nullptr);
   const Call& later = add({1});
   EXPECT_EQ(&next().call(), &later);
   finish(first);
@@ -183,13 +183,13 @@ TEST_F(Scheduling, CancelsWhatWaitsAndLetsTheRunningGroupFinish) {
   start({{.workers = 1, .group_size = 1}});
   Call& call = add({3, 2, 1});
   Assignment& running = next();
-  board_->cancel(call);
-  EXPECT_EQ(call.watch.ended, 2U);
-  EXPECT_EQ(board_->take_ended(), nullptr);
+  scheduler_->cancel(call);
+  EXPECT_EQ(call.progress.ended, 2U);
+  EXPECT_EQ(scheduler_->take_ended(), nullptr);
   finish(running);
   EXPECT_EQ(call.tasks[0].outcome.status, Status::ok);
   EXPECT_EQ(call.tasks[2].outcome.status, Status::cancelled);
-  EXPECT_EQ(board_->take_ended(), &call);
+  EXPECT_EQ(scheduler_->take_ended(), &call);
 }
 
 TEST_F(Scheduling, MovesResidentTasksOnlyWhereThatPays) {
@@ -200,7 +200,7 @@ TEST_F(Scheduling, MovesResidentTasksOnlyWhereThatPays) {
     for (core::Task& task : tasks) task.a.location = 0;
     add(tasks);
     EXPECT_EQ(next().device, 0U);
-    EXPECT_EQ(board_->next() != nullptr, move < 1) << move;
+    EXPECT_EQ(scheduler_->next() != nullptr, move < 1) << move;
   }
 }
 

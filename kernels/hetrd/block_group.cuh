@@ -5,10 +5,10 @@
 
 namespace batcheig::kernels {
 
-class Team {
+class BlockGroup {
  public:
   /// The counter starts at zero.
-  BATCHEIG_DEVICE explicit Team(unsigned* arrivals) : arrivals_(arrivals) {}
+  BATCHEIG_DEVICE explicit BlockGroup(unsigned* arrivals) : arrivals_(arrivals) {}
 
   BATCHEIG_DEVICE static int size() { return hw::blocks_x(); }
   BATCHEIG_DEVICE static int rank() { return hw::block_x(); }
@@ -17,20 +17,20 @@ class Team {
   BATCHEIG_DEVICE static int warp_rank() { return warp() * size() + rank(); }
   BATCHEIG_DEVICE static int warps() { return panel_warps * size(); }
 
-  /// A barrier. Once its own block is there, one thread calls last_word(), whose writes all will see too.
-  template <class LastWord>
-  BATCHEIG_DEVICE void meet(LastWord last_word) {
+  /// A barrier. Once its own block is there, one thread calls publish(), whose writes all will see too.
+  template <class Publish>
+  BATCHEIG_DEVICE void sync(Publish publish) {
     hw::sync_block();
     expected_ += size();
     if (hw::thread() == 0) {
-      last_word();
+      publish();
       if (size() > 1) hw::arrive_and_wait(arrivals_, expected_);
     }
     hw::sync_block();
   }
 
-  BATCHEIG_DEVICE void meet() {
-    meet([] {});
+  BATCHEIG_DEVICE void sync() {
+    sync([] {});
   }
 
  private:

@@ -10,13 +10,13 @@
 
 namespace batcheig::dispatch {
 
-class Fleet {
+class DeviceSet {
  public:
   /// What the last device is for, where there are others. It always takes the work of those that are lost.
   enum class Cpu : bool { in_reserve, when_sooner };
 
   /// Any number of GPUs, and then the CPU.
-  Fleet(std::vector<std::unique_ptr<core::Device>> devices, Cpu cpu);
+  DeviceSet(std::vector<std::unique_ptr<core::Device>> devices, Cpu cpu);
 
   [[nodiscard]] std::size_t size() const { return devices_.size(); }
   [[nodiscard]] core::Device& operator[](std::size_t device) const { return *devices_[device]; }

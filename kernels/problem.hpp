@@ -7,8 +7,8 @@
 
 #include "batcheig/types.hpp"
 #include "kernels/complex.hpp"
+#include "kernels/interval.hpp"
 #include "kernels/queue.hpp"
-#include "kernels/window.hpp"
 
 namespace batcheig::kernels {
 
@@ -32,67 +32,68 @@ struct OutputMatrix {
   bool transposed = false;
 };
 
-struct Verdict {
+struct Info {
   Status status = Status::ok;
   Stage stage = Stage::none;
   std::int32_t minor = 0;
 };
 
-/// The verdict on a job with no pair to find. That is no failure, but it leaves the stages just as little to do.
+/// The info on a problem with no pair to find. That is no failure, but it leaves the stages just as little to do.
 inline constexpr Status nothing_selected = Status::cancelled;
 
 /// The exponent of zero: below that of any scaled entry, yet safe to add to.
 inline constexpr int no_exponent = -(1 << 20);
 
-/// Asks for pairs [first, first + count), with n >= count >= 1. Every pointer is to device memory.
+/// Asks for pairs [first, first + pairs), with n >= pairs >= 1. Every pointer is to device memory.
 template <class T>
-struct Job {
-  InputTriangle<T> a;       ///< Without it the job only factors B, into the first factor_bytes() of its workspace.
+struct ProblemDescriptor {
+  InputTriangle<T> a;       ///< Without it the problem only factors B, into the first factor_bytes() of its workspace.
   InputTriangle<T> b;       ///< B = I if its data and `factor` are both null.
   OutputMatrix<T> vectors;  ///< Its data is null if only values are wanted.
   Real<T>* values = nullptr;
 
-  std::byte* factor = nullptr;       ///< The workspace of a job that has factored B already.
-  const Job* factored_by = nullptr;  ///< That job, unless it is known to have succeeded.
+  std::byte* factor = nullptr;                     ///< The workspace of a problem that has factored B already.
+  const ProblemDescriptor* factored_by = nullptr;  ///< That problem, unless it is known to have succeeded.
 
   std::byte* workspace = nullptr;  ///< workspace_bytes() of them, aligned to workspace_alignment, in any state.
   Real<T>* tridiagonal = nullptr;  ///< From hetrd to stedc: n diagonal entries, then n - 1 below it and a zero.
-  Real<T>* eigenpairs = nullptr;   ///< From stedc on: `count` values, then their n x count vectors, by columns.
+  Real<T>* eigenpairs = nullptr;   ///< From stedc on: `pairs` values, then their n x pairs vectors, by columns.
 
   std::int32_t n = 0;
   std::int32_t first = 0;
-  std::int32_t count = 0;
+  std::int32_t pairs = 0;
 
   // The kernels' own state, which starts as given here.
   std::int32_t a_exponent = no_exponent;  ///< A was divided by two to this power.
-  std::uint32_t arrivals = 0;             ///< The barrier of the blocks that share a job.
-  Verdict verdict;                        ///< Once it is not ok, the stages pass the job by and its outputs become NaN.
+  std::uint32_t arrivals = 0;             ///< The barrier of the blocks that share a problem.
+  Info info;  ///< Once it is not ok, the stages pass the problem by and its outputs become NaN.
 };
 
 inline constexpr std::size_t workspace_alignment = 256;
 
-/// The y dimension of a grid counts the jobs.
+/// The y dimension of a grid counts the problems.
 inline constexpr std::size_t max_group_size = 65535;
 
-/// Jobs that advance together, largest n first. Either all or none have an A, and likewise vectors.
+/// Problems that advance together, largest n first. Either all or none have an A, and likewise vectors.
 template <class T>
 struct Group {
-  std::span<const Job<T>> jobs;  ///< The host's copy of the table, for sizing the launches.
-  Job<T>* table = nullptr;       ///< The device's copy.
-  Verdict* verdicts = nullptr;   ///< One for each job, written by the last stage; may be mapped host memory.
+  std::span<const ProblemDescriptor<T>> problems;  ///< The host's copy of the table, for sizing the launches.
+  ProblemDescriptor<T>* table = nullptr;           ///< The device's copy.
+  Info* infos = nullptr;  ///< One for each problem, written by the last stage; may be mapped host memory.
   Queue queue;
-  std::span<Window<Real<T>>> windows{};  ///< None, or one for each job in mapped host memory.
+  std::span<Interval<Real<T>>> intervals{};  ///< None, or one for each problem in mapped host memory.
   ProblemType type = ProblemType::ax_bx;
 
-  [[nodiscard]] int size() const { return static_cast<int>(jobs.size()); }
-  [[nodiscard]] int largest_n() const { return jobs.front().n; }
-  [[nodiscard]] bool wants_vectors() const { return jobs.front().vectors.data != nullptr; }
+  [[nodiscard]] int size() const { return static_cast<int>(problems.size()); }
+  [[nodiscard]] int largest_n() const { return problems.front().n; }
+  [[nodiscard]] bool wants_vectors() const { return problems.front().vectors.data != nullptr; }
 };
 
-/// How well a job's outputs solve its problem, as ratios that rounding alone keeps near one.
+/// How well a problem's outputs solve its problem, as ratios that rounding alone keeps near one.
 template <class T>
 struct Accuracy {
-  const Job<T>* reduced = nullptr;  ///< Whose tridiagonal matrix has the spectrum: this job, or its projection.
+  const ProblemDescriptor<T>* reduced =
+      nullptr;  ///< Whose tridiagonal matrix has the spectrum: this problem, or its projection.
   float residual = 0;
   float orthogonality = 0;
 };

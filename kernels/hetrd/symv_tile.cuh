@@ -1,4 +1,4 @@
-// A 32 x 32 square S in the registers of one warp, which forms both S v and S^H v from it.
+// A 32 x 32 tile S in the registers of one warp, which forms both S v and S^H v from it.
 #pragma once
 
 #include "kernels/common/collectives.cuh"
@@ -7,22 +7,22 @@
 namespace batcheig::kernels {
 
 template <class T>
-struct SquareSums {
-  T of_row;     ///< Of Square::summed_row().
-  T of_column;  ///< Of Square::summed_column().
+struct SymvSums {
+  T of_row;     ///< Of SymvTile::summed_row().
+  T of_column;  ///< Of SymvTile::summed_column().
 };
 
 /// Lanes stand 8 down and 4 across; each takes 4 rows of 8 columns. That needs only ten exchanges for the 64 sums.
 template <class T>
-class Square {
+class SymvTile {
  public:
-  static constexpr int entries = square_size * square_size;
+  static constexpr int entries = symv_tile_size * symv_tile_size;
 
   BATCHEIG_DEVICE static int summed_row() { return row(lane() / 8); }
   BATCHEIG_DEVICE static int summed_column() { return column(lane() % 8); }
 
-  /// Reads columns [begin, end), all loads at once. The others must meet zeros of v: they repeat a column that is
-  /// wanted, which costs fewer instructions than leaving them out. A square on the diagonal must be zero above it; its
+  /// Reads columns [begin, end), all loads at once. The others must sync zeros of v: they repeat a column that is
+  /// wanted, which costs fewer instructions than leaving them out. A tile on the diagonal must be zero above it; its
   /// diagonal is halved, since it counts in both sums.
   template <bool OnDiagonal, bool EvictFirst>
   BATCHEIG_DEVICE void read(View<T> from, int begin, int end) {
@@ -47,7 +47,7 @@ class Square {
     for_each_pack([=](Pack& pack, int index) { pack = reinterpret_cast<const Pack*>(slot)[index]; });
   }
 
-  BATCHEIG_DEVICE SquareSums<T> multiply(const T* v_of_rows, const T* v_of_columns) const {
+  BATCHEIG_DEVICE SymvSums<T> multiply(const T* v_of_rows, const T* v_of_columns) const {
     T v[rows];
     T row_sums[rows] = {};
     T column_sums[columns] = {};

@@ -9,9 +9,9 @@ namespace batcheig::kernels {
 /// The entries (0, k) of a view for k = begin, begin + step, ... before end. Making one starts the first Batch loads,
 /// so that those of several runs are under way together.
 template <class T, int Batch>
-class StridedRun {
+class StridedLoads {
  public:
-  BATCHEIG_DEVICE StridedRun(View<T> row, int begin, int end, int step)
+  BATCHEIG_DEVICE StridedLoads(View<T> row, int begin, int end, int step)
       : next_(row.address(0, begin)), stride_(step * row.column_step), begin_(begin), end_(end), step_(step) {
     load();
   }

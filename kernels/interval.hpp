@@ -1,4 +1,4 @@
-// The selection of a job whose number of pairs is not known in advance.
+// The selection of a problem whose number of pairs is not known in advance.
 #pragma once
 
 #include <cfloat>
@@ -10,7 +10,7 @@
 namespace batcheig::kernels {
 
 template <class R>
-struct Window {
+struct Interval {
   bool by_value = false;  ///< Whether it selects the eigenvalues w with lower < w <= upper.
   R lower = 0;
   R upper = 0;
@@ -18,7 +18,7 @@ struct Window {
   std::int32_t found = 0;  ///< The pairs selected, which may be more.
 };
 
-/// An end of a window, divided by two to a power. Underflow must not lift it from below a zero eigenvalue onto it.
+/// An end of a interval, divided by two to a power. Underflow must not lift it from below a zero eigenvalue onto it.
 template <class R>
 BATCHEIG_HOST_DEVICE R scaled_end(R end, int exponent) {
   const R scaled = std::ldexp(end, -exponent);

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "dispatch/call.hpp"
-#include "dispatch/fleet.hpp"
+#include "dispatch/device_set.hpp"
 
 namespace batcheig::dispatch {
 
@@ -47,11 +47,11 @@ struct Result {
 };
 
 /// Every task that is added ends exactly once: solved, cancelled, or failed with nowhere left to go.
-class Board {
+class Scheduler {
  public:
   static constexpr std::size_t no_worker = std::numeric_limits<std::size_t>::max();
 
-  Board(const Fleet& fleet, bool coalesce);
+  Scheduler(const DeviceSet& device_set, bool coalesce);
 
   [[nodiscard]] std::size_t worker_count() const { return assignments_.size(); }
   [[nodiscard]] bool is_idle(std::size_t worker) const { return assignments_[worker].parts.empty(); }
@@ -77,16 +77,16 @@ class Board {
   Call* take_ended();
 
  private:
-  struct Station {
+  struct DeviceQueue {
     std::vector<Share> waiting;
     std::span<Assignment> workers;
     bool lost = false;
   };
 
-  // board.cpp
+  // scheduler.cpp
   [[nodiscard]] Assignment* idle_worker(std::size_t device, std::size_t preferred);
   bool start_group(Assignment& assignment);
-  [[nodiscard]] core::Cut cut(const Share& share, std::size_t device) const;
+  [[nodiscard]] core::GroupSize cut(const Share& share, std::size_t device) const;
   void recover(Share share, std::size_t device, Result::Kind kind, bool was_merged);
   void fail(const Share& share, std::size_t device, Status status);
   void end(const Share& share, std::size_t device);
@@ -104,10 +104,10 @@ class Board {
   void reroute(Share share, std::size_t from);
   void set_aside(core::Location lost);
 
-  const Fleet& fleet_;
+  const DeviceSet& device_set_;
   bool coalesce_;
   std::vector<Assignment> assignments_;  ///< One for each worker.
-  std::vector<Station> stations_;        ///< One for each device.
+  std::vector<DeviceQueue> queues_;      ///< One for each device.
   std::vector<Call*> calls_;
   std::vector<Call*> ended_;
   std::vector<core::Task> trial_;  ///< The group that a merge would give.
