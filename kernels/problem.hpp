@@ -36,6 +36,7 @@ struct Info {
   Status status = Status::ok;
   Stage stage = Stage::none;
   std::int32_t minor = 0;
+  InputMatrix matrix = InputMatrix::none;
 };
 
 /// The info on a problem with no pair to find. That is no failure, but it leaves the stages just as little to do.

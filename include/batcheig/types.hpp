@@ -11,14 +11,18 @@ using Index = std::int64_t;
 /// How one problem ended.
 enum class Status : std::int32_t {
   ok = 0,
-  not_finite = 1,             ///< NaN or Inf in the named triangle, or an eigenvalue that the type cannot hold.
+  not_finite = 1,             ///< NaN or Inf in the named triangle, or a result that the type cannot hold.
   not_positive_definite = 2,  ///< B has no Cholesky factor.
   no_convergence = 3,
   output_too_small = 4,  ///< More eigenvalues lie in the interval than the outputs have room for.
   out_of_memory = 5,
   device_failure = 6,
   cancelled = 7,
+  invalid_size = 8,  ///< In a stream-ordered call, a size that was read on the device is outside its bound.
 };
+
+/// The input that made a problem fail.
+enum class InputMatrix : std::int32_t { none = 0, a = 1, b = 2 };
 
 /// The steps of a solve, in order.
 enum class Stage : std::int32_t {
