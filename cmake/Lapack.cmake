@@ -1,6 +1,9 @@
-# batcheig_host_lapack: LAPACKE and CBLAS, over OpenBLAS unless BLA_VENDOR names another library.
+# batcheig_host_lapack: the system's shared LAPACKE and CBLAS, over OpenBLAS unless BLA_VENDOR names another library.
+# The tests, benchmarks and examples use it. By default the library does not: it links the two static ones below.
 
-if(NOT DEFINED BLA_VENDOR AND NOT DEFINED ENV{BLA_VENDOR})
+if(DEFINED BLA_VENDOR OR DEFINED ENV{BLA_VENDOR})
+  set(vendor_is_named ON)
+else()
   set(BLA_VENDOR OpenBLAS)
   find_package(LAPACK QUIET)
   unset(BLA_VENDOR)
@@ -11,6 +14,21 @@ endif()
 find_path(LAPACKE_INCLUDE_DIR lapacke.h PATH_SUFFIXES openblas REQUIRED)
 find_library(LAPACKE_LIBRARY NAMES lapacke openblas REQUIRED)
 
+add_library(batcheig_lapack_headers INTERFACE)
+target_include_directories(batcheig_lapack_headers SYSTEM INTERFACE ${LAPACKE_INCLUDE_DIR})
+
 add_library(batcheig_host_lapack INTERFACE)
-target_include_directories(batcheig_host_lapack SYSTEM INTERFACE ${LAPACKE_INCLUDE_DIR})
-target_link_libraries(batcheig_host_lapack INTERFACE ${LAPACKE_LIBRARY} LAPACK::LAPACK)
+target_link_libraries(batcheig_host_lapack INTERFACE batcheig_lapack_headers ${LAPACKE_LIBRARY} LAPACK::LAPACK)
+
+find_library(OPENBLAS_STATIC_LIBRARY libopenblas.a)
+if(OPENBLAS_STATIC_LIBRARY AND NOT vendor_is_named)
+  set(private_by_default ON)
+endif()
+option(BATCHEIG_PRIVATE_OPENBLAS "Link a private, static OpenBLAS instead of the shared LAPACK" ${private_by_default})
+if(NOT BATCHEIG_PRIVATE_OPENBLAS)
+  message(STATUS "batcheig will share its LAPACK with the program: see docs/install.md")
+  return()
+endif()
+
+find_library(OPENBLAS_STATIC_LIBRARY libopenblas.a REQUIRED)
+find_library(LAPACKE_STATIC_LIBRARY NAMES liblapacke.a libopenblas.a REQUIRED)

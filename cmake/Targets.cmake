@@ -10,12 +10,12 @@ function(batcheig_add_shared_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" CUDA_BACKEND "")
   set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
   add_library(${name} SHARED)
-  target_link_libraries(${name} PRIVATE batcheig_api ${arg_CUDA_BACKEND})
+  target_link_libraries(${name} PRIVATE batcheig_api batcheig_host_gemm ${arg_CUDA_BACKEND})
   target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   # A parent project in C or Fortran alone would fail on a feature of a compiler that it does not have.
   target_compile_features(${name} INTERFACE $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_17>)
   # nodelete: the default solver's threads outlive a dlclose.
-  target_link_options(${name} PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
+  target_link_options(${name} PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete LINKER:--no-undefined)
   set_target_properties(${name} PROPERTIES
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${exports})
 endfunction()

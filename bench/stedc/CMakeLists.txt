@@ -1,2 +1,3 @@
 add_executable(batcheig-bench-stedc main.cpp)
 target_link_libraries(batcheig-bench-stedc PRIVATE batcheig_bench_parts batcheig_cpu batcheig_host_lapack)
+set_target_properties(batcheig-bench-stedc PROPERTIES SHARES_LAPACK ON)

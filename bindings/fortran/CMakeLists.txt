@@ -41,6 +41,5 @@ add_fortran_library(batcheig_fortran_gpu
   CXX device/blas.cpp
   CUDA device/cublas.cpp
   CUDA_LIBRARIES CUDA::cublas)
-target_link_libraries(batcheig_fortran_gpu_device PRIVATE batcheig_host_lapack)
 target_link_libraries(batcheig_fortran_gpu PUBLIC batcheig_fortran)
 add_library(batcheig::fortran_gpu ALIAS batcheig_fortran_gpu)

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <cstdio>
 #include <initializer_list>
 #include <limits>
 #include <string>
@@ -12,12 +13,18 @@
 
 #include "batcheig/types.hpp"
 
-/// The program's own if it has one, and otherwise its LAPACK's.
-extern "C" void xerbla_(const char* routine, const int* position, std::size_t routine_length);
+/// The program's own if it has one, and otherwise its LAPACK's. Null if it has neither among its global symbols.
+extern "C" [[gnu::weak]] void xerbla_(const char* routine, const int* position, std::size_t routine_length);
 
 namespace batcheig::lapack {
 
 constexpr bool is_letter(char given, char capital) { return given == capital || given == capital + ('a' - 'A'); }
+
+inline void report_illegal(std::string driver, int position) {
+  driver.resize(6, ' ');
+  if (xerbla_ != nullptr) return xerbla_(driver.c_str(), &position, driver.size());
+  std::printf(" ** On entry to %s parameter number %2d had an illegal value\n", driver.c_str(), position);
+}
 
 /// What must hold of the argument at a position, counted from one.
 struct Rule {
@@ -68,9 +75,7 @@ bool admit(const char* driver, int illegal, int& info, const Workspace<Entries>&
   }
   info = -illegal;
   if (illegal != 0) {
-    std::string padded = driver;
-    padded.resize(6, ' ');
-    xerbla_(padded.c_str(), &illegal, padded.size());
+    report_illegal(driver, illegal);
   }
   return illegal == 0 && !query;
 }

@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <limits>
+#include <mutex>
 #include <stdexcept>
 #include <string_view>
 
@@ -86,7 +87,9 @@ Outcome solve_with(Solver& solver, const Call<T>& call) {
 
 /// Never destroyed, like the default solver.
 Solver& cpu_solver() {
-  static auto* const solver = new Solver({.backend = Backend::cpu});
+  static Solver* solver = nullptr;
+  static std::once_flag once;  // Unlike the guard of a static, it survives a fork by another thread.
+  std::call_once(once, [] { solver = new Solver({.backend = Backend::cpu}); });
   return *solver;
 }
 
@@ -95,15 +98,20 @@ bool backend_is_left_open() {
   return name == nullptr || *name == '\0' || std::string_view(name) == to_string(Backend::automatic);
 }
 
+// CUDA does not survive a fork, and LAPACK's callers fork as they please.
+std::atomic<bool> may_have_started_cuda;
+bool forked_after_cuda = false;
+[[maybe_unused]] const int fork_handler =
+    pthread_atfork(nullptr, nullptr, [] { forked_after_cuda = may_have_started_cuda; });
+
 Solver& first_choice(Index n) {
   // The solver weighs one trip to the GPU, but a driver makes three. And a program of small problems never starts CUDA.
   constexpr Index smallest_gpu_order = 128;
   if (n < smallest_gpu_order && backend_is_left_open()) return cpu_solver();
 
-  // CUDA does not survive a fork, and LAPACK's callers fork as they please.
-  static bool forked = false;
-  [[maybe_unused]] static const int handler = pthread_atfork(nullptr, nullptr, [] { forked = true; });
-  return forked ? cpu_solver() : default_solver();
+  if (forked_after_cuda) return cpu_solver();
+  may_have_started_cuda = true;
+  return default_solver();
 }
 
 void warn_of_gpu_once(const char* driver, const std::exception& cause) {

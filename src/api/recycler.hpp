@@ -6,6 +6,8 @@
 #include <mutex>
 #include <vector>
 
+#include "dispatch/process.hpp"
+
 namespace batcheig::api {
 
 template <class T>
@@ -36,7 +38,7 @@ class Recycler {
   static constexpr std::size_t most_kept = 64;
   static constexpr std::size_t most_problems = std::size_t{1} << 17U;
 
-  std::mutex mutex_;
+  dispatch::ForkSafeMutex mutex_;
   std::vector<std::shared_ptr<T>> kept_;
 };
 

@@ -1,6 +1,7 @@
 #include "batcheig/solver.hpp"
 
 #include <complex>
+#include <mutex>
 #include <utility>
 #include <vector>
 
@@ -198,7 +199,9 @@ BATCHEIG_INSTANTIATE(std::complex<double>)
 
 Solver& default_solver() {
   // Never destroyed: at exit another thread may still be using it, and the CUDA runtime may be gone already.
-  static auto* const solver = new Solver;
+  static Solver* solver = nullptr;
+  static std::once_flag once;  // Unlike the guard of a static, it survives a fork by another thread.
+  std::call_once(once, [] { solver = new Solver; });
   return *solver;
 }
 

@@ -1,6 +1,33 @@
 add_library(batcheig_cpu STATIC
   arena.cpp device.cpp hetrd.cpp pipeline.cpp reachable.cpp stedc.cpp
+  host_memory.cpp
   linalg/sheaf.cpp
   threading/cores.cpp threading/strands.cpp
+  threading/affinity.cpp threading/lease.cpp threading/pool_thread.cpp threading/stack.cpp threading/team_limit.cpp
   tridiagonal/solver.cpp)
-target_link_libraries(batcheig_cpu PUBLIC batcheig_core PRIVATE batcheig_host_lapack OpenMP::OpenMP_CXX Threads::Threads)
+target_link_libraries(batcheig_cpu PUBLIC batcheig_core PRIVATE batcheig_lapack_headers OpenMP::OpenMP_CXX Threads::Threads)
+
+# An object, since nothing in the library refers to it.
+add_library(batcheig_host_gemm OBJECT host_gemm.cpp)
+target_link_libraries(batcheig_host_gemm PRIVATE batcheig_cpu batcheig_lapack_headers)
+
+# The two implementations of linalg/blas_runtime.hpp, each with its LAPACK.
+add_library(batcheig_shared_lapack STATIC EXCLUDE_FROM_ALL linalg/shared_lapack.cpp)
+target_link_libraries(batcheig_shared_lapack PRIVATE batcheig_internal batcheig_host_lapack Threads::Threads)
+if(NOT BATCHEIG_PRIVATE_OPENBLAS)
+  target_link_libraries(batcheig_cpu PRIVATE batcheig_shared_lapack)
+  return()
+endif()
+
+add_library(batcheig_openblas_runtime STATIC linalg/private_openblas.cpp)
+target_link_libraries(batcheig_openblas_runtime PRIVATE batcheig_internal Threads::Threads)
+add_library(batcheig_private_openblas INTERFACE)
+target_link_libraries(batcheig_private_openblas INTERFACE
+  ${LAPACKE_STATIC_LIBRARY} ${OPENBLAS_STATIC_LIBRARY} batcheig_openblas_runtime)
+foreach(function blas_memory_alloc blas_memory_free blas_thread_init gotoblas_dynamic_quit openblas_num_threads_env)
+  target_link_libraries(batcheig_private_openblas INTERFACE -Wl,--wrap=${function})
+endforeach()
+
+# One program cannot hold both. One that needs the system's LAPACK beside these objects sets the property SHARES_LAPACK.
+target_link_libraries(batcheig_cpu PRIVATE
+  $<IF:$<BOOL:$<TARGET_PROPERTY:SHARES_LAPACK>>,batcheig_shared_lapack,batcheig_private_openblas>)

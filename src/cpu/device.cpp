@@ -1,22 +1,16 @@
 #include "cpu/device.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "core/scalar.hpp"
 #include "cpu/arena.hpp"
+#include "cpu/host_memory.hpp"
 #include "cpu/pipeline.hpp"
 #include "cpu/threading/cores.hpp"
 
 namespace batcheig::cpu {
 namespace {
-
-std::size_t physical_memory() {
-  static const std::size_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  return bytes;
-}
 
 int threads(const core::Settings& settings) {
   return settings.threads > 0 ? std::min(settings.threads, core_count()) : core_count();
@@ -45,13 +39,10 @@ class Device final : public core::Device {
   /// workspace is not divided, so that the largest problem it admits does not depend on the count of cores.
   [[nodiscard]] int worker_count() const override { return workspace_limit_ == 0 ? core_count() : 1; }
 
-  [[nodiscard]] std::unique_ptr<core::Worker> make_worker() override {
-    return std::make_unique<Worker>(workspace_limit_);
-  }
+  [[nodiscard]] std::unique_ptr<core::Worker> make_worker() override { return std::make_unique<Worker>(memory_); }
 
   [[nodiscard]] core::Fit fit(const core::Task& task, const core::Settings& settings) const override {
-    return {.bytes_needed = workspace_bytes(task.n, settings),
-            .bytes_available = workspace_limit_ != 0 ? workspace_limit_ : physical_memory()};
+    return {.bytes_needed = workspace_bytes(task.n, settings), .bytes_available = memory_};
   }
 
   /// Fitted to one core of a Xeon at half the pairs. The cores take a problem each, and help a large one a little.
@@ -74,6 +65,7 @@ class Device final : public core::Device {
 
  private:
   std::size_t workspace_limit_;
+  std::size_t memory_ = workspace_limit_ != 0 ? workspace_limit_ : host_memory_bytes();
 };
 
 }  // namespace

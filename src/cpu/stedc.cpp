@@ -11,8 +11,8 @@ namespace batcheig::cpu {
 namespace {
 
 /// A small tree has few pieces to share out.
-constexpr Teamwork divide_and_conquer{Blas::serial, [](int n, int cores) { return std::min(0.75 * cores, n / 128.); }};
-constexpr Teamwork qr_iteration{Blas::serial, [](int, int) { return 1.; }};
+constexpr Teamwork divide_and_conquer{[](int n, int cores) { return std::min(0.75 * cores, n / 128.); }};
+constexpr Teamwork qr_iteration{[](int, int) { return 1.; }};
 
 template <class R>
 void solve(const TridiagonalProblem<R>& problem, const TridiagonalSolver<R>& solver) {

@@ -36,6 +36,12 @@ class Register {
   void add(ProcessListener& listener, Backend backend) {
     const std::lock_guard lock(mutex_);
     listeners_.push_back(&listener);
+    if (!std::exchange(has_seen_a_solver_, true)) {
+      std::atexit([] {
+        of_process().before_exit();
+        print_report();
+      });
+    }
     // Exit handlers run in reverse order, and CUDA may have added its own since the first solver was made.
     if (backend == Backend::cuda && !std::exchange(has_seen_cuda_, true)) {
       std::atexit([] { of_process().before_exit(); });
@@ -49,10 +55,6 @@ class Register {
 
  private:
   Register() {
-    std::atexit([] {
-      of_process().before_exit();
-      print_report();
-    });
     pthread_atfork([] { of_process().before_fork(); }, [] { of_process().after_fork(false); },
                    [] { of_process().after_fork(true); });
   }
@@ -75,8 +77,12 @@ class Register {
 
   std::mutex mutex_;
   std::vector<ProcessListener*> listeners_;
+  bool has_seen_a_solver_ = false;
   bool has_seen_cuda_ = false;
 };
+
+/// At load, when no fork can find the register half made.
+[[maybe_unused]] const Register& made_at_load = Register::of_process();
 
 }  // namespace
 

@@ -1,6 +1,7 @@
 // What concerns the whole process: its exit, its forks, and the count of what it has solved.
 #pragma once
 
+#include <mutex>
 #include <span>
 
 #include "batcheig/types.hpp"
@@ -8,7 +9,7 @@
 
 namespace batcheig::dispatch {
 
-/// Something with threads of its own. It is told of exit and fork from start_listening() until stop_listening().
+/// Something with threads or locks. It is told of exit and fork from start_listening() until stop_listening().
 class ProcessListener {
  public:
   virtual ~ProcessListener() = default;
@@ -21,6 +22,23 @@ class ProcessListener {
  protected:
   void start_listening(Backend backend);
   void stop_listening();
+};
+
+/// A mutex that no other thread holds during a fork, so that the child can use what it guards.
+class ForkSafeMutex final : private ProcessListener {
+ public:
+  ForkSafeMutex() { start_listening(Backend::cpu); }
+  ~ForkSafeMutex() override { stop_listening(); }
+
+  void lock() { mutex_.lock(); }
+  void unlock() { mutex_.unlock(); }
+
+ private:
+  void before_exit() override {}
+  void before_fork() override { lock(); }
+  void after_fork(bool /*in_child*/) override { unlock(); }
+
+  std::mutex mutex_;
 };
 
 /// For the line that BATCHEIG_REPORT=1 prints at exit. Tasks that were cancelled do not count.

@@ -1,5 +1,6 @@
 add_executable(cpu_test cores_test.cpp stedc_test.cpp vector_kernels_test.cpp)
 target_link_libraries(cpu_test PRIVATE batcheig_cpu batcheig_host_lapack OpenMP::OpenMP_CXX GTest::gtest_main)
+set_target_properties(cpu_test PROPERTIES SHARES_LAPACK ON)
 add_test(NAME cpu COMMAND cpu_test)
 
 # It fails if a result misses a gate or depends on the threads.

@@ -4,6 +4,8 @@
 #include <omp.h>
 
 #include <atomic>
+#include <chrono>
+#include <latch>
 #include <span>
 #include <thread>
 #include <vector>
@@ -55,10 +57,7 @@ TEST(Cores, AThreadLimitOverridesOpenMpOnItsOwnThreadAndForItsScope) {
     const ThreadLimit one(1);
     const ThreadLimit none(0);
     EXPECT_EQ(team_limit(), 1);
-    run_alone(Blas::threaded, [] {
-      EXPECT_EQ(omp_get_max_threads(), 1);
-      share_out(4, [](int) { EXPECT_EQ(omp_get_num_threads(), 1); });
-    });
+    run_alone([] { EXPECT_EQ(shared_cores(), 1); });
     std::jthread([&] { EXPECT_EQ(team_limit(), before); }).join();
   }
   EXPECT_EQ(team_limit(), before);
@@ -66,25 +65,42 @@ TEST(Cores, AThreadLimitOverridesOpenMpOnItsOwnThreadAndForItsScope) {
 
 TEST(Cores, WorkThatRunsAloneIsSharedOutOverItsCores) {
   const ThreadLimit limit(core_count());
-  run_alone(Blas::serial, [] { share_out(4, [](int) { EXPECT_EQ(omp_get_num_threads(), core_count()); }); });
-  run_on_team(1, 1, [](std::size_t, int) { share_out(4, [](int) { EXPECT_EQ(omp_get_num_threads(), 1); }); });
+  run_alone([] {
+    EXPECT_EQ(shared_cores(), core_count());
+    std::latch all_at_once(core_count());
+    share_out(core_count(), [&](int) {
+      EXPECT_EQ(shared_cores(), 1);
+      all_at_once.arrive_and_wait();
+    });
+  });
+  run_on_team(1, 1, [](std::size_t, int) { EXPECT_EQ(shared_cores(), 1); });
 }
 
-TEST(Cores, OpenBlasThreadsAreOffUnderATeamAndAsTheyWereAfterwards) {
+TEST(Cores, EachItemIsDoneOnceWhetherTheHelpersAreAwakeOrAsleep) {
+  const ThreadLimit limit(core_count());
+  run_alone([] {
+    for (int round = 0; round < 20000; ++round) {
+      if (round % 1000 == 0) std::this_thread::sleep_for(std::chrono::milliseconds(4));
+      std::vector<int> done(round % 7);
+      share_out(static_cast<int>(done.size()), [&](int item) { ++done[item]; });
+      ASSERT_EQ(done, std::vector(done.size(), 1));
+    }
+  });
+}
+
+TEST(Cores, ATeamOfOneIsTheCallerItself) {
+  run_on_team(
+      1, 3, [caller = std::this_thread::get_id()](std::size_t, int) { EXPECT_EQ(std::this_thread::get_id(), caller); });
+}
+
+TEST(Cores, ASharedOpenBlasIsSerialUnderATeamAndThenAsTheProgramLastSetIt) {
   if (openblas_get_parallel == nullptr || openblas_get_parallel() != 1) GTEST_SKIP() << "not OpenBLAS's pthread build";
   const int before = openblas_get_num_threads();
   openblas_set_num_threads(2);
   run_on_team(team_limit(), 4, [](std::size_t, int) { EXPECT_EQ(openblas_get_num_threads(), 1); });
   EXPECT_EQ(openblas_get_num_threads(), 2);
-  for (const int threads : {1, 2}) {
-    const ThreadLimit limit(threads);
-    const int granted = team_limit();
-    run_alone(Blas::threaded, [&] {
-      share_out(4, [](int) { EXPECT_EQ(openblas_get_num_threads(), 1); });
-      EXPECT_EQ(openblas_get_num_threads(), granted);
-    });
-    EXPECT_EQ(openblas_get_num_threads(), 2);
-  }
+  run_alone([] { openblas_set_num_threads(3); });
+  EXPECT_EQ(openblas_get_num_threads(), 3);
   openblas_set_num_threads(before);
 }
 

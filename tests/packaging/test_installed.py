@@ -10,7 +10,7 @@ import pytest
 from outsider import CALLERS, ROOT, assert_solves_with_batcheig, attempt, configure_consumer, run
 
 PUBLIC_HEADERS = " ".join(header.read_text() for header in (ROOT / "include/batcheig").iterdir())
-FOR_THE_MPI_LIBRARY = {"batcheig::c::conclude", "batcheig::c::record_current_exception"}
+FOR_THE_OTHER_LIBRARIES = {"batcheig::c::conclude", "batcheig::c::record_current_exception", "batcheig::cpu::host_gemm"}
 LIBRARIES = ["batcheig", "batcheig_mpi", "batcheig_fortran", "batcheig_fortran_gpu", "batcheig_lapack"]
 
 
@@ -104,7 +104,7 @@ def test_every_cxx_symbol_has_a_name_from_the_headers(lib: Path, name: str) -> N
         while re.search(r"<[^<>]*>", bare):
             bare = re.sub(r"<[^<>]*>", "", bare)
         qualified_name = bare.split()[-1]
-        if name == "batcheig" and qualified_name in FOR_THE_MPI_LIBRARY:
+        if name == "batcheig" and qualified_name in FOR_THE_OTHER_LIBRARIES:
             continue
         assert qualified_name.startswith("batcheig"), symbol
         assert set(re.findall(r"\w+", qualified_name)) <= public_words, symbol

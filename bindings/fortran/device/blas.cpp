@@ -1,29 +1,19 @@
 // What gpu/algebra.f90 calls, and how it is done on the host.
 #include "blas.hpp"
 
-#include <array>
+#include <exception>
+#include <type_traits>
 
-#include "cpu/linalg/blas.hpp"
 #include "runtime.hpp"
 
 namespace batcheig::fortran {
 namespace {
 
-using cpu::blas::cblas_scalar;
-using cpu::blas::routine;
-
-CBLAS_TRANSPOSE to_cblas(Op op) {
-  return std::array{CblasNoTrans, CblasTrans, CblasConjTrans}[static_cast<std::size_t>(op)];
-}
-
 template <class T>
 void gemm(const Operands& x) {
-  const T alpha = narrow<T>(x.alpha);
-  const T beta = narrow<T>(x.beta);
   for (std::int64_t k = 0; k < x.c.planes; ++k) {
-    routine<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm)(
-        CblasColMajor, to_cblas(x.op_a), to_cblas(x.op_b), x.m(), x.n(), x.k(), cblas_scalar(alpha), x.a.plane<T>(k),
-        x.a.ld(), x.b.plane<T>(k), x.b.ld(), cblas_scalar(beta), x.c.plane<T>(k), x.c.ld());
+    cpu::host_gemm<T>(x.m(), x.n(), x.k(), narrow<T>(x.alpha), {x.a.plane<T>(k), x.a.ld(), x.op_a},
+                      {x.b.plane<T>(k), x.b.ld(), x.op_b}, narrow<T>(x.beta), x.c.plane<T>(k), x.c.ld());
   }
 }
 
@@ -38,7 +28,6 @@ T term(T factor, Op op, const View& x, std::int64_t i, std::int64_t j, std::int6
   return factor * element;
 }
 
-/// CBLAS has no such routine.
 template <class T>
 void geam(const Operands& x) {
   const T alpha = narrow<T>(x.alpha);
@@ -53,15 +42,17 @@ void geam(const Operands& x) {
   }
 }
 
+/// Sums in double precision.
 template <class T>
 void dot(const View& x, const View& y, T* result) {
-  const auto dot = routine<T>(cblas_sdot, cblas_ddot, cblas_cdotc_sub, cblas_zdotc_sub);
-  const auto n = static_cast<int>(x.rows);
-  if constexpr (core::is_complex<T>) {
-    dot(n, x.data, x.increment(), y.data, y.increment(), result);
-  } else {
-    *result = dot(n, x.plane<T>(0), x.increment(), y.plane<T>(0), y.increment());
+  using Sum = std::conditional_t<core::is_complex<T>, std::complex<double>, double>;
+  Sum sum{};
+  for (std::int64_t i = 0; i < x.rows; ++i) {
+    Sum left = x.plane<T>(0)[i * x.increment()];
+    if constexpr (core::is_complex<T>) left = std::conj(left);
+    sum += left * Sum{y.plane<T>(0)[i * y.increment()]};
   }
+  *result = narrow<T>(sum);
 }
 
 }  // namespace
@@ -72,7 +63,11 @@ BATCHEIG_EXPORT batcheig_error batcheig_fortran_gemm(const Operands* x, void* st
   if constexpr (FORTRAN_WITH_CUDA) {
     if (batcheig_fortran_device_count() > 0) return report(cublas::gemm(*x, stream));
   }
-  with_type(x->scalar, [&]<class T>(T) { gemm<T>(*x); });
+  try {
+    with_type(x->scalar, [&]<class T>(T) { gemm<T>(*x); });
+  } catch (const std::exception&) {
+    return report({BATCHEIG_ERROR_OUT_OF_MEMORY, "out of memory"});
+  }
   return BATCHEIG_SUCCESS;
 }
 

@@ -1,15 +1,15 @@
-// gemm, geam and dot: through cuBLAS, or through CBLAS where arrays live on the host.
+// gemm, geam and dot: through cuBLAS, or on the host where arrays live there.
 #pragma once
 
 #include <complex>
 
 #include "core/scalar.hpp"
+#include "cpu/host_gemm.hpp"
 #include "view.hpp"
 
 namespace batcheig::fortran {
 
-/// Numbered as cuBLAS does.
-enum class Op : std::int32_t { none, transpose, adjoint };
+using cpu::Op;
 
 /// The operands of gemm or geam, which are applied to each plane of c. gpu/algebra.f90 checks them, and has the twin.
 struct Operands {

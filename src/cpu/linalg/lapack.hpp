@@ -10,6 +10,7 @@
 #include <lapacke.h>
 
 #include "core/scalar.hpp"
+#include "cpu/linalg/blas_runtime.hpp"
 
 // LAPACKE leaves these out.
 extern "C" {
@@ -23,10 +24,14 @@ namespace batcheig::cpu::lapack {
 
 using Int = lapack_int;
 
-/// The one of the s, d, c and z routines that serves T.
+/// The one of the s, d, c and z routines that serves T. Every call of the BLAS or LAPACK goes through here.
 template <class T, class... Routines>
 constexpr auto routine(Routines... sdcz) {
-  return std::get<static_cast<std::size_t>(core::scalar_type_of<T>)>(std::tuple{sdcz...});
+  return
+      [chosen = std::get<static_cast<std::size_t>(core::scalar_type_of<T>)>(std::tuple{sdcz...})](auto... arguments) {
+        const blas::CallGuard guard;
+        return chosen(arguments...);
+      };
 }
 
 /// The elements of work with which hetrd runs at its largest block size.

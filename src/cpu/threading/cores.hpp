@@ -1,16 +1,23 @@
 // The process's one budget of cores, shared by every solver and worker. A caller waits its turn for the cores that it
 // needs, so that concurrent calls never oversubscribe the machine.
+//
+// A team is the calling thread and some of the library's own; OpenMP is only asked for the caller's limits. Work runs
+// in the default floating-point environment, with a serial BLAS. It must not throw, nor start another team.
 #pragma once
 
+#include <pthread.h>
+
 #include <cstddef>
-#include <cstdint>
 
 #include "cpu/threading/function_ref.hpp"
 
 namespace batcheig::cpu {
 
-/// The cores in the process's affinity mask.
+/// The cores that the launcher gave the process, however its threads have been pinned since.
 int core_count();
+
+/// Lets one of the library's own threads run on all those cores. It has inherited the affinity of its creator.
+void use_process_cores(pthread_t thread = pthread_self());
 
 /// The cores that the calling thread may use: as many as its ThreadLimit says, or else its OpenMP settings.
 int team_limit();
@@ -27,17 +34,19 @@ class ThreadLimit {
   int outer_;
 };
 
-/// Calls work(item, thread) for each item of [0, items), starting them in order, on `threads` <= team_limit() threads
-/// under which the BLAS is serial. `work` must not throw.
+/// Calls work(item, thread) for each item of [0, items), roughly in order, on up to `threads` <= team_limit() threads.
+/// The team is smaller if threads or their memory cannot be had. If not even one can, it throws before any work.
 void run_on_team(int threads, std::size_t items, FunctionRef<std::size_t, int> work);
 
-enum class Blas : std::uint8_t { serial, threaded };
+/// Calls `work` with up to team_limit() cores held for share_out. It throws as run_on_team does.
+void run_alone(FunctionRef<> work);
 
-/// Calls `work`, which must not throw, with team_limit() cores held for share_out and, if asked, for the BLAS.
-void run_alone(Blas blas, FunctionRef<> work);
-
-/// Calls work(item) for each item of [0, items), with the BLAS serial: on the cores that run_alone holds for this
-/// thread, or in a plain loop under run_on_team. `work` must not throw.
+/// Calls work(item) for each item of [0, items): on the cores that run_alone holds for this thread, or else in a plain
+/// loop. Item k < shared_cores() goes to thread k unless that is late, so its data stays in one cache from call to
+/// call.
 void share_out(int items, FunctionRef<int> work);
+
+/// The threads that share_out has on this thread.
+int shared_cores();
 
 }  // namespace batcheig::cpu

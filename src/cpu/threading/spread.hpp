@@ -14,7 +14,6 @@ namespace batcheig::cpu {
 
 /// How one problem uses many cores.
 struct Teamwork {
-  Blas blas;
   double (*speed_up)(int n, int cores);  ///< Over one core, roughly.
 };
 
@@ -66,7 +65,7 @@ std::size_t spread_over_cores(std::span<Problem> problems, const typename Worksp
     if (slots == 0) {
       refuse(strand);
     } else {
-      run_alone(teamwork.blas, [&] { solve_in_slot(strand, 0); });
+      run_alone([&] { solve_in_slot(strand, 0); });
     }
   }
   return peak_bytes;

@@ -9,9 +9,7 @@
 
 namespace batcheig::cpu {
 
-/// Outside stedc, a problem has only the BLAS's threads to help it.
-inline constexpr Teamwork pipeline_teamwork{Blas::threaded,
-                                            [](int n, int cores) { return n < 384 ? 1 : std::sqrt(cores); }};
+inline constexpr Teamwork pipeline_teamwork{[](int n, int cores) { return n < 384 ? 1 : std::sqrt(cores); }};
 
 /// Cuts a sorted group into strands. A run is parted only where keeping it whole would leave some of the cores idle.
 class StrandCutter {

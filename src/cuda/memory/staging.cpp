@@ -79,7 +79,6 @@ void Staging::reset(const Regions& regions) {
   next_copy_ = regions.copies;
 }
 
-/// The same in both directions: OpenMP ends the threads that a smaller team leaves over, and has to make them again.
 std::size_t Staging::team() const {
   const bool large = inputs_.mirror.bytes + outputs_.mirror.bytes >= tuning::large_staging_bytes;
   return std::min<std::size_t>(cpu::team_limit(), large ? tuning::large_staging_team : tuning::staging_team);
