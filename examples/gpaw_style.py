@@ -1,4 +1,4 @@
-"""Solves H(k) C = S(k) C eps for all spins and k-points in one call, with arrays laid out as in GPAW's LCAO mode.
+"""Solves H(k) Z = S(k) Z eps for all spins and k-points in one call, with arrays laid out as in GPAW's LCAO mode.
 
     python examples/gpaw_style.py [--gpu]
 
@@ -25,14 +25,14 @@ OVERLAP = 0.1
 
 
 def solve(h_skMM: Any, s_kMM: Any, nbands: int) -> tuple[Any, Any]:
-    """Replaces the loop over spins and k-points. Returns eps_skn and C_sknM, with a band in each row."""
+    """Replaces the loop over spins and k-points. Returns eps_skn and GPAW's coefficients C_sknM."""
     nspins, nkpts, nao, _ = h_skMM.shape
     result = batcheig.solve_batch(
         h_skMM.reshape(-1, nao, nao),
         list(s_kMM) * nspins,  # Both spins name the same S(k), which is then factored once.
         subset_by_index=(0, nbands - 1),
     )
-    c_unM = result.vectors.swapaxes(1, 2)  # The vectors are contiguous columns, so this copies nothing.
+    c_unM = result.vectors.swapaxes(1, 2).conj()  # A row of GPAW's C_nM is the complex conjugate of an eigenvector.
     return result.values.reshape(nspins, nkpts, nbands), c_unM.reshape(nspins, nkpts, nbands, nao)
 
 
@@ -66,7 +66,7 @@ def calculate(xp: Any, cells: int, kpts: int) -> tuple[float, float]:
 
     eps_skn, c_sknM = solve(h_skMM, s_kMM, nbands)
 
-    rho_skMM = c_sknM.swapaxes(2, 3) @ c_sknM.conj()
+    rho_skMM = c_sknM.swapaxes(2, 3).conj() @ c_sknM
     electrons_sk = (rho_skMM * s_kMM.conj()).sum(axis=(2, 3))
     band_error = abs(eps_skn - xp.asarray(exact_bands(cells, k_kc)[..., :nbands])).max()
     return float(band_error), float(abs(electrons_sk - nbands).max())
