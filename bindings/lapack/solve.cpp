@@ -19,8 +19,14 @@
 namespace batcheig::lapack {
 namespace {
 
-/// INFO can only speak of the numbers, so a failure of the machine leaves as an exception.
-void require_working_device(Status status) {
+/// Nothing but the program's exit cancels a blocking call, so no other solver would take it either.
+struct Cancelled : std::runtime_error {
+  Cancelled() : std::runtime_error("cancelled, because the program is exiting") {}
+};
+
+/// INFO can only speak of the numbers, so any other failure leaves as an exception.
+void require_numerical_outcome(Status status) {
+  if (status == Status::cancelled) throw Cancelled();
   if (status == Status::out_of_memory || status == Status::device_failure) throw std::runtime_error(to_string(status));
 }
 
@@ -64,7 +70,7 @@ Outcome solve_with(Solver& solver, const Call<T>& call) {
   Problem<T> problem{.a = call.a, .b = {call.b.data, n, call.b.ld}, .triangle = call.triangle, .select = call.select};
 
   const Factorisation cholesky = solver.factorise(&problem, 1);
-  require_working_device(cholesky.report[0].status);
+  require_numerical_outcome(cholesky.report[0].status);
   if (!cholesky.report.ok()) {
     const int minor = cholesky.report[0].minor;
     return {.info = static_cast<int>(n) + (minor > 0 ? minor : first_minor_not_finite(call.b, call.triangle))};
@@ -80,7 +86,7 @@ Outcome solve_with(Solver& solver, const Call<T>& call) {
   problem.values = scratch.at<Real<T>>(vector_bytes);
 
   const Report report = solver.solve_batch(&problem, 1, {.type = call.type, .eigenvalues_only = eigenvalues_only});
-  require_working_device(report[0].status);
+  require_numerical_outcome(report[0].status);
   problem.factor->copy_to(call.b, call.triangle);
   return report.ok() ? deliver(problem, report[0].found, call) : fail(call);
 }
@@ -128,6 +134,8 @@ Outcome solve_somewhere(const Call<T>& call) {
   if (solver.backend() == Backend::cpu) return solve_with(solver, call);
   try {
     return solve_with(solver, call);
+  } catch (const Cancelled&) {
+    throw;
   } catch (const std::exception& error) {
     warn_of_gpu_once(call.driver, error);
     return solve_with(cpu_solver(), call);

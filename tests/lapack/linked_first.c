@@ -67,7 +67,22 @@ static void call_after_fork(void) {
   require(waitpid(child, &status, 0) == child && status == 0, "the child");
 }
 
-static void call_during_exit(void) { solve_string(largest); }
+static void* expect_cancellation(void* unused) {
+  const int itype = 1, n = 2, lwork = 6;
+  double a[] = {2, 0, 0, 2}, b[] = {4, 0, 0, 4}, w[2] = {0}, work[6];
+  int info = 0;
+  dsygv_(&itype, "V", "U", &n, a, &n, b, &n, w, work, &lwork, &info);
+  require(info == n && isnan(w[0]) && b[0] == 4, "the INFO of a cancelled call, which must not blame B");
+  return unused;
+}
+
+/* Only the exiting thread is still served. */
+static void call_during_exit(void) {
+  solve_string(largest);
+  pthread_t other;
+  require(pthread_create(&other, NULL, expect_cancellation, NULL) == 0, "pthread_create");
+  pthread_join(other, NULL);
+}
 
 static char complaint[32];
 
