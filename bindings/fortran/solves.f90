@@ -5,7 +5,7 @@ module batcheig_solves
   use batcheig_failures
   use batcheig_problems
   use batcheig_ranks, only: solve_among_ranks
-  use batcheig_solvers, only: batcheig_solver, handle_of
+  use batcheig_solvers, only: batcheig_solver, handle_of, require_usable
   use batcheig_views
   implicit none
   private
@@ -113,6 +113,7 @@ contains
     type(c_ptr), intent(in), optional :: stream
     type(c_ptr) :: batch
 
+    call require_usable(f, solver)
     call require_entries(f, 'info', info, size(problems, kind=c_int64_t))
     call require_entries(f, 'found', found, size(problems, kind=c_int64_t))
     call require_entries(f, 'device', device, size(problems, kind=c_int64_t))
