@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import ctypes
 import os
+import re
 import shutil
 import subprocess
 import sys
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pytest
 
 import batcheig
+from interpreter import run_python
 from problems import assert_eigenpairs, assert_solves, random_lists, random_stacks
 
 if TYPE_CHECKING:
@@ -44,6 +47,18 @@ def test_three_ranks_solve_together() -> None:
     run = subprocess.run(command, env={**SETTINGS, **os.environ}, capture_output=True, text=True, timeout=300)
     assert run.returncode == 0, run.stdout + run.stderr
     assert run.stdout.count("passed") == 3
+
+
+def test_an_mpi4py_on_another_mpi_is_named() -> None:
+    pytest.importorskip("batcheig.mpi", exc_type=ImportError)
+    script = """
+import sys, unittest.mock, batcheig.mpi
+sys.modules["mpi4py"] = mpi4py = unittest.mock.Mock()
+mpi4py.MPI.Is_finalized.return_value = False
+mpi4py.MPI.Get_library_version.return_value = "Other MPI 1.0, with details"
+batcheig.mpi.solve_batch(unittest.mock.Mock(py2f=lambda: 0), [])
+"""
+    assert re.search(r"mpi4py uses another MPI library \(Other MPI 1.0\) than batcheig \(\w", run_python(script).stderr)
 
 
 def a_root_shares_out_its_problems(comm: Intracomm, rng: np.random.Generator) -> None:
@@ -83,6 +98,14 @@ def a_bad_matrix_fails_on_its_owner_alone(comm: Intracomm, rng: np.random.Genera
         result = error.result
         assert (result.status, set(result.solved_by)) == (["not_positive_definite"] * 6, {0, 1, 2})
     assert [len(each) for each in batcheig.mpi.allgather_values(comm, result)] == [0] * 6
+
+
+def the_manuals_example_survives_a_nan_on_one_rank(comm: Intracomm, rng: np.random.Generator) -> None:
+    (example,) = re.findall(r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/mpi.md").read_text(), re.DOTALL)
+    a, b = random_stacks(rng, 1, 4)
+    names: dict[str, Any] = {"my_a": a * np.nan if comm.rank == 1 else a, "my_b": b, "bands": 2}
+    exec(example, names)
+    assert [len(each) for each in names["energies"]] == [2, 0, 2]
 
 
 def a_misuse_on_one_rank_is_raised_on_all(comm: Intracomm, rng: np.random.Generator) -> None:
@@ -172,6 +195,7 @@ def main() -> None:
         a_root_shares_out_its_problems,
         pools_of_different_types_gather_their_values,
         a_bad_matrix_fails_on_its_owner_alone,
+        the_manuals_example_survives_a_nan_on_one_rank,
         a_misuse_on_one_rank_is_raised_on_all,
         keywords_mean_the_same_wherever_a_problem_is_solved,
         c_callers_gather_and_refuse,

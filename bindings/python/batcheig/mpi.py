@@ -1,9 +1,10 @@
 """Batches that are spread over the ranks of an mpi4py communicator.
 
-result = batcheig.mpi.solve_batch(comm, my_hamiltonians, my_overlaps, subset_by_index=(0, bands - 1))
+result = batcheig.mpi.solve_batch(comm, my_hamiltonians, my_overlaps, on_error="report")
 energies = batcheig.mpi.allgather_values(comm, result)
 
 Every function here is collective. What is wrong on one rank raises the same error on all, and names that rank.
+A bad matrix is the exception: BatchError would take its owner alone out of the next collective call.
 """
 
 from __future__ import annotations
@@ -194,6 +195,22 @@ def _require_usable(comm: Comm) -> None:
         raise ValueError("MPI_Init has not been called")
     if MPI.Is_finalized():
         raise ValueError("MPI_Finalize has been called")
+    # The handle finds the MPI that the library was linked to, whichever the process has loaded before it.
+    started = c_int()
+    _lib.MPI_Initialized(byref(started))
+    if not started:
+        theirs, ours = _mpi_name(MPI.Get_library_version()), _mpi_name(_linked_mpi_version())
+        raise ValueError(f"mpi4py uses another MPI library ({theirs}) than batcheig ({ours}): build both with the same")
+
+
+def _linked_mpi_version() -> str:
+    text = ctypes.create_string_buffer(1 << 16)  # MPI_MAX_LIBRARY_VERSION_STRING is 8192 in MPICH and 256 in Open MPI.
+    _lib.MPI_Get_library_version(text, byref(c_int()))
+    return text.value.decode(errors="replace")
+
+
+def _mpi_name(version: str) -> str:
+    return " ".join(version.partition("\n")[0].partition(",")[0].split())
 
 
 def _to_numpy(array: Any) -> Any:
