@@ -129,6 +129,23 @@ def test_a_bad_output_is_refused_before_any_file_is_read(capsys: Capture, option
     assert files_here() == {"in"}
 
 
+@pytest.mark.parametrize("link", ["symbolic", "hard", "from the input"])
+@pytest.mark.parametrize(("option", "name"), [("-o", "out.npz"), ("--plot", "out.png")])
+@pytest.mark.usefixtures("matrices")
+def test_an_input_is_not_overwritten_under_another_name(capsys: Capture, option: str, name: str, link: str) -> None:
+    if option == "--plot":
+        pytest.importorskip("matplotlib")
+    given, output = Path("in/k9.B.npy").absolute(), Path(name).absolute()
+    before = given.read_bytes()
+    if link == "from the input":
+        given.symlink_to(given.rename(output))
+    else:
+        (os.symlink if link == "symbolic" else os.link)(given, output)
+    assert main(["solve", "in", option, name]) == 2
+    assert capsys.readouterr().err == f"batcheig: {name}: is the same file as the input in/k9.B.npy\n"
+    assert given.read_bytes() == before
+
+
 @pytest.mark.usefixtures("matrices")
 def test_a_full_disk_leaves_the_old_output(capsys: Capture) -> None:
     Path("out.npz").write_text("old")

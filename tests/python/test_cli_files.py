@@ -112,6 +112,34 @@ def test_what_was_assumed_is_said(tmp_path: Path, capsys: pytest.CaptureFixture[
     ]
 
 
+def test_skipped_files_that_look_like_inputs_are_named(tmp_path: Path, capsys: pytest.CaptureFixture[str]) -> None:
+    for name in "k.A.npy", "k.B.npy", "j.A.npz", "j_A.npy", "l.B.mtx.bz2", "._k.A.npy", "notes.txt", "a.out", "out.npz":
+        (tmp_path / name).write_bytes(GOOD)
+    solve(tmp_path, "--quiet")
+    (remark,) = capsys.readouterr().err.splitlines()
+    assert remark.startswith("batcheig: skipped")
+    assert remark.endswith(f": {tmp_path}/j.A.npz, {tmp_path}/j_A.npy, {tmp_path}/l.B.mtx.bz2")
+
+
+@pytest.mark.parametrize(("triangle", "remarks"), [("lower", 0), ("upper", 1)])
+def test_a_named_triangle_that_is_empty_gets_a_remark(
+    tmp_path: Path, capsys: pytest.CaptureFixture[str], triangle: str, remarks: int
+) -> None:
+    np.save(tmp_path / "k.A.npy", np.tri(3))
+    np.save(tmp_path / "k.B.npy", np.eye(3))
+    solve(tmp_path, "--quiet", "--triangle", triangle)
+    remark = f"batcheig: the upper triangle, which --triangle names, is empty, but the lower is not: {tmp_path}/k.A.npy"
+    assert capsys.readouterr().err.splitlines() == [remark] * remarks
+
+
+@pytest.mark.parametrize(
+    ("text", "value"), [("0.1+105", 1e104), ("-.25-100", -2.5e-101), ("3.+100", 3e100), ("0.5Q+01", 5)]
+)
+def test_fortran_exponents_are_read(tmp_path: Path, text: str, value: float) -> None:
+    (tmp_path / "k.A.mtx").write_bytes(BANNER + f"array complex general\n1 1\n{text} 0.0-100% a comment\n".encode())
+    np.testing.assert_allclose(solve(tmp_path)["values"], [[value]], rtol=1e-15)
+
+
 def test_an_overflow_fails_without_a_warning(tmp_path: Path, capsys: pytest.CaptureFixture[str]) -> None:
     (tmp_path / "k.A.mtx").write_bytes(BANNER + b"coordinate real general\n1 1 2\n1 1 1e308\n1 1 1e308\n")
     assert main(["solve", str(tmp_path)]) == 1
@@ -162,6 +190,11 @@ REFUSED: list[tuple[dict[str, bytes], str]] = [
     ({"k.A.mtx": BANNER + b"array real general\n1 1\n2,5\n"}, "k.A.mtx: is truncated or malformed"),
     ({"k.A.mtx": BANNER + b"array real symmetric\n%\n2 2 % n\n1\n\nend\n3\n"}, "malformed: line 6 is 'end'"),
     ({"k.A.mtx": BANNER + b"coordinate real general\n3 3 3\n1 1 5\n2 2\n3 3 5\n"}, "malformed: line 4 is '2 2'"),
+    ({"k.A.mtx": BANNER + b"coordinate real general\n3 3 3\n1 1\n2 2 5\n3 3 5\n"}, "malformed: line 3 is '1 1'"),
+    ({"k.A.mtx": BANNER + b"array real symmetric\n2 2\n%\n1 0\n2\n3\n"}, "malformed: line 4 is '1 0'"),
+    ({"k.A.mtx": BANNER + b"array real general\n1 1\n1.5-100.25\n"}, "malformed: line 3 is '1.5-100.25'"),
+    ({"k.A.mtx": BANNER + b"array real general\n%\n1, 1\n5\n"}, "after its banner: line 3 is '1, 1'"),
+    ({"k.A.mtx": BANNER + b"coordinate real general\n2 2 3\n1 1 5\n\n3 1 5\n2 2 5\n"}, "from 1 to 2: line 5"),
     ({"k.A.mtx": BANNER + b"array real skew-symmetric\n2 2\n1\n"}, "k.A.mtx: is skew-symmetric"),
     ({"k.A.mtx": BANNER + b"coordinate real general\n1 1 1\n1 1 5e"}, "k.A.mtx: is truncated or malformed"),
     ({"k.A.mtx": BANNER + b"coordinate real general\n2 2 1\n0 1 5\n"}, "k.A.mtx: has an entry at (0, 1)"),

@@ -10,6 +10,8 @@ from ctypes import c_char_p, c_double, c_int32, c_int64, c_void_p
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ._streams import exit_if_command
+
 
 class BackendUnavailableError(RuntimeError):
     """The CUDA backend was asked for, but there is no GPU or the library was built without CUDA."""
@@ -120,8 +122,12 @@ def _load(path: str) -> ctypes.CDLL:
     return library
 
 
-LIBRARY_PATH = _locate()
-lib = _load(LIBRARY_PATH)
+try:
+    LIBRARY_PATH = _locate()
+    lib = _load(LIBRARY_PATH)
+except ImportError as error:
+    exit_if_command(error)
+    raise
 
 
 def destroy_with(owner: object, destroy: Any, handle: object) -> None:

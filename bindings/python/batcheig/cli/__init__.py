@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import argparse
+import io
 import math
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from pathlib import Path
 
 from .._library import version
+from .._streams import print_message, reserve_descriptors, write_stderr
+from ._console import write_stdout
 from ._errors import REFUSED, RefusalError
 from ._info import print_info
 from ._solve import solve_folder
@@ -19,23 +23,39 @@ __all__ = ["main"]
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs a command line, by default that of the process, and returns its exit status."""
-    options = _parser().parse_args(arguments)
+    reserve_descriptors()
     # A batch system or a closed terminal would leave the temporary files behind. What nohup ignores stays ignored.
     fatal = [number for number in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(number) == signal.SIG_DFL]
     for number in fatal:
         signal.signal(number, lambda received, _: sys.exit(128 + received))
     try:
+        options = _parse(arguments)
         return int(options.command(options))
     except RefusalError as error:
         for message in error.args:
-            print(f"batcheig: {message}", file=sys.stderr)
+            print_message(message)
+        return REFUSED
+    except (OSError, MemoryError) as error:
+        print_message(str(error) or "out of memory")
         return REFUSED
     except KeyboardInterrupt:
-        print("batcheig: interrupted", file=sys.stderr)
+        print_message("interrupted")
         return 128 + signal.SIGINT
     finally:
+        write_stderr("")  # Flushes what argparse or a warning has failed to write.
         for number in fatal:
             signal.signal(number, signal.SIG_DFL)
+
+
+def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+    """argparse would ignore a failure to write its help."""
+    text = io.StringIO()
+    try:
+        with redirect_stdout(text):
+            return _parser().parse_args(arguments)
+    except SystemExit:
+        write_stdout(text.getvalue())
+        raise
 
 
 def _parser() -> argparse.ArgumentParser:

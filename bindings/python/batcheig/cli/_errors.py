@@ -4,4 +4,4 @@ SOLVED, PROBLEM_FAILED, REFUSED = 0, 1, 2
 
 
 class RefusalError(Exception):
-    """A file or an option that the command cannot use. Each argument is a message for the user."""
+    """A file, a stream or an option that the command cannot use. Each argument is a message for the user."""

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import gzip
+import re
 import warnings
+from array import array
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any, Callable
@@ -14,7 +16,9 @@ from .._kind import Array
 from .._library import MAX_ORDER
 
 _NUMBERS_IN_ENTRY = {"real": 1, "double": 1, "integer": 1, "complex": 2, "pattern": 0}
-_FORTRAN_EXPONENTS = str.maketrans("dD", "eE")
+_FORTRAN_EXPONENT_LETTERS = str.maketrans("dDqQ", "eEeE")
+# Fortran drops the letter to make room for a third digit: 0.1+105.
+_BARE_EXPONENT = re.compile(r"(\.[0-9]*)([+-][0-9]{3})(?![^\s%])")
 
 
 def read_matrix(path: Path, remark: Callable[[str], None]) -> Array:
@@ -62,15 +66,15 @@ def _read_matrix_market(text: IO[str], remark: Callable[[str], None]) -> Array:
     """Not scipy.io.mmread, which takes 1.5D+02 for 1.5, and pads a truncated symmetric array with zeros."""
     storage, field, symmetry = _read_banner(text.readline())
     lines = _Lines(text, remark)
-    sizes = next(iter(lines), "").partition("%")[0].split()
+    sizes = _words(next(iter(lines), ""))
     if len(sizes) != (3 if storage == "coordinate" else 2) or not all(size.isdecimal() for size in sizes):
-        raise ValueError("is truncated, or has no line of sizes after its banner")
+        raise ValueError("is truncated, or has no line of sizes after its banner" + f": {lines.quote()}" * bool(sizes))
     n, columns, *stored = map(int, sizes)
     _require_square((n, columns))
 
     if storage == "coordinate":
         table = _read_table(lines, stored[0], 2 + _NUMBERS_IN_ENTRY[field])
-        return _assemble(n, *_indices(table[:, :2], n), _entries(table[:, 2:]), symmetry)
+        return _assemble(n, *_indices(table[:, :2], n, lines), _entries(table[:, 2:]), symmetry)
     if symmetry == "general":
         return _entries(_read_table(lines, n * n, _NUMBERS_IN_ENTRY[field])).reshape(n, n).T
     entries = _entries(_read_table(lines, n * (n + 1) // 2, _NUMBERS_IN_ENTRY[field]))
@@ -83,15 +87,36 @@ class _Lines:
 
     def __init__(self, text: IO[str], remark: Callable[[str], None]) -> None:
         self._text, self._remark = text, remark
-        self.number, self.last = 1, ""
+        self._number, self._last, self._odd_first_row = 1, "", ""
+        self.of_row = array("q")
+        """The number of the line that holds each row of the table."""
 
     def __iter__(self) -> Iterator[str]:
         for line in self._text:
-            self.number, self.last = self.number + 1, line.strip()
-            if self.last and not self.last.startswith("%"):
+            self._number, self._last = self._number + 1, line.strip()
+            if self._last and not self._last.startswith("%"):
                 if not line[-1].isspace():
                     self._remark("no newline at the end, so the last number may be truncated")
                 yield line
+
+    def rows(self, columns: int) -> Iterator[str]:
+        """The remaining lines, with exponents as NumPy reads them."""
+        for line in self:
+            if not self.of_row and len(_words(line)) != columns:
+                self._odd_first_row = self.quote()
+            self.of_row.append(self._number)
+            yield _BARE_EXPONENT.sub(r"\1e\2", line.translate(_FORTRAN_EXPONENT_LETTERS))
+
+    def quote(self) -> str:
+        return f"line {self._number} is {self._last[:80]!r}"
+
+    def at_fault(self) -> str:
+        """NumPy takes the first row for the rule, and so stops at a good one if the first is odd."""
+        return self._odd_first_row or self.quote()
+
+
+def _words(line: str) -> list[str]:
+    return line.partition("%")[0].split()
 
 
 def _read_banner(line: str) -> tuple[str, str, str]:
@@ -111,9 +136,9 @@ def _read_table(lines: _Lines, rows: int, columns: int) -> Array:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # It warns of no rows, which are counted below.
-            table = np.loadtxt((line.translate(_FORTRAN_EXPONENTS) for line in lines), comments="%", ndmin=2)
+            table = np.loadtxt(lines.rows(columns), comments="%", ndmin=2)
     except ValueError as error:
-        raise ValueError(f"is truncated or malformed: line {lines.number} is {lines.last[:80]!r}") from error
+        raise ValueError(f"is truncated or malformed: {lines.at_fault()}") from error
     if table.size < rows * columns:
         raise ValueError(f"is truncated: it has {table.size} of the {rows * columns} numbers that its header promises")
     if table.size > rows * columns:
@@ -129,11 +154,11 @@ def _entries(numbers: Array) -> Array:
     return np.ascontiguousarray(numbers).view(np.complex128 if numbers.shape[1] == 2 else np.float64)[:, 0]
 
 
-def _indices(numbers: Array, n: int) -> tuple[Array, Array]:
+def _indices(numbers: Array, n: int, lines: _Lines) -> tuple[Array, Array]:
     valid = ((numbers >= 1) & (numbers <= n) & (numbers == np.floor(numbers))).all(axis=1)
     if not valid.all():
-        i, j = numbers[valid.argmin()]
-        raise ValueError(f"has an entry at ({i:g}, {j:g}), but its indices must be integers from 1 to {n}")
+        (i, j), line = numbers[valid.argmin()], lines.of_row[valid.argmin()]
+        raise ValueError(f"has an entry at ({i:g}, {j:g}), but its indices must be integers from 1 to {n}: line {line}")
     rows, columns = numbers.astype(np.int64).T - 1
     return rows, columns
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from .._library import LIBRARY_PATH, BackendUnavailableError, lib, usable_gpus, version
 from .._solver import Solver
+from ._console import print_table
 from ._errors import SOLVED
 
 _NUMERICAL_LIBRARY = re.compile(r"/lib(\w*blas|lapack|mkl_rt|blis|[gi]?omp)[^/]*$")
@@ -27,9 +28,7 @@ def print_info() -> int:
         ("cpu", f"{len(os.sched_getaffinity(0))} cores, {platform.machine()}"),
         *(gpus or [("cuda", "no usable GPU")]),
     ]
-    print(f"batcheig {version()}")
-    for label, text in rows:
-        print(f"  {label:<12} {text}")
+    print_table(f"batcheig {version()}", rows)
     return SOLVED
 
 

@@ -18,7 +18,7 @@ from numpy.typing import ArrayLike
 from .._kind import Array
 from .._library import version
 from ._errors import RefusalError
-from ._folder import MATRIX_FILE
+from ._folder import MATRIX_FILE, ProblemFiles
 
 FORMAT_VERSION = 1
 
@@ -46,10 +46,18 @@ def naming(path: Path) -> Iterator[None]:
         raise RefusalError(f"{path}: cannot be written: {error.strerror or error}") from error
 
 
+def _input_that_is(target: Path, problems: Sequence[ProblemFiles]) -> Path | None:
+    """Either may be a link to the other."""
+    if not target.exists():
+        return None
+    inputs = (path for files in problems for path in (files.a, files.b) if path is not None)
+    return next((path for path in inputs if path.exists() and target.samefile(path)), None)
+
+
 class PendingFile:
     """A temporary file that takes the place of `path` on `commit`. Making it shows that the place can be written."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, problems: Sequence[ProblemFiles]) -> None:
         self.path = path
         with naming(path):
             self._target = Path(os.path.realpath(path))
@@ -57,6 +65,10 @@ class PendingFile:
                 raise RefusalError(f"{path}: is not a regular file")
             if MATRIX_FILE.fullmatch(path.name):
                 raise RefusalError(f"{path}: is named like an input")
+            if (same := _input_that_is(self._target, problems)) is not None:
+                raise RefusalError(f"{path}: is the same file as the input {same}")
+            if MATRIX_FILE.fullmatch(self._target.name):
+                raise RefusalError(f"{path}: is a link to {self._target}, which is named like an input")
             self._temporary = self._target.with_name(f".batcheig-{secrets.token_hex(8)}.tmp")
             self.file: IO[bytes] = self._temporary.open("xb")
 
@@ -79,8 +91,8 @@ class PendingFile:
 class Archive(PendingFile):
     """The .npz file of docs/cli.md. Vectors are added as they come, so they need not fit in memory together."""
 
-    def __init__(self, path: Path) -> None:
-        super().__init__(path)
+    def __init__(self, path: Path, problems: Sequence[ProblemFiles]) -> None:
+        super().__init__(path, problems)
         self._zip = zipfile.ZipFile(self.file, "w")
 
     def add_vectors(self, solution: Solution) -> None:

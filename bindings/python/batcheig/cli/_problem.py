@@ -49,10 +49,15 @@ def _load(files: ProblemFiles, triangle: str | None) -> Problem:
     lower = {}
     for path, as_stored in stored.items():
         matrix = as_stored.astype(dtype, copy=False)
+        side = _only_triangle(matrix)
         if triangle is not None:
+            if side not in (None, triangle):
+                remarks.append(
+                    (f"the {triangle} triangle, which --triangle names, is empty, but the {side} is not", path)
+                )
             lower[path] = matrix.conj().T if triangle == "upper" else matrix
             continue
-        if (side := _only_triangle(matrix)) is not None:
+        if side is not None:
             remarks.append(("one triangle is blank, so it is taken to mirror the other", path))
             filled = np.tri(len(matrix), dtype=bool)
             matrix = np.where(filled if side == "lower" else filled.T, matrix, matrix.conj().T)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import sys
+import os
 import time
 from argparse import Namespace
 from contextlib import ExitStack
@@ -10,6 +10,7 @@ from pathlib import Path
 
 from .._library import BackendUnavailableError
 from .._solver import Solver
+from .._streams import print_message
 from ._console import Progress, print_remarks, print_summary
 from ._errors import PROBLEM_FAILED, SOLVED, RefusalError
 from ._folder import ProblemFiles, find_problems
@@ -45,7 +46,7 @@ class _Run:
         machine = ranks.share_of_machine()
         with ranks.agreeing():
             if ranks.rank == 0:
-                self._problems = find_problems(self._options.folder)
+                self._problems = find_problems(self._options.folder, print_remarks)
                 self._open_outputs()
             try:
                 solver = self._cleanup.enter_context(Solver(backend=self._options.backend, **machine))
@@ -65,13 +66,13 @@ class _Run:
     def _open_outputs(self) -> None:
         output, plot = self._options.output, self._options.plot
         if output is not None:
-            self._archive = Archive(output)
+            self._archive = Archive(output, self._problems)
             self._cleanup.callback(self._archive.discard)
         if plot is not None:
             path = Path(plot) if plot else (output or Path("bands")).with_suffix(".png")
-            if output is not None and path.resolve() == output.resolve():
+            if output is not None and os.path.realpath(path) == os.path.realpath(output):
                 raise RefusalError(f"{path}: is named for both the output and the plot")
-            self._plot = Plot(path)
+            self._plot = Plot(path, self._problems)
             self._cleanup.callback(self._plot.discard)
 
     def _check(self, share: Share) -> None:
@@ -129,7 +130,7 @@ class _Run:
 
     def _report(self, seconds: float) -> None:
         for solution in self._failures():
-            print(f"batcheig: {self._problems[solution.index].a}: {solution.failure}", file=sys.stderr)
+            print_message(f"{self._problems[solution.index].a}: {solution.failure}")
         if self._talkative:
             written = [output.path for output in (self._archive, self._plot) if output is not None]
             print_summary(self._solutions, seconds, self._ranks.size, written)
