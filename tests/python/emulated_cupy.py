@@ -32,8 +32,8 @@ class Stream:
 class Device:
     current = 0
 
-    def __init__(self, ordinal: int) -> None:
-        self.id = ordinal
+    def __init__(self, ordinal: int | None = None) -> None:
+        self.id = Device.current if ordinal is None else ordinal
 
     def __enter__(self) -> None:
         self._previous, Device.current = Device.current, self.id
@@ -42,8 +42,16 @@ class Device:
         Device.current = self._previous
 
 
+class PinnedMemoryPointer(bytearray):
+    """The buffer under the NumPy arrays of cupyx.empty_pinned."""
+
+
 streams: dict[int, Stream] = {}
-cuda = SimpleNamespace(Device=Device, get_current_stream=lambda: streams.get(Device.current, Stream(0)))
+cuda = SimpleNamespace(
+    Device=Device,
+    PinnedMemoryPointer=PinnedMemoryPointer,
+    get_current_stream=lambda: streams.get(Device.current, Stream(0)),
+)
 
 
 class ndarray:  # noqa: N801

@@ -18,6 +18,9 @@ from problems import Array
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 NAMES = ["emulated-cupy", "cupy", "torch-cpu", "torch-cuda", "jax-cpu", "jax-cuda"]
+DIAGONAL = np.tile(np.diag([1.0, 2.0, 3.0]), (2, 1, 1))
+SPIN_CYCLES = 200_000_000
+"""A tenth of a second on a GPU: a solve that does not wait for its stream ends long before."""
 
 
 @dataclass
@@ -56,3 +59,8 @@ def open_library(name: str, monkeypatch: pytest.MonkeyPatch) -> Library:
         return Library(module, lambda x: module.tensor(x, device=device), lambda x: x.cpu().numpy(), device)
     module.config.update("jax_enable_x64", True)
     return Library(module, lambda x: module.device_put(x, module.devices(device)[0]), np.asarray, device)
+
+
+def spin_kernel(cupy: Any) -> Any:
+    source = 'extern "C" __global__ void spin(long long n) { long long t = clock64(); while (clock64() - t < n) {} }'
+    return cupy.RawKernel(source, "spin")

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import importlib
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, Callable
 
 import numpy as np
 import pytest
@@ -12,12 +13,8 @@ import batcheig
 import emulated_cupy
 from batcheig._frameworks import CuPy, join_streams
 from batcheig._library import lib
-from libraries import Library, open_library
+from libraries import DIAGONAL, SPIN_CYCLES, Library, open_library, spin_kernel
 from problems import assert_eigenpairs, assert_solves, random_stacks
-
-DIAGONAL = np.tile(np.diag([1.0, 2.0, 3.0]), (2, 1, 1))
-SPIN_CYCLES = 200_000_000
-"""A tenth of a second on a GPU: a solve that does not wait for its stream ends long before."""
 
 
 @pytest.fixture
@@ -76,8 +73,7 @@ def test_cupy_work_on_the_current_stream_comes_first(
     monkeypatch: pytest.MonkeyPatch, stream_kind: str, submit: bool
 ) -> None:
     cupy = open_library("cupy", monkeypatch).module
-    source = 'extern "C" __global__ void spin(long long n) { long long t = clock64(); while (clock64() - t < n) {} }'
-    spin, solver = cupy.RawKernel(source, "spin"), batcheig.Solver(backend="cuda")
+    spin, solver = spin_kernel(cupy), batcheig.Solver(backend="cuda")
     a = cupy.asarray(DIAGONAL)
     cupy.cuda.Device().synchronize()
     with getattr(cupy.cuda.Stream, stream_kind, None) or cupy.cuda.Stream(non_blocking=True):
@@ -121,6 +117,58 @@ def test_torch_gradients_are_never_dropped_silently(torch: Library) -> None:
     for mode in torch.module.no_grad, torch.module.inference_mode:
         with mode():
             np.testing.assert_allclose(torch.get(batcheig.solve_batch(a).values), [[1, 2, 3]] * 2)
+
+
+def values_of(a: Any) -> Any:
+    return batcheig.solve_batch(a).values
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_torch_tangents_are_never_dropped_silently(torch: Library) -> None:
+    a, forward = torch.put(DIAGONAL), torch.module.autograd.forward_ad
+    with forward.dual_level():
+        dual = forward.make_dual(a, a)
+        for given in dual, list(dual), [list(dual[0])]:
+            with pytest.raises(TypeError, match="a has a forward-mode tangent"):
+                values_of(given)
+        with pytest.raises(TypeError, match="b has a forward-mode tangent"):
+            batcheig.solve_batch(a, dual)
+        np.testing.assert_allclose(torch.get(values_of(dual.detach())), [[1, 2, 3]] * 2)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_torch_never_records_a_call_that_it_cannot_replay(torch: Library) -> None:
+    a, make_fx = torch.put(DIAGONAL), importlib.import_module("torch.fx.experimental.proxy_tensor").make_fx
+    for function in values_of, lambda x: x[0, 0] * values_of(a):
+        with pytest.raises(TypeError, match="a is being traced by PyTorch"):
+            torch.module.jit.trace(function, a)
+        with pytest.raises(TypeError, match="a is being traced by PyTorch"):
+            make_fx(function)(a)
+    with pytest.raises(TypeError, match="a is being traced by PyTorch"):
+        torch.module.fx.symbolic_trace(values_of)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_torch_compile_solves_at_every_call(torch: Library) -> None:
+    compiled = torch.module.compile(lambda x: values_of(x + x), backend="aot_eager")
+    for scale in 1, 2:
+        np.testing.assert_allclose(torch.get(compiled(torch.put(scale * DIAGONAL))) / scale, [[2, 4, 6]] * 2)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_torch_wrappers_are_named(torch: Library) -> None:
+    a, func = torch.put(DIAGONAL), torch.module.func
+    refused: list[tuple[Callable[[], Any], str]] = [
+        (lambda: func.vmap(values_of)(a[None]), "a is wrapped by torch.func"),
+        (lambda: func.jvp(values_of, (a,), (a,)), "a is wrapped by torch.func"),
+        (lambda: func.functionalize(values_of)(a), "a is wrapped by torch.func"),
+        (lambda: func.functionalize(lambda _: values_of(a))(a), "the result is wrapped by torch.func"),
+        (lambda: values_of(torch.module.masked.masked_tensor(a, a != 0)), "a is a MaskedTensor"),
+        (lambda: values_of(torch.module.nested.nested_tensor(list(a))), "a is a nested tensor"),
+    ]
+    for call, message in refused:
+        with pytest.raises(TypeError, match=message):
+            call()
 
 
 def test_torch_expanded_and_narrow_types_are_converted(torch: Library) -> None:

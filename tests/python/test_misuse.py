@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 import pytest
-import scipy.sparse
+import scipy.sparse.linalg
 
 import batcheig
 
 EYE = np.eye(3)
 TWO = [EYE, EYE]
+MASKED = np.ma.masked_equal(EYE, 0)
 
 
 class GpuArray:
@@ -20,6 +21,13 @@ class GpuArray:
 
     def __init__(self, **entries: Any) -> None:
         self.__cuda_array_interface__ = {"shape": (3, 3), "typestr": "<f8", "data": (0, False), "version": 3, **entries}
+
+
+class Variable:
+    """Like one of netCDF, which reads its missing values as masked."""
+
+    def __array__(self, *arguments: object, **keywords: object) -> Any:
+        return MASKED
 
 
 MISUSES: list[tuple[dict[str, Any], type[Exception], str]] = [
@@ -40,6 +48,15 @@ MISUSES: list[tuple[dict[str, Any], type[Exception], str]] = [
     ({"a": [EYE, scipy.sparse.csr_matrix(EYE)]}, TypeError, "problem 1: a is sparse"),
     ({"a": [EYE, np.ma.masked_equal(EYE, 0)]}, ValueError, "problem 1: a has masked entries"),
     ({"a": np.ma.masked_equal(TWO, 0)}, ValueError, "a has masked entries"),
+    ({"a": [EYE, list(MASKED)]}, ValueError, "problem 1: a has masked entries"),
+    ({"a": [[list(row) for row in MASKED]]}, ValueError, "problem 0: a has masked entries"),
+    ({"b": (EYE[0], EYE[1], MASKED[2])}, ValueError, "b has masked entries"),
+    ({"b": Variable()}, ValueError, "b has masked entries"),
+    ({"a": object()}, TypeError, "a is of type object, not an array"),
+    ({"a": [EYE, {"h": EYE}]}, TypeError, "problem 1: a is of type dict, not an array"),
+    ({"b": scipy.sparse.linalg.aslinearoperator(EYE)}, TypeError, "b is of type MatrixLinearOperator, not an array"),
+    ({"b": 1}, ValueError, "it is of type int, not an array"),
+    ({"b": ["s.npy"] * 2}, TypeError, "it is of type str, not an array"),
     ({"a": GpuArray()}, ValueError, "a is a single matrix, not a batch"),
     ({"a": [GpuArray(shape=(3, 2))]}, ValueError, "problem 0: a has shape (3, 2)"),
     ({"a": [GpuArray(mask=GpuArray())]}, TypeError, "problem 0: a has a mask"),
@@ -87,6 +104,10 @@ def test_a_misuse_names_its_cause(arguments: dict[str, Any], error: type[Excepti
     call: dict[str, Any] = {"a": TWO, **arguments}
     with pytest.raises(error, match=re.escape(message)):
         batcheig.solve_batch(**call)
+
+
+def test_rows_with_nothing_masked_are_solved() -> None:
+    np.testing.assert_allclose(batcheig.solve_batch([list(np.ma.masked_invalid(2 * EYE))]).values, [[2, 2, 2]])
 
 
 def test_a_factor_does_not_take_a_letter_for_its_triangle() -> None:

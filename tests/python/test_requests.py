@@ -78,3 +78,9 @@ def test_the_function_passes_its_keywords_on() -> None:
 def test_an_end_of_an_interval_may_be_an_array_without_dimensions() -> None:
     result = batcheig.solve_batch([np.diag([1.0, 2.0, 3.0])], subset_by_value=(np.array(-np.inf), np.array(2.5)))
     np.testing.assert_allclose(result.values[0], [1, 2])
+
+
+def test_an_empty_range_reads_no_input(solver: batcheig.Solver) -> None:
+    result = solver.solve_batch(np.full((1, 2, 2), np.nan), -np.eye(2), subset_by_index=(0, -1), verify=True)
+    assert result.ok
+    assert np.isnan(np.array([result.residual, result.orthogonality])).all()

@@ -50,10 +50,13 @@ class NativeBatch:
         self._tables.append(table)
         self.set(setter, table.address, table.n, table.ld, table.layout)
 
-    def follow_streams(self, inputs: Inputs) -> None:
+    def follow_streams(self, inputs: Inputs, backend: Backend) -> None:
         """Puts the batch after the caller's GPU work so far, which must include every copy and allocation for it."""
-        if inputs.foreign_kinds:
-            lib.batcheig_batch_set_stream(self.handle, join_streams(inputs.foreign_kinds))
+        if backend is Backend.CPU:  # It never calls CUDA.
+            for kind in inputs.pinned_kinds:
+                kind.synchronise()
+        if kinds := inputs.foreign_kinds | inputs.pinned_kinds:
+            lib.batcheig_batch_set_stream(self.handle, join_streams(kinds))
 
     def get(self, getter: Any, dtype: type = np.int32) -> Array:
         """Calls a getter that fills an entry for each problem."""

@@ -51,7 +51,7 @@ class Call:
         batch.set(lib.batcheig_batch_set_each_values, outputs.values.addresses)
         if outputs.vectors is not None:
             batch.set_matrices(lib.batcheig_batch_set_each_vectors, outputs.vector_table(outputs.vectors))
-        batch.follow_streams(inputs)
+        batch.follow_streams(inputs, solver.backend)
 
         self.solver, self.batch, self.request = solver, batch, request
         self._factors, self._orders, self._ranges, self._outputs = factors, inputs.orders, ranges, outputs

@@ -11,6 +11,8 @@ import numpy as np
 
 from ._kind import LEGACY_STREAMS, Foreign, Kind, Memory, OtherCudaLibrary, UnusableArrayError
 
+_TRACED_BY_PYTORCH = "is being traced by PyTorch: call batcheig outside jit.trace, fx and export"
+
 
 @dataclass(frozen=True)
 class CuPy(Kind):
@@ -58,17 +60,27 @@ class PyTorch(Kind):
     def adopt(self, array: Any) -> Memory:
         if self.device.type not in ("cpu", "cuda"):
             raise UnusableArrayError(f"is on the device {self.device}: move it to cpu or cuda")
+        if array.is_nested:
+            raise UnusableArrayError("is a nested tensor: pass its unbind()")
         if array.layout != self.torch.strided:
             raise UnusableArrayError("is sparse: convert it with to_dense()")
+        if array.requires_grad and self.torch.is_grad_enabled():
+            raise UnusableArrayError("requires grad, but batcheig has no derivative: use detach() or no_grad()")
+        self._require_eager(array)
+        if self.torch.autograd.forward_ad.unpack_dual(array).tangent is not None:
+            raise UnusableArrayError("has a forward-mode tangent, but batcheig has no derivative: use detach()")
         if array.requires_grad:
-            if self.torch.is_grad_enabled():
-                raise UnusableArrayError("requires grad, but batcheig has no derivative: use detach() or no_grad()")
             array = array.detach()
+        if array.dtype == self.torch.bfloat16 or array.is_conj() or array.is_neg():
+            wait_for_pinned(array)
         if array.dtype == self.torch.bfloat16:
             array = array.float()
         # conj(), mH and the imag of those only set a flag, which the array interface leaves out.
         array = array.resolve_conj().resolve_neg()
-        return Foreign(self, array, None if array.is_cuda else array.numpy())
+        try:
+            return Foreign(self, array, None if array.is_cuda else array.numpy())
+        except (KeyError, RuntimeError, TypeError) as error:
+            raise UnusableArrayError(f"cannot be read in place: {error}") from error
 
     def converted(self, array: Any, dtype: np.dtype[Any]) -> Any:
         return array.to(getattr(self.torch, dtype.name), copy=True, memory_format=self.torch.contiguous_format)
@@ -77,6 +89,10 @@ class PyTorch(Kind):
         # A tensor that was made in inference mode could not be given its NaN by a result() outside it.
         with self.torch.inference_mode(False):
             array = self.torch.empty(shape, dtype=getattr(self.torch, dtype.name), device=self.device)
+        try:
+            self._require_eager(array)
+        except UnusableArrayError as error:
+            raise TypeError(f"the result {error}") from None
         return array, array.data_ptr()
 
     def stream(self) -> int:
@@ -84,6 +100,15 @@ class PyTorch(Kind):
 
     def synchronise(self) -> None:
         self.torch.cuda.current_stream(self.device).synchronize()
+
+    def _require_eager(self, array: Any) -> None:
+        """A trace would record the allocation of the outputs, and not the solve that fills them."""
+        if self.torch.jit.is_tracing() or _make_fx_is_tracing():
+            raise UnusableArrayError(_TRACED_BY_PYTORCH)
+        if self.torch._C._functorch.is_functorch_wrapped_tensor(array):
+            raise UnusableArrayError("is wrapped by torch.func: call batcheig outside vmap, grad, jvp and the like")
+        if type(array).__torch_dispatch__ is not self.torch.Tensor.__torch_dispatch__:
+            raise UnusableArrayError(f"is a {type(array).__name__}, whose memory cannot be used as a plain tensor's")
 
 
 @dataclass(frozen=True)
@@ -133,11 +158,37 @@ def foreign_kind(value: Any) -> Kind | None:
         return CuPy(cupy, value.device.id)
     if (torch := sys.modules.get("torch")) and isinstance(value, torch.Tensor):
         return PyTorch(torch, value.device)
+    if (fx := sys.modules.get("torch.fx")) and isinstance(value, fx.Proxy):
+        raise UnusableArrayError(_TRACED_BY_PYTORCH)
     if (jax := sys.modules.get("jax")) and isinstance(value, jax.Array):
         return Jax(jax, _only_device(jax, value))
     if (interface := getattr(value, "__cuda_array_interface__", None)) is not None:
         return OtherCudaLibrary(interface.get("stream") or 0)
     return None
+
+
+def pinned_kinds(arrays: Iterable[Any]) -> set[Kind]:
+    """For the arrays in pinned host memory, the libraries whose current streams may still be filling them.
+
+    This never starts CUDA: a library that has not done so has no work to wait for.
+    """
+    cupy, torch = sys.modules.get("cupy"), sys.modules.get("torch")
+    kinds: set[Kind] = set()
+    for owner in map(_owner, arrays) if cupy or torch else ():
+        if isinstance(owner, np.ndarray):
+            continue
+        if torch and isinstance(owner, torch.Tensor):
+            if not owner.is_cuda and torch.cuda.is_initialized() and owner.is_pinned():
+                kinds.add(PyTorch(torch, torch.device("cuda", torch.cuda.current_device())))
+        elif cupy and not isinstance(owner, cupy.ndarray) and isinstance(owner, cupy.cuda.PinnedMemoryPointer):
+            kinds.add(CuPy(cupy, cupy.cuda.Device().id))
+    return kinds
+
+
+def wait_for_pinned(array: Any) -> None:
+    """Must come before the host reads an array, as it does for a copy."""
+    for kind in pinned_kinds([array]):
+        kind.synchronise()
 
 
 def join_streams(kinds: Iterable[Kind]) -> int:
@@ -147,6 +198,20 @@ def join_streams(kinds: Iterable[Kind]) -> int:
     for kind, _ in busy[1:]:
         kind.synchronise()
     return busy[0][1] if busy else 0
+
+
+def _owner(array: Any) -> Any:
+    """The object that holds the memory of an array, through any number of views."""
+    owner = array.source if isinstance(array, Foreign) else array
+    while (base := getattr(owner, "base", None)) is not None:
+        owner = base
+    return owner.obj if isinstance(owner, memoryview) else owner
+
+
+def _make_fx_is_tracing() -> bool:
+    """It also serves torch.export. The query got its present name in PyTorch 2.5."""
+    fx = sys.modules.get("torch.fx.experimental.proxy_tensor")
+    return fx is not None and (getattr(fx, "get_proxy_mode", None) or fx.get_innermost_proxy_mode)() is not None
 
 
 def _only_device(jax: Any, array: Any) -> Any:

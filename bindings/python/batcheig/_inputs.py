@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from typing import Any, Optional, Union
 import numpy as np
 from numpy.typing import NDArray
 
-from ._frameworks import foreign_kind
+from ._frameworks import foreign_kind, pinned_kinds, wait_for_pinned
 from ._kind import NUMPY, Foreign, Kind, Memory, UnusableArrayError
 from ._library import MAX_ORDER
 
@@ -20,6 +21,7 @@ _WORKING_TYPES: dict[str, np.dtype[Any]] = {
     "F": np.dtype(np.complex64),
     "D": np.dtype(np.complex128),
 }
+_FLAT_SEQUENCES = (str, bytes, memoryview)
 
 
 @dataclass
@@ -49,6 +51,8 @@ class Inputs:
     """The one type that the whole batch is solved in."""
     foreign_kinds: set[Kind]
     """Those among the matrices, other than NumPy."""
+    pinned_kinds: set[Kind]
+    """Those whose streams may still be filling a matrix in pinned host memory."""
 
 
 def read_inputs(a: object, b: object, at_least: Iterable[np.dtype[Any]] = (), *, name: str = "a") -> Inputs:
@@ -64,7 +68,8 @@ def read_inputs(a: object, b: object, at_least: Iterable[np.dtype[Any]] = (), *,
     arrays = _arrays(a_matrices) + _arrays(b_matrices)
     types = {_WORKING_TYPES[char] for char in {array.dtype.char for array in arrays}} | set(at_least)
     dtype = np.result_type(*types) if types else np.dtype(np.float64)
-    return Inputs(a_matrices, b_matrices, orders, dtype, {array.kind for array in arrays if isinstance(array, Foreign)})
+    foreign_kinds = {array.kind for array in arrays if isinstance(array, Foreign)}
+    return Inputs(a_matrices, b_matrices, orders, dtype, foreign_kinds, pinned_kinds(arrays))
 
 
 def kind_of(array: Memory | None) -> Kind:
@@ -94,9 +99,9 @@ def _unpack(batch: Any, name: str) -> Memory | list[Any]:
         return list(batch)
     if isinstance(batch, Mapping):
         raise TypeError(f"{name} is a mapping, not a batch: pass {name}.values()")
-    if isinstance(batch, (str, os.PathLike)):
+    if isinstance(batch, (str, bytes, os.PathLike)):
         raise TypeError(f"{name} is a file name, not a batch: load the matrices first")
-    if isinstance(batch, Iterable) and not (hasattr(batch, "shape") or hasattr(batch, "__array__")):
+    if isinstance(batch, Iterable) and not (hasattr(batch, "__array__") or hasattr(batch, "shape")):
         return list(batch)
     array = _dense(batch, name)
     # NumPy keeps matrices of different sizes in a vector of objects, and makes an empty vector of an empty list.
@@ -125,19 +130,41 @@ def _dense(value: Any, name: str, problem: int | None = None) -> Memory:
     label = _label(name, problem)
     if value is None:
         raise TypeError(f"{label} is None")
-    if hasattr(value, "toarray"):
+    array = _convert(value, label)
+    if array.ndim == 0 and isinstance(array, np.ndarray) and not isinstance(value, np.ndarray):
+        complaint = f"is of type {type(value).__name__}, not an array"
+        if array.dtype.char in _WORKING_TYPES:
+            raise ValueError(f"{label} has shape (): it {complaint}")
+        if array.dtype != object:
+            raise TypeError(f"{label} has dtype {array.dtype}: it {complaint}")
+        raise TypeError(f"{label} {complaint}")
+    return array
+
+
+def _convert(value: Any, label: str) -> Memory:
+    if hasattr(type(value), "toarray"):
         raise TypeError(f"{label} is sparse: convert it with toarray()")
     try:
         if (kind := foreign_kind(value)) is not None:
             return kind.adopt(value)
     except UnusableArrayError as error:
         raise TypeError(f"{label} {error}") from None
-    if np.ma.is_masked(value):
-        raise ValueError(f"{label} has masked entries: give them values with filled()")
+    if isinstance(value, Sequence) and not isinstance(value, _FLAT_SEQUENCES):
+        _check_parts(value, label)
     try:
-        return np.asarray(value)
+        array = np.asanyarray(value)  # A variable of netCDF, for one, gives a masked array.
     except ValueError as error:
         raise ValueError(f"{label} is not a rectangular array: {error}") from error
+    if np.ma.is_masked(value) or np.ma.is_masked(array):
+        raise ValueError(f"{label} has masked entries: give them values with filled()")
+    return np.asarray(array)
+
+
+def _check_parts(parts: Sequence[Any], label: str) -> None:
+    """NumPy copies the bare numbers of rows and entries, without their masks, tangents or streams."""
+    if not all(issubclass(part_type, numbers.Number) for part_type in set(map(type, parts))):
+        for part in parts:
+            wait_for_pinned(_convert(part, label))
 
 
 def _require_numbers(array: Memory, name: str, problem: int | None = None) -> None:

@@ -47,7 +47,7 @@ class Kind:
         return 0
 
     def synchronise(self) -> None:
-        """Waits for the work in `stream`, if that is not the legacy default stream."""
+        """Makes the host wait for the work in `stream`."""
 
 
 NUMPY = Kind()

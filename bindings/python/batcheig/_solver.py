@@ -130,7 +130,7 @@ class Solver:
             inputs.dtype = np.dtype(np.dtype(dtype).name)
         batch = NativeBatch(inputs, request)
         batch.set_matrices(lib.batcheig_batch_set_each_b, describe(inputs.a, inputs.dtype))
-        batch.follow_streams(inputs)
+        batch.follow_streams(inputs, native.backend)
         handles = np.zeros(batch.count, np.uintp)
         lib.batcheig_factorise(native.handle, batch.handle, batch.count, handles.ctypes.data)
         factors = [Factor(handle, n, inputs.dtype) for handle, n in zip(handles.tolist(), inputs.orders.tolist())]
@@ -192,6 +192,7 @@ def solve_batch(
 
     The matrices may be arrays of NumPy, CuPy, PyTorch or JAX. Those on a GPU are read there, after the work that is
     queued on the current stream, and each problem's pairs come back in the library and on the device of its A.
+    That work also comes before pinned host arrays are read.
 
     Args:
         a: A list of square matrices, whose sizes may differ, or an array of shape (count, n, n).

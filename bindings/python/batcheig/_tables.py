@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._frameworks import wait_for_pinned
 from ._inputs import Matrices, Stack
 from ._kind import Foreign, Memory
 
@@ -65,6 +66,7 @@ def _readable(array: Memory, dtype: np.dtype[Any]) -> tuple[Memory, int, int]:
             return array, down // size, ROW_MAJOR
         if down == size and across >= n * size and across % size == 0:
             return array, across // size, COLUMN_MAJOR
+    wait_for_pinned(array)
     if isinstance(array, Foreign):
         return array.kind.adopt(array.kind.converted(array.source, dtype)), max(n, 1), ROW_MAJOR
     return np.array(array, dtype, order="C"), max(n, 1), ROW_MAJOR
