@@ -49,6 +49,10 @@ class BATCHEIG_EXPORT Report {
   [[nodiscard]] bool ok() const noexcept { return failures() == 0; }
   [[nodiscard]] std::size_t failures() const noexcept;
 
+  /// The text of the call's first device failure, such as CUDA's error message, or "" if there was none. It is set even
+  /// if every problem was then solved elsewhere, and is valid as long as the report.
+  [[nodiscard]] const char* cause() const noexcept;
+
   [[nodiscard]] std::size_t size() const noexcept;
 
   /// Throws std::out_of_range unless problem < size().

@@ -14,6 +14,8 @@ Report::Report(std::shared_ptr<const Contents> contents) noexcept : contents_(st
 
 std::size_t Report::failures() const noexcept { return contents_ ? contents_->failures : 0; }
 
+const char* Report::cause() const noexcept { return contents_ ? contents_->cause.c_str() : ""; }
+
 std::size_t Report::size() const noexcept { return contents_ ? contents_->problems.size() : 0; }
 
 const ProblemReport& Report::operator[](std::size_t problem) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <vector>
 
 #include "batcheig/report.hpp"
@@ -14,6 +15,7 @@ struct Report::Contents {
   std::vector<DeviceLoad> loads;
   std::size_t failures = 0;
   core::GroupStatistics statistics;
+  std::string cause;  ///< The text of the call's first device failure.
 };
 
 }  // namespace batcheig
