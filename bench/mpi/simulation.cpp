@@ -15,8 +15,8 @@
 #include <vector>
 
 #include "cuda/solver/cost_model.hpp"
-#include "mpi/plan.hpp"
-#include "mpi/shipment.hpp"
+#include "mpi/balance/plan.hpp"
+#include "mpi/transfer/chunk_schedule.hpp"
 
 namespace bench {
 namespace {

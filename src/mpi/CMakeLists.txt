@@ -9,18 +9,18 @@ endif()
 find_package(MPI REQUIRED COMPONENTS C)
 set(without_mpi_cxx OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 
-add_library(batcheig_mpi_plan STATIC dealing.cpp plan.cpp)
+add_library(batcheig_mpi_plan STATIC balance/assignment.cpp balance/plan.cpp)
 target_link_libraries(batcheig_mpi_plan PUBLIC batcheig_internal)
 
-add_library(batcheig_mpi_messages STATIC communicator.cpp)
+add_library(batcheig_mpi_messages STATIC transfer/communicator.cpp)
 target_compile_definitions(batcheig_mpi_messages PUBLIC ${without_mpi_cxx})
 target_link_libraries(batcheig_mpi_messages PUBLIC batcheig_internal MPI::MPI_C)
 
 # The tests link these same objects to an emulated GPU.
 add_library(batcheig_mpi_portable OBJECT
-  batch.cpp context.cpp exchange.cpp solve.cpp values.cpp c_interface.cpp cpp_interface.cpp)
+  transfer/batch.cpp api/context.cpp transfer/exchange.cpp api/solve.cpp api/values.cpp api/c_interface.cpp api/cpp_interface.cpp)
 target_link_libraries(batcheig_mpi_portable PUBLIC batcheig_mpi_messages batcheig_mpi_plan batcheig_cpu)
-add_library(batcheig_mpi_gpu OBJECT EXCLUDE_FROM_ALL cuda/gpu.cpp)
+add_library(batcheig_mpi_gpu OBJECT EXCLUDE_FROM_ALL transfer/cuda/gpu.cpp)
 target_link_libraries(batcheig_mpi_gpu PRIVATE batcheig_internal)
 
 add_library(batcheig_mpi SHARED)
@@ -36,18 +36,18 @@ set_target_properties(batcheig_mpi PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${exports})
 
 if(NOT BATCHEIG_CUDA)
-  target_sources(batcheig_mpi PRIVATE without_cuda.cpp without_nccl.cpp)
+  target_sources(batcheig_mpi PRIVATE transfer/without_cuda.cpp transfer/without_nccl.cpp)
   target_link_libraries(batcheig_mpi PRIVATE batcheig_without_cuda)
   return()
 endif()
 
-target_sources(batcheig_mpi PRIVATE cuda/copy_arrays.cu cuda/identity.cpp)
+target_sources(batcheig_mpi PRIVATE transfer/cuda/copy_arrays.cu transfer/cuda/identity.cpp)
 target_link_libraries(batcheig_mpi PRIVATE batcheig_mpi_gpu batcheig_cuda CUDA::cudart_static ${CMAKE_DL_LIBS})
 find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS} ENV NCCL_HOME PATH_SUFFIXES include)
 if(NCCL_INCLUDE_DIR)
-  target_sources(batcheig_mpi PRIVATE cuda/nccl.cpp)
+  target_sources(batcheig_mpi PRIVATE transfer/cuda/nccl.cpp)
   target_include_directories(batcheig_mpi SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
 else()
   message(STATUS "nccl.h was not found: batcheig::mpi will send device arrays through host memory")
-  target_sources(batcheig_mpi PRIVATE without_nccl.cpp)
+  target_sources(batcheig_mpi PRIVATE transfer/without_nccl.cpp)
 endif()

@@ -34,7 +34,7 @@ target_link_libraries(mpi_long_message_test PRIVATE batcheig_mpi_messages batche
 add_mpi_test(long_message 2 mpi_long_message_test)
 
 # The front end and the whole library in one program, so that both see the same emulated GPU.
-set(kernel ${PROJECT_SOURCE_DIR}/src/mpi/cuda/copy_arrays.cu)
+set(kernel ${PROJECT_SOURCE_DIR}/src/mpi/transfer/cuda/copy_arrays.cu)
 set_source_files_properties(${kernel} PROPERTIES LANGUAGE CXX)
 add_executable(emulated_mpi_test $<TARGET_OBJECTS:mpi_test_cases> emulated_cluster.cpp ../emulation/device_copy.cpp ${kernel})
 target_link_libraries(emulated_mpi_test

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "share.hpp"
+#include "rank_batch.hpp"
 
 namespace batcheig::test {
 namespace {

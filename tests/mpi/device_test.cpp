@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "emulated_cluster.hpp"
-#include "share.hpp"
+#include "rank_batch.hpp"
 #include "tests/support/device_copy.hpp"
 
 namespace batcheig::test {

@@ -10,8 +10,8 @@
 
 #include "batcheig/errors.hpp"
 #include "cuda/runtime/runtime.hpp"
-#include "mpi/cuda/identity.hpp"
-#include "mpi/gpu.hpp"
+#include "mpi/transfer/cuda/identity.hpp"
+#include "mpi/transfer/gpu.hpp"
 
 namespace batcheig {
 

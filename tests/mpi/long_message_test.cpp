@@ -6,7 +6,7 @@
 #include <cstring>
 #include <memory>
 
-#include "mpi/communicator.hpp"
+#include "mpi/transfer/communicator.hpp"
 
 namespace {
 

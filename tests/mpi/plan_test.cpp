@@ -1,5 +1,5 @@
 // The parts of the front end that send no message: the plan, the parcels, and the sharing of a node.
-#include "mpi/plan.hpp"
+#include "mpi/balance/plan.hpp"
 
 #include <gtest/gtest.h>
 
@@ -9,8 +9,8 @@
 #include <random>
 #include <vector>
 
-#include "mpi/sharing.hpp"
-#include "mpi/shipment.hpp"
+#include "mpi/api/node_sharing.hpp"
+#include "mpi/transfer/chunk_schedule.hpp"
 #include "simulation.hpp"
 
 namespace batcheig::mpi {

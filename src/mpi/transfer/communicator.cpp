@@ -1,4 +1,4 @@
-#include "mpi/communicator.hpp"
+#include "mpi/transfer/communicator.hpp"
 
 #include <algorithm>
 #include <array>

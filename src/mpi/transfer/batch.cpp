@@ -1,4 +1,4 @@
-#include "mpi/batch.hpp"
+#include "mpi/transfer/batch.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "mpi/exchange.hpp"
+#include "mpi/transfer/exchange.hpp"
 
 #include <algorithm>
 #include <chrono>
@@ -11,9 +11,9 @@
 #include <utility>
 
 #include "cuda/devices.hpp"
-#include "mpi/giver.hpp"
-#include "mpi/own_work.hpp"
-#include "mpi/taker.hpp"
+#include "mpi/transfer/local_work.hpp"
+#include "mpi/transfer/receiver.hpp"
+#include "mpi/transfer/sender.hpp"
 
 namespace batcheig::mpi {
 namespace {

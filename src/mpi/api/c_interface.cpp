@@ -10,8 +10,8 @@
 #include "api/c/solver.hpp"
 #include "batcheig/mpi.h"
 #include "core/scalar.hpp"
-#include "mpi/collective.hpp"
-#include "mpi/context.hpp"
+#include "mpi/api/collective.hpp"
+#include "mpi/api/context.hpp"
 
 namespace batcheig::mpi {
 namespace {

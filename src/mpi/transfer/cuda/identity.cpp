@@ -1,4 +1,4 @@
-#include "mpi/cuda/identity.hpp"
+#include "mpi/transfer/cuda/identity.hpp"
 
 #include <cuda_runtime_api.h>
 

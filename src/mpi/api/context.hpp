@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "batcheig/mpi.hpp"
-#include "mpi/batch.hpp"
-#include "mpi/communicator.hpp"
-#include "mpi/depot.hpp"
-#include "mpi/gpu.hpp"
+#include "mpi/transfer/batch.hpp"
+#include "mpi/transfer/buffer_pool.hpp"
+#include "mpi/transfer/communicator.hpp"
+#include "mpi/transfer/gpu.hpp"
 
 namespace batcheig::mpi {
 

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "mpi/plan.hpp"
+#include "mpi/balance/plan.hpp"
 
 namespace batcheig::mpi {
 namespace {

@@ -10,8 +10,8 @@
 #include <span>
 #include <vector>
 
-#include "mpi/gpu.hpp"
-#include "mpi/plan.hpp"
+#include "mpi/balance/plan.hpp"
+#include "mpi/transfer/gpu.hpp"
 
 namespace batcheig::mpi {
 

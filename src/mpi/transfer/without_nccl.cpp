@@ -1,5 +1,5 @@
 #include "batcheig/errors.hpp"
-#include "mpi/gpu.hpp"
+#include "mpi/transfer/gpu.hpp"
 
 namespace batcheig::mpi {
 

@@ -1,4 +1,4 @@
-#include "mpi/context.hpp"
+#include "mpi/api/context.hpp"
 
 #include <sched.h>
 
@@ -13,7 +13,7 @@
 #include <utility>
 
 #include "cpu/threading/cores.hpp"
-#include "mpi/sharing.hpp"
+#include "mpi/api/node_sharing.hpp"
 
 namespace batcheig::mpi {
 namespace {

@@ -6,9 +6,9 @@
 #include <string>
 #include <utility>
 
-#include "mpi/collective.hpp"
-#include "mpi/context.hpp"
-#include "mpi/exchange.hpp"
+#include "mpi/api/collective.hpp"
+#include "mpi/api/context.hpp"
+#include "mpi/transfer/exchange.hpp"
 
 namespace batcheig::mpi {
 namespace {

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "mpi/batch.hpp"
-#include "mpi/route_end.hpp"
+#include "mpi/transfer/batch.hpp"
+#include "mpi/transfer/protocol.hpp"
 
 namespace batcheig::mpi {
 

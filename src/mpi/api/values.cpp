@@ -4,9 +4,9 @@
 #include <string>
 
 #include "core/scalar.hpp"
-#include "mpi/collective.hpp"
-#include "mpi/context.hpp"
-#include "mpi/route_end.hpp"
+#include "mpi/api/collective.hpp"
+#include "mpi/api/context.hpp"
+#include "mpi/transfer/protocol.hpp"
 
 namespace batcheig::mpi {
 namespace {

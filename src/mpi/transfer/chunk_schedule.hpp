@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "mpi/parcel.hpp"
-#include "mpi/plan.hpp"
+#include "mpi/balance/plan.hpp"
+#include "mpi/transfer/payload.hpp"
 
 namespace batcheig::mpi {
 

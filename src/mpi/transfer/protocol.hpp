@@ -11,9 +11,9 @@
 #include <vector>
 
 #include "batcheig/problem.hpp"
-#include "mpi/depot.hpp"
-#include "mpi/link.hpp"
-#include "mpi/shipment.hpp"
+#include "mpi/transfer/buffer_pool.hpp"
+#include "mpi/transfer/channel.hpp"
+#include "mpi/transfer/chunk_schedule.hpp"
 
 namespace batcheig::mpi {
 

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "batcheig/mpi.hpp"
-#include "mpi/gpu.hpp"
+#include "mpi/transfer/gpu.hpp"
 
 namespace batcheig::mpi {
 

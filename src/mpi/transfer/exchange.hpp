@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "batcheig/mpi.hpp"
-#include "mpi/batch.hpp"
-#include "mpi/context.hpp"
-#include "mpi/plan.hpp"
-#include "mpi/shipment.hpp"
+#include "mpi/api/context.hpp"
+#include "mpi/balance/plan.hpp"
+#include "mpi/transfer/batch.hpp"
+#include "mpi/transfer/chunk_schedule.hpp"
 
 namespace batcheig::mpi {
 

@@ -1,12 +1,12 @@
 // Needs no CUDA toolkit, so the tests run this same code on the emulated GPU.
-#include "mpi/gpu.hpp"
+#include "mpi/transfer/gpu.hpp"
 
 #include <algorithm>
 #include <optional>
 
 #include "cuda/runtime/runtime.hpp"
-#include "mpi/cuda/copy_arrays.hpp"
-#include "mpi/cuda/identity.hpp"
+#include "mpi/transfer/cuda/copy_arrays.hpp"
+#include "mpi/transfer/cuda/identity.hpp"
 
 namespace batcheig::mpi {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "batcheig/mpi.hpp"
-#include "mpi/batch.hpp"
+#include "mpi/transfer/batch.hpp"
 
 namespace batcheig::mpi {
 

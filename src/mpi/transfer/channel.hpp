@@ -13,9 +13,9 @@
 #include <utility>
 #include <vector>
 
-#include "mpi/communicator.hpp"
-#include "mpi/gpu.hpp"
-#include "mpi/plan.hpp"
+#include "mpi/balance/plan.hpp"
+#include "mpi/transfer/communicator.hpp"
+#include "mpi/transfer/gpu.hpp"
 
 namespace batcheig::mpi {
 

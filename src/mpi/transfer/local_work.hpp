@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-#include "mpi/batch.hpp"
+#include "mpi/transfer/batch.hpp"
 
 namespace batcheig::mpi {
 

@@ -8,7 +8,7 @@
 
 #include "batcheig/errors.hpp"
 #include "cuda/runtime/runtime.hpp"
-#include "mpi/gpu.hpp"
+#include "mpi/transfer/gpu.hpp"
 
 namespace batcheig::mpi {
 namespace {

@@ -1,4 +1,4 @@
-#include "mpi/plan.hpp"
+#include "mpi/balance/plan.hpp"
 
 #include <algorithm>
 #include <functional>

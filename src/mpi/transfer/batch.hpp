@@ -10,7 +10,7 @@
 #include "api/report_contents.hpp"
 #include "batcheig/solver.hpp"
 #include "core/task.hpp"
-#include "mpi/plan.hpp"
+#include "mpi/balance/plan.hpp"
 
 namespace batcheig::mpi {
 

@@ -10,8 +10,8 @@
 #include "batcheig/report.hpp"
 #include "core/task.hpp"
 #include "cuda/memory/lines.hpp"
-#include "mpi/gpu.hpp"
-#include "mpi/plan.hpp"
+#include "mpi/balance/plan.hpp"
+#include "mpi/transfer/gpu.hpp"
 
 namespace batcheig::mpi {
 

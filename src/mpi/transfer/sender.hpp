@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "mpi/route_end.hpp"
+#include "mpi/transfer/protocol.hpp"
 
 namespace batcheig::mpi {
 

@@ -1,7 +1,7 @@
 // The GPUs of a build without CUDA: it finds none, so nothing asks to open one.
 #include <stdexcept>
 
-#include "mpi/gpu.hpp"
+#include "mpi/transfer/gpu.hpp"
 
 namespace batcheig::mpi {
 

@@ -7,10 +7,10 @@
 
 #include "api/versioned.hpp"
 #include "core/check.hpp"
-#include "mpi/collective.hpp"
-#include "mpi/context.hpp"
-#include "mpi/exchange.hpp"
-#include "mpi/sharing.hpp"
+#include "mpi/api/collective.hpp"
+#include "mpi/api/context.hpp"
+#include "mpi/api/node_sharing.hpp"
+#include "mpi/transfer/exchange.hpp"
 
 namespace batcheig::mpi {
 namespace {

@@ -1,5 +1,5 @@
 #include "kernels/common/indices.cuh"
-#include "mpi/cuda/copy_arrays.hpp"
+#include "mpi/transfer/cuda/copy_arrays.hpp"
 
 namespace batcheig::mpi {
 namespace {
