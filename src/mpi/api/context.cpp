@@ -117,7 +117,7 @@ Context& Context::of(MPI_Comm comm) {
   return Registry::of_process().context_of(comm);
 }
 
-Context::Context(MPI_Comm callers) : comm(Communicator::duplicate(callers)), neighbours_(comm.on_this_node()) {
+Context::Context(MPI_Comm callers) : Endpoint(callers), neighbours_(comm.on_this_node()) {
   node = neighbours_.allgather(comm.rank()).front();
 }
 

@@ -3,14 +3,12 @@
 
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <optional>
 #include <vector>
 
 #include "batcheig/mpi.hpp"
 #include "mpi/transfer/batch.hpp"
-#include "mpi/transfer/buffer_pool.hpp"
-#include "mpi/transfer/communicator.hpp"
+#include "mpi/transfer/endpoint.hpp"
 #include "mpi/transfer/gpu.hpp"
 
 namespace batcheig::mpi {
@@ -28,7 +26,7 @@ struct Greeting {
   double seconds = 0;
 };
 
-class Context {
+class Context : public Endpoint {
  public:
   /// Collective the first time for each communicator.
   static Context& of(MPI_Comm comm);
@@ -49,12 +47,7 @@ class Context {
   /// Collective. Throws BackendUnavailable on every rank unless each has NCCL and one GPU.
   void join_nccl(const std::vector<core::Location>& gpus);
 
-  const Communicator comm;
   int node = 0;  ///< The lowest rank on it.
-  Depot depot;
-  std::unique_ptr<Nccl> nccl;
-  core::Location nccl_gpu = core::on_host;
-  bool nccl_has_failed = false;  ///< The same on every rank.
 
  private:
   const Communicator neighbours_;

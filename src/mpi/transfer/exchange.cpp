@@ -39,13 +39,13 @@ class Patience {
 
 class Exchange {
  public:
-  Exchange(Context& context, Solver& solver, const Batch& batch, const Orders& orders)
-      : context_(context),
+  Exchange(Endpoint& endpoint, Solver& solver, const Batch& batch, const Orders& orders)
+      : endpoint_(endpoint),
         solver_(solver),
         batch_(batch),
         orders_(orders),
-        rank_(context.comm.rank()),
-        link_(context.comm, orders.uses_nccl ? std::move(context.nccl) : nullptr, orders.plan.partners_of(rank_)),
+        rank_(endpoint.comm.rank()),
+        link_(endpoint.comm, orders.uses_nccl ? std::move(endpoint.nccl) : nullptr, orders.plan.partners_of(rank_)),
         traffic_{.transport = orders.uses_nccl ? Transport::nccl : Transport::mpi,
                  .rank = rank_,
                  .solvers = std::vector(batch.size(), rank_)} {
@@ -60,7 +60,7 @@ class Exchange {
     follow_routes(own);
     link_.take_leave();
     collect_outcomes(own.finish());
-    context_.depot.trim(orders_.loads[rank_].buffer_limit);
+    endpoint_.depot.trim(orders_.loads[rank_].buffer_limit);
     if (orders_.uses_nccl) hand_back_nccl();
     solve_what_is_left();
     return finish();
@@ -106,7 +106,7 @@ class Exchange {
   void await_manifests() {
     for (const Route& route : orders_.plan.routes) {
       if (route.to != rank_) continue;
-      takers_.emplace_back(context_.comm, route.from, link_.uses_nccl() ? context_.nccl_gpu : core::on_host);
+      takers_.emplace_back(endpoint_.comm, route.from, link_.uses_nccl() ? endpoint_.nccl_gpu : core::on_host);
     }
   }
 
@@ -124,7 +124,7 @@ class Exchange {
       for (Taker& taker : takers_) taker.take_buffers(shelves);
       return shelves.used();
     };
-    hand_out(Shelves(context_.depot.reserve(hand_out(Shelves()), site_of_device_arrays())));
+    hand_out(Shelves(endpoint_.depot.reserve(hand_out(Shelves()), site_of_device_arrays())));
     if (packing_gpu_ != core::on_host && batch_.request.stream != nullptr) {
       cuda::make_fence(batch_.request.stream, orders_.movables.tasks)->wait();
     }
@@ -135,7 +135,7 @@ class Exchange {
 
   /// Without NCCL, the giver's GPU writes them straight to pinned memory, and the taker solves them from the host's.
   [[nodiscard]] Site site_of_device_arrays() const {
-    if (link_.uses_nccl()) return {Site::Kind::device, context_.nccl_gpu};
+    if (link_.uses_nccl()) return {Site::Kind::device, endpoint_.nccl_gpu};
     return packing_gpu_ != core::on_host ? Site{Site::Kind::pinned, packing_gpu_} : Site{};
   }
 
@@ -144,8 +144,8 @@ class Exchange {
     while (true) {
       link_.advance();
       Activity busiest = Activity::finished;
-      for (Giver& giver : givers_) busiest = std::max(busiest, giver.advance(link_, context_.depot));
-      for (Taker& taker : takers_) busiest = std::max(busiest, taker.advance(link_, context_.depot, solver_));
+      for (Giver& giver : givers_) busiest = std::max(busiest, giver.advance(link_, endpoint_.depot));
+      for (Taker& taker : takers_) busiest = std::max(busiest, taker.advance(link_, endpoint_.depot, solver_));
       if (busiest == Activity::finished) return;
       patience.bide(own.advance() ? Activity::stepped : busiest);
     }
@@ -178,13 +178,13 @@ class Exchange {
 
   /// One rank's failure ends the use of NCCL on all.
   void hand_back_nccl() try {
-    context_.nccl = link_.close();
-    context_.comm.agree_on([&] {
+    endpoint_.nccl = link_.close();
+    endpoint_.comm.agree_on([&] {
       if (!link_.failure().empty()) throw std::runtime_error("NCCL has failed: " + link_.failure());
     });
   } catch (const std::runtime_error&) {
-    context_.nccl.reset();
-    context_.nccl_has_failed = true;
+    endpoint_.nccl.reset();
+    endpoint_.nccl_has_failed = true;
     if (orders_.needs_nccl) throw;
   }
 
@@ -202,7 +202,7 @@ class Exchange {
 
   static constexpr int nobody = -1;
 
-  Context& context_;
+  Endpoint& endpoint_;
   Solver& solver_;
   const Batch& batch_;
   const Orders& orders_;
@@ -217,8 +217,8 @@ class Exchange {
 
 }  // namespace
 
-Report exchange(Context& context, Solver& solver, const Batch& batch, const Orders& orders) {
-  return Exchange(context, solver, batch, orders).run();
+Report exchange(Endpoint& endpoint, Solver& solver, const Batch& batch, const Orders& orders) {
+  return Exchange(endpoint, solver, batch, orders).run();
 }
 
 }  // namespace batcheig::mpi

@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "batcheig/mpi.hpp"
-#include "mpi/api/context.hpp"
 #include "mpi/balance/plan.hpp"
 #include "mpi/transfer/batch.hpp"
 #include "mpi/transfer/chunk_schedule.hpp"
+#include "mpi/transfer/endpoint.hpp"
 
 namespace batcheig::mpi {
 
@@ -29,6 +29,6 @@ struct Orders {
 };
 
 /// Collective.
-Report exchange(Context& context, Solver& solver, const Batch& batch, const Orders& orders);
+Report exchange(Endpoint& endpoint, Solver& solver, const Batch& batch, const Orders& orders);
 
 }  // namespace batcheig::mpi
