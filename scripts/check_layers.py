@@ -1,4 +1,4 @@
-"""Checks that each folder of the library includes only itself, the layers below it, and the libraries that it may."""
+"""Checks that each folder and subfolder includes only itself, those below it, and the libraries that it may."""
 
 import re
 import sys
@@ -17,12 +17,32 @@ LAYERS = {
     "bindings": 5,
 }
 
+# The parts of a layer, from the bottom up. "." is whatever the others leave.
+PARTS = {
+    "src/cpu": ["arena.hpp", "threading", "linalg", "tridiagonal", "."],
+    "src/cuda": ["devices.hpp", "scalar.hpp", "runtime", "memory", "solver", "."],
+    "src/api": [".", "c"],
+    "src/mpi": ["balance", "transfer", "api", "."],
+}
+
+# The only includes that may go upwards.
+EXCEPTIONS = {
+    ("src/cuda/memory/arena_pool.cpp", "cuda/solver/grouping.hpp"),
+    ("src/cuda/runtime/locate.cpp", "cuda/memory/lines.hpp"),
+}
+
 # Outside headers, and the only folders that may include them.
 CONFINED = {
-    r"(cuda|cublas|cusolver|cooperative_groups|nvtx).*": {"kernels", "src/cuda", "src/mpi", "bindings"},
-    r"mpi\.h": {"include/batcheig", "src/mpi", "bindings"},
-    r"nccl\.h": {"src/mpi"},
-    r"(cblas|lapack|omp)\w*\.h": {"src/cpu"},
+    r"(cuda|cublas|cusolver|cooperative_groups|nvtx).*": {
+        "kernels",
+        "src/cuda/runtime",
+        "src/mpi/transfer/cuda",
+        "bindings",
+    },
+    r"mpi\.h": {"include/batcheig", "src/mpi/api", "src/mpi/transfer", "bindings"},
+    r"nccl\.h": {"src/mpi/transfer/cuda"},
+    r"(cblas|lapack)\w*\.h": {"src/cpu/linalg"},
+    r"omp\w*\.h": {"src/cpu/threading"},
     r"thread|mutex|condition_variable|future": set(LAYERS) - {"include/batcheig", "src/core"},
 }
 
@@ -31,26 +51,40 @@ INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 ROOT = Path(__file__).resolve().parent.parent
 
 
-def folder_of(file: Path) -> str | None:
-    return next((folder for folder in LAYERS if file.is_relative_to(ROOT / folder)), None)
+def is_in(file: Path, folder: str) -> bool:
+    return file.is_relative_to(ROOT / folder)
 
 
-def may_include(source: Path, folder: str, header: str) -> bool:
+def layer_of(file: Path) -> str | None:
+    return next((layer for layer in LAYERS if is_in(file, layer)), None)
+
+
+def height_in(layer: str, file: Path) -> int:
+    parts = PARTS.get(layer, ["."])
+    first = file.relative_to(ROOT / layer).parts[0]
+    return parts.index(first if first in parts else ".")
+
+
+def may_include(source: Path, layer: str, header: str) -> bool:
     for base in (source.parent, ROOT / "include", ROOT / "src", ROOT):
-        if (base / header).is_file():
-            other = folder_of((base / header).resolve())
-            return other is not None and (other == folder or LAYERS[other] < LAYERS[folder])
-    return all(folder in folders for pattern, folders in CONFINED.items() if re.fullmatch(pattern, header))
+        if (target := (base / header).resolve()).is_file():
+            other = layer_of(target)
+            if other == layer:
+                return height_in(layer, target) <= height_in(layer, source)
+            return other is not None and LAYERS[other] < LAYERS[layer]
+    limits = (folders for pattern, folders in CONFINED.items() if re.fullmatch(pattern, header))
+    return all(any(is_in(source, folder) for folder in folders) for folders in limits)
 
 
 def violations(source: Path) -> Iterator[str]:
-    name, folder = source.relative_to(ROOT), folder_of(source)
-    if folder is None:
+    name, layer = source.relative_to(ROOT), layer_of(source)
+    if layer is None:
         yield f"{name}: is in no layer"
         return
     for number, line in enumerate(source.read_text().splitlines(), start=1):
-        if (match := INCLUDE.match(line)) and not may_include(source, folder, match[1]):
-            yield f"{name}:{number}: {folder} may not include {match[1]}"
+        match = INCLUDE.match(line)
+        if match and (name.as_posix(), match[1]) not in EXCEPTIONS and not may_include(source, layer, match[1]):
+            yield f"{name}:{number}: {name.parent} may not include {match[1]}"
 
 
 def main() -> int:
