@@ -96,7 +96,7 @@ void print_simulations() {
   const auto print = [](const char* name, Owners owners, int least, int greatest) {
     const Simulated run = simulate({.least_order = least, .greatest_order = greatest, .owners = owners});
     std::printf("%-10s %4d-%-4d %9.1f %7.1f%% %8.1f%% %7zu %8.2f %8.2f\n", name, least, greatest,
-                1e3 * run.ideal_seconds, 100 * run.ideal_seconds / run.unaided_seconds,
+                1e3 * run.ideal_seconds, 100 * run.ideal_seconds / run.unbalanced_seconds,
                 100 * run.ideal_seconds / (run.balanced_seconds + run.planning_seconds), run.moved,
                 1e3 * run.planning_seconds, 1e-6 * static_cast<double>(run.planning_bytes));
   };

@@ -25,10 +25,10 @@ namespace core = batcheig::core;
 namespace mpi = batcheig::mpi;
 
 constexpr core::ScalarType scalar = core::ScalarType::complex128;
-constexpr double misjudgement = 0.03;
-constexpr double swap_latency = 50e-6;
-constexpr double greeting_seconds = 100e-6;  // The first all-gather.
-constexpr double opening_seconds = 300e-6;   // Both all-gathers and the manifests.
+constexpr double estimate_error = 0.03;
+constexpr double sendrecv_latency = 50e-6;
+constexpr double first_allgather_seconds = 100e-6;  // The first all-gather.
+constexpr double opening_seconds = 300e-6;          // Both all-gathers and the headers.
 
 /// Its pointers are never followed, and say only that the arrays exist.
 core::Task task_of_order(int n) {
@@ -68,10 +68,10 @@ struct Rank {
   }
 
   /// Those that it would have queued by this time.
-  void start_own_slices(double until) {
+  void start_local_slices(double until) {
     for (std::size_t next = slices_solved.size(); next < slices; ++next) {
       const double start =
-          next < mpi::own_slices_at_once ? opening_seconds : slices_solved[next - mpi::own_slices_at_once];
+          next < mpi::local_slices_at_once ? opening_seconds : slices_solved[next - mpi::local_slices_at_once];
       if (start > until) return;
       const std::size_t begin = tasks.size() * next / slices;
       slices_solved.push_back(
@@ -80,7 +80,7 @@ struct Rank {
   }
 };
 
-std::vector<Rank> deal_k_points(const Scenario& scenario) {
+std::vector<Rank> distribute_k_points(const Scenario& scenario) {
   std::mt19937 random(1);
   const auto uniform = [&] { return static_cast<double>(random()) / std::mt19937::max(); };
   const int size = scenario.nodes * scenario.gpus_per_node;
@@ -89,7 +89,7 @@ std::vector<Rank> deal_k_points(const Scenario& scenario) {
                                                       : scenario.gpus_per_node;
 
   std::vector<Rank> ranks(size);
-  for (Rank& rank : ranks) rank.slowness = 1 + misjudgement * (2 * uniform() - 1);
+  for (Rank& rank : ranks) rank.slowness = 1 + estimate_error * (2 * uniform() - 1);
   for (int k = 0; k < scenario.k_points; ++k) {
     const double along = static_cast<double>(k) / scenario.k_points;
     const double swell = (1 + std::sin(10 * std::numbers::pi * along)) / 2;
@@ -101,7 +101,7 @@ std::vector<Rank> deal_k_points(const Scenario& scenario) {
 }
 
 /// The processor time and the heap that a step of the planning takes.
-struct Expense {
+struct PlanningCost {
   double seconds = 0;
   std::size_t bytes = 0;
 
@@ -117,16 +117,16 @@ struct Expense {
   }
 };
 
-struct RouteInProgress {
-  const mpi::Route* route;
-  mpi::Shipment shipment;
-  std::vector<double> solved{};  ///< When each parcel so far has been.
+struct MigrationInProgress {
+  const mpi::Migration* migration;
+  mpi::ChunkSchedule schedule;
+  std::vector<double> solved{};  ///< When each chunk so far has been.
 };
 
 class Cluster {
  public:
   explicit Cluster(const Scenario& scenario)
-      : gpus_per_node_(scenario.gpus_per_node), ranks_(deal_k_points(scenario)), expenses_(ranks_.size()) {}
+      : gpus_per_node_(scenario.gpus_per_node), ranks_(distribute_k_points(scenario)), planning_costs_(ranks_.size()) {}
 
   Simulated run() {
     std::vector<double> estimates;
@@ -134,23 +134,23 @@ class Cluster {
       const core::Cost cost = cost_of(rank.tasks);
       estimates.push_back(cost.latency + cost.own);
       result_.ideal_seconds += cost.own * rank.slowness / static_cast<double>(ranks_.size());
-      result_.unaided_seconds = std::max(result_.unaided_seconds, cost.latency + cost.own * rank.slowness);
+      result_.unbalanced_seconds = std::max(result_.unbalanced_seconds, cost.latency + cost.own * rank.slowness);
     }
     const auto [earliest, latest] = std::ranges::minmax(estimates);
     if (!mpi::is_worth_planning(earliest, latest, ranks_.size(), mpi::mpi_network)) {
-      result_.balanced_seconds = greeting_seconds + result_.unaided_seconds;
+      result_.balanced_seconds = first_allgather_seconds + result_.unbalanced_seconds;
       return result_;
     }
     plan();
-    for (int rank = 0; rank < std::ssize(ranks_); ++rank) give_and_start(rank);
-    follow_routes();
+    for (int rank = 0; rank < std::ssize(ranks_); ++rank) assign_and_start(rank);
+    run_migrations();
 
     for (Rank& rank : ranks_) {
-      rank.start_own_slices(mpi::unlimited);
+      rank.start_local_slices(mpi::unlimited);
       result_.balanced_seconds = std::max({result_.balanced_seconds, rank.gpu_free, rank.link_free});
     }
-    result_.planning_seconds = shared_.seconds + std::ranges::max(expenses_, {}, &Expense::seconds).seconds;
-    result_.planning_bytes = shared_.bytes + std::ranges::max(expenses_, {}, &Expense::bytes).bytes;
+    result_.planning_seconds = shared_.seconds + std::ranges::max(planning_costs_, {}, &PlanningCost::seconds).seconds;
+    result_.planning_bytes = shared_.bytes + std::ranges::max(planning_costs_, {}, &PlanningCost::bytes).bytes;
     return result_;
   }
 
@@ -159,78 +159,78 @@ class Cluster {
     for (int rank = 0; rank < std::ssize(ranks_); ++rank) {
       const std::vector<core::Task>& tasks = ranks_[rank].tasks;
       const core::Cost cost = cost_of(tasks);
-      movables_.push_back(expenses_[rank].add([&] { return mpi::find_movables(tasks, scalar, cost.own); }));
+      movables_.push_back(planning_costs_[rank].add([&] { return mpi::find_movables(tasks, scalar, cost.own); }));
       loads_.push_back({.seconds = cost.latency + cost.own,
                         .movable = mpi::sum(movables_.back().work),
                         .speed = {.latency = cost_of(ranks_[0].tasks).latency, .each = 1},
                         .node = rank / gpus_per_node_});
     }
     plan_ = shared_.add([&] { return mpi::make_plan(loads_, mpi::nccl_network); });
-    shared_.bytes += loads_.size() * sizeof(mpi::Load);
+    shared_.bytes += loads_.size() * sizeof(mpi::RankLoad);
   }
 
-  void give_and_start(int rank) {
-    const mpi::Movables& movables = movables_[rank];
-    const std::vector<int> solvers =
-        expenses_[rank].add([&] { return mpi::choose_solvers(plan_, rank, movables.work); });
-    std::map<int, std::vector<core::Task>> dealt;
-    for (std::size_t k = 0; k < solvers.size(); ++k) dealt[solvers[k]].push_back(movables.tasks[k]);
-    const bool takes = std::ranges::count(plan_.routes, rank, &mpi::Route::to) > 0;
-    ranks_[rank].tasks = dealt[rank];
-    ranks_[rank].slices = takes ? mpi::own_slice_count(loads_[rank]) : 1;
+  void assign_and_start(int rank) {
+    const mpi::MovableProblems& movables = movables_[rank];
+    const std::vector<int> solved_by =
+        planning_costs_[rank].add([&] { return mpi::assign_ranks(plan_, rank, movables.work); });
+    std::map<int, std::vector<core::Task>> assigned;
+    for (std::size_t k = 0; k < solved_by.size(); ++k) assigned[solved_by[k]].push_back(movables.tasks[k]);
+    const bool receives = std::ranges::count(plan_.migrations, rank, &mpi::Migration::to) > 0;
+    ranks_[rank].tasks = assigned[rank];
+    ranks_[rank].slices = receives ? mpi::local_slice_count(loads_[rank]) : 1;
 
-    for (const mpi::Route& route : plan_.routes) {
-      if (route.from != rank || dealt[route.to].empty()) continue;
-      result_.moved += dealt[route.to].size();
-      routes_.push_back(
-          {&route, {dealt[route.to], batcheig::cuda::size_of(scalar), allowance_of(route, plan_, loads_)}});
+    for (const mpi::Migration& migration : plan_.migrations) {
+      if (migration.from != rank || assigned[migration.to].empty()) continue;
+      result_.moved += assigned[migration.to].size();
+      migrations_.push_back(
+          {&migration, {assigned[migration.to], batcheig::cuda::size_of(scalar), quota_of(migration, plan_, loads_)}});
     }
   }
 
-  /// Whichever route is ready first takes its next step first.
-  void follow_routes() {
-    using Ready = std::pair<double, RouteInProgress*>;
+  /// Whichever migration is ready first takes its next step first.
+  void run_migrations() {
+    using Ready = std::pair<double, MigrationInProgress*>;
     std::priority_queue<Ready, std::vector<Ready>, std::greater<>> queue;
-    for (RouteInProgress& route : routes_) queue.emplace(opening_seconds, &route);
+    for (MigrationInProgress& migration : migrations_) queue.emplace(opening_seconds, &migration);
     while (!queue.empty()) {
-      const auto [time, route] = queue.top();
+      const auto [time, migration] = queue.top();
       queue.pop();
-      const double ended = take_step(*route, time);
-      const std::size_t next = route->solved.size();
-      const std::size_t depth = route->shipment.depth();
-      if (next == route->shipment.steps()) continue;
-      queue.emplace(next < depth ? ended : std::max(ended, route->solved[next - depth]), route);
+      const double ended = take_step(*migration, time);
+      const std::size_t next = migration->solved.size();
+      const std::size_t depth = migration->schedule.depth();
+      if (next == migration->schedule.steps()) continue;
+      queue.emplace(next < depth ? ended : std::max(ended, migration->solved[next - depth]), migration);
     }
   }
 
-  double take_step(RouteInProgress& progress, double ready) {
-    const mpi::Shipment& shipment = progress.shipment;
-    const std::span<const core::Task> going = shipment.going(progress.solved.size());
-    const std::span<const core::Task> returning = shipment.returning(progress.solved.size());
+  double take_step(MigrationInProgress& progress, double ready) {
+    const mpi::ChunkSchedule& schedule = progress.schedule;
+    const std::span<const core::Task> outgoing = schedule.outgoing(progress.solved.size());
+    const std::span<const core::Task> returning = schedule.returning(progress.solved.size());
     // The tasks seem to share their B, so it is counted for each one apart.
-    double bytes = static_cast<double>(mpi::outputs_of(returning, shipment.scalar_size()).bytes.device);
-    for (const core::Task& task : going)
-      bytes += static_cast<double>(mpi::inputs_of({&task, 1}, shipment.scalar_size()).bytes.device);
-    const mpi::Work swap{.bytes = {.device = bytes}, .problems = static_cast<double>(going.size())};
+    double bytes = static_cast<double>(mpi::outputs_of(returning, schedule.scalar_size()).bytes.device);
+    for (const core::Task& task : outgoing)
+      bytes += static_cast<double>(mpi::inputs_of({&task, 1}, schedule.scalar_size()).bytes.device);
+    const mpi::Work sendrecv{.bytes = {.device = bytes}, .problems = static_cast<double>(outgoing.size())};
 
-    Rank& giver = ranks_[progress.route->from];
-    Rank& taker = ranks_[progress.route->to];
-    const double ended =
-        std::max({ready, giver.link_free, taker.link_free}) + swap_latency + progress.route->path.seconds(swap);
-    giver.link_free = taker.link_free = ended;
-    taker.start_own_slices(ended);
-    progress.solved.push_back(going.empty() ? ended : taker.solve(going, ended));
+    Rank& sender = ranks_[progress.migration->from];
+    Rank& receiver = ranks_[progress.migration->to];
+    const double ended = std::max({ready, sender.link_free, receiver.link_free}) + sendrecv_latency +
+                         progress.migration->path.seconds(sendrecv);
+    sender.link_free = receiver.link_free = ended;
+    receiver.start_local_slices(ended);
+    progress.solved.push_back(outgoing.empty() ? ended : receiver.solve(outgoing, ended));
     return ended;
   }
 
   int gpus_per_node_;
   std::vector<Rank> ranks_;
-  std::vector<Expense> expenses_;
-  Expense shared_;  ///< What every rank repeats.
-  std::vector<mpi::Movables> movables_;
-  std::vector<mpi::Load> loads_;
-  mpi::Plan plan_;
-  std::vector<RouteInProgress> routes_;
+  std::vector<PlanningCost> planning_costs_;
+  PlanningCost shared_;  ///< What every rank repeats.
+  std::vector<mpi::MovableProblems> movables_;
+  std::vector<mpi::RankLoad> loads_;
+  mpi::BalancePlan plan_;
+  std::vector<MigrationInProgress> migrations_;
   Simulated result_;
 };
 

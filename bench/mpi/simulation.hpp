@@ -1,7 +1,8 @@
 // The real planner on a cluster that exists only as a model.
 //
 // A GPU takes what the library's cost model says of an H100, give or take 3% that the planner is not told of. It solves
-// its jobs in turn. A rank makes one swap at a time, in the steps of the real Shipment, at the planner's bandwidths.
+// its jobs in turn. A rank makes one swap at a time, in the steps of the real ChunkSchedule, at the planner's
+// bandwidths.
 #pragma once
 
 #include <cstddef>
@@ -29,7 +30,7 @@ struct Scenario {
 
 struct Simulated {
   double ideal_seconds = 0;  ///< The work over the number of GPUs.
-  double unaided_seconds = 0;
+  double unbalanced_seconds = 0;
   double balanced_seconds = 0;  ///< Without the planning.
   std::size_t moved = 0;
 

@@ -18,7 +18,8 @@ target_link_libraries(batcheig_mpi_messages PUBLIC batcheig_internal MPI::MPI_C)
 
 # The tests link these same objects to an emulated GPU.
 add_library(batcheig_mpi_portable OBJECT
-  transfer/batch.cpp api/context.cpp transfer/exchange.cpp api/solve.cpp api/values.cpp api/c_interface.cpp api/cpp_interface.cpp)
+  api/c_interface.cpp api/context.cpp api/cpp_interface.cpp api/solve.cpp api/values.cpp
+  transfer/batch.cpp transfer/exchange.cpp)
 target_link_libraries(batcheig_mpi_portable PUBLIC batcheig_mpi_messages batcheig_mpi_plan batcheig_cpu)
 add_library(batcheig_mpi_gpu OBJECT EXCLUDE_FROM_ALL transfer/cuda/gpu.cpp)
 target_link_libraries(batcheig_mpi_gpu PRIVATE batcheig_internal)

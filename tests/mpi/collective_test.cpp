@@ -16,34 +16,34 @@ class Collective : public testing::Test {
 
   /// The next call shows that no rank was left behind, and no message.
   template <class Error = mpi::InvalidCall, class Call>
-  void expect_refusal(const Call& call, int rank, const std::string& complaint) {
-    std::string message = "nothing was thrown";
+  void expect_refusal(const Call& call, int rank, const std::string& message) {
+    std::string thrown = "nothing was thrown";
     try {
       call();
     } catch (const Error& error) {
-      message = error.what();
+      thrown = error.what();
     }
-    EXPECT_EQ(message, "rank " + std::to_string(rank) + ": " + complaint);
-    expect_shared_out(Share<>(alike_on(0, ranks, 8)).solve(solver));
+    EXPECT_EQ(thrown, "rank " + std::to_string(rank) + ": " + message);
+    expect_shared_out(RankBatch<>(alike_on(0, ranks, 8)).solve(solver));
   }
 };
 
 TEST_F(Collective, SolvesNoProblemsAtAll) {
-  const mpi::Report report = Share<>({}).solve(solver);
+  const mpi::Report report = RankBatch<>({}).solve(solver);
   EXPECT_TRUE(report.ok());
   EXPECT_EQ(report.bytes_sent(), 0U);
   EXPECT_EQ(report.transport(), mpi::Transport::mpi);
 }
 
 TEST_F(Collective, GivesEachOfFewerProblemsThanRanksItsOwnRank) {
-  const mpi::Report report = Share<>(alike_on(last_rank(), ranks - 1, 64)).solve(solver, {});
+  const mpi::Report report = RankBatch<>(alike_on(last_rank(), ranks - 1, 64)).solve(solver, {});
   EXPECT_LE(solved_here(report), 1U);
   EXPECT_EQ(sum_over_ranks(solved_here(report)), ranks - 1);
 }
 
 TEST_F(Collective, SharesOutARootsProblemsEvenlyAndSendsOnlyTriangles) {
   constexpr std::size_t n = 64;
-  const mpi::Report report = Share<>(alike_on(0, 6 * ranks, n)).solve(solver, {});
+  const mpi::Report report = RankBatch<>(alike_on(0, 6 * ranks, n)).solve(solver, {});
   expect_shared_out(report);
   EXPECT_NEAR(static_cast<double>(solved_here(report)), 6, 1);
   if (my_rank() == 0) {
@@ -52,44 +52,44 @@ TEST_F(Collective, SharesOutARootsProblemsEvenlyAndSendsOnlyTriangles) {
 }
 
 TEST_F(Collective, MovesNothingWhenTheRanksHaveEqualWork) {
-  EXPECT_EQ(Share<>(alike_on(my_rank(), 3, 48)).solve(solver, {}).bytes_sent(), 0U);
+  EXPECT_EQ(RankBatch<>(alike_on(my_rank(), 3, 48)).solve(solver, {}).bytes_sent(), 0U);
 }
 
 TEST_F(Collective, MovesNothingThatIsSolvedSoonerThanSent) {
-  EXPECT_EQ(Share<>(alike_on(0, 8, 4)).solve(solver, {}).bytes_sent(), 0U);
+  EXPECT_EQ(RankBatch<>(alike_on(0, 8, 4)).solve(solver, {}).bytes_sent(), 0U);
 }
 
 TEST_F(Collective, MovesNothingWhenToldNotTo) {
-  EXPECT_EQ(Share<>(alike_on(0, 4, 64)).solve(solver, {.balance = mpi::Balance::never}).bytes_sent(), 0U);
+  EXPECT_EQ(RankBatch<>(alike_on(0, 4, 64)).solve(solver, {.balance = mpi::Balance::never}).bytes_sent(), 0U);
 }
 
 TEST_F(Collective, EvensOutSkewedSizes) {
-  const mpi::Report report = Share<>(alike_on(my_rank(), 8, my_rank() == last_rank() ? 64 : 12)).solve(solver, {});
+  const mpi::Report report = RankBatch<>(alike_on(my_rank(), 8, my_rank() == last_rank() ? 64 : 12)).solve(solver, {});
   expect_shared_out(report);
   EXPECT_EQ(report.sent() > 0, ranks > 1 && my_rank() == last_rank());
   EXPECT_EQ(report.received() > 0, my_rank() != last_rank());
 }
 
 TEST_F(Collective, KeepsEveryLayoutTypeAndRequest) {
-  expect_shared_out(Share<>(varied_on(0, 28, true), {.verify = true}).solve(solver));
-  expect_shared_out(Share<float>(varied_on(0, 28, false), {.type = ProblemType::abx_x}).solve(solver));
-  expect_shared_out(Share<double>(varied_on(0, 28, false), {.eigenvalues_only = true}).solve(solver));
-  expect_shared_out(Share<std::complex<float>>(varied_on(0, 28, true), {.type = ProblemType::bax_x}).solve(solver));
+  expect_shared_out(RankBatch<>(varied_on(0, 28, true), {.verify = true}).solve(solver));
+  expect_shared_out(RankBatch<float>(varied_on(0, 28, false), {.type = ProblemType::abx_x}).solve(solver));
+  expect_shared_out(RankBatch<double>(varied_on(0, 28, false), {.eigenvalues_only = true}).solve(solver));
+  expect_shared_out(RankBatch<std::complex<float>>(varied_on(0, 28, true), {.type = ProblemType::bax_x}).solve(solver));
 }
 
 TEST_F(Collective, SolvesEachProblemInItsOwnersTypeAndRequest) {
   expect_shared_out(my_rank() == 0
-                        ? Share<>(alike_on(0, 8, 32), {.type = ProblemType::bax_x}).solve(solver)
-                        : Share<float>(alike_on(my_rank(), 1, 4, false), {.eigenvalues_only = true}).solve(solver));
+                        ? RankBatch<>(alike_on(0, 8, 32), {.type = ProblemType::bax_x}).solve(solver)
+                        : RankBatch<float>(alike_on(my_rank(), 1, 4, false), {.eigenvalues_only = true}).solve(solver));
 }
 
 TEST_F(Collective, SendsOneProblemAtATimeUnderATinyBufferLimit) {
   const mpi::Options options{.balance = mpi::Balance::always, .buffer_limit = 1};
-  expect_shared_out(Share<>(varied_on(last_rank(), 40, true)).solve(solver, options));
+  expect_shared_out(RankBatch<>(varied_on(last_rank(), 40, true)).solve(solver, options));
 }
 
-TEST_F(Collective, ServesTakersWithSeveralGivers) {
-  const mpi::Report report = Share<>(alike_on(my_rank(), my_rank() == 0 ? 0 : 12, 16)).solve(solver);
+TEST_F(Collective, ServesReceiversWithSeveralSenders) {
+  const mpi::Report report = RankBatch<>(alike_on(my_rank(), my_rank() == 0 ? 0 : 12, 16)).solve(solver);
   EXPECT_EQ(report.received(), my_rank() == 0 ? 12 * (ranks - 1) / ranks : 0);
 }
 
@@ -100,7 +100,7 @@ TEST_F(Collective, SendsASharedBOnce) {
     cases[k].b = cases[0].b;
     cases[k].b_from = 0;
   }
-  const mpi::Report report = Share<>(cases).solve(solver);
+  const mpi::Report report = RankBatch<>(cases).solve(solver);
   if (my_rank() == 0) {
     EXPECT_EQ(report.bytes_sent(), (report.sent() + ranks - 1) * n * (n + 1) / 2 * sizeof(Complex));
   }
@@ -115,7 +115,7 @@ TEST_F(Collective, ReportsBadMatricesAndIntervalsWhereverTheyWereSolved) {
                     .select = value_interval(2.5, 6.5, 6),
                     .found = Stretch{3, 4}};
   }
-  const mpi::Report report = Share<>(cases).solve(solver);
+  const mpi::Report report = RankBatch<>(cases).solve(solver);
   std::size_t failed_elsewhere = 0;
   for (std::size_t k = 0; k < cases.size(); k += 3) failed_elsewhere += report.solved_by(k) != 0 ? 1 : 0;
   EXPECT_EQ(sum_over_ranks(failed_elsewhere) > 0, ranks > 1);
@@ -123,19 +123,19 @@ TEST_F(Collective, ReportsBadMatricesAndIntervalsWhereverTheyWereSolved) {
 }
 
 TEST_F(Collective, KeepsProblemsBesideTheirFactors) {
-  Share<> share(alike_on(0, 8, 16));
-  const Factorisation made = solver.factorise(share.problems);
-  for (std::size_t k = 0; k < share.problems.size(); k += 2) share.problems[k].factor = &made.factors[k];
-  const mpi::Report report = share.solve(solver);
-  for (std::size_t k = 0; k < share.problems.size(); ++k) EXPECT_EQ(report.solved_by(k) != 0, k % 2 == 1 && ranks > 1);
+  RankBatch<> batch(alike_on(0, 8, 16));
+  const Factorisation made = solver.factorise(batch.problems);
+  for (std::size_t k = 0; k < batch.problems.size(); k += 2) batch.problems[k].factor = &made.factors[k];
+  const mpi::Report report = batch.solve(solver);
+  for (std::size_t k = 0; k < batch.problems.size(); ++k) EXPECT_EQ(report.solved_by(k) != 0, k % 2 == 1 && ranks > 1);
 }
 
-TEST_F(Collective, SolvesAtHomeWhatIsTooLargeForTheOthers) {
+TEST_F(Collective, SolvesLocallyWhatIsTooLargeForTheOthers) {
   Solver cramped({.backend = Backend::cpu, .workspace_limit = 100'000, .threads = 1});
   std::vector<Case> cases = alike_on(0, 120, 24);
   if (my_rank() == 0) cases[0] = alike_on(0, 1, 56).front();
   const mpi::Report report =
-      Share<>(cases).solve(my_rank() == 0 ? solver : cramped, {.balance = mpi::Balance::always, .buffer_limit = 1});
+      RankBatch<>(cases).solve(my_rank() == 0 ? solver : cramped, {.balance = mpi::Balance::always, .buffer_limit = 1});
   expect_shared_out(report);
   if (my_rank() == 0) {
     EXPECT_EQ(report.solved_by(0), 0);
@@ -149,9 +149,9 @@ TEST_F(Collective, WorksInPoolsAndLeavesTheirMessagesAlone) {
   int word = 0;
   MPI_Irecv(&word, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, pool, &any_message);
 
-  Share<> share(alike_on(my_rank(), my_rank(pool) == 0 ? 16 : 0, 16));
-  const mpi::Report report = mpi::solve_batch(pool, share.problems, {}, whatever_it_costs);
-  share.judge(report);
+  RankBatch<> batch(alike_on(my_rank(), my_rank(pool) == 0 ? 16 : 0, 16));
+  const mpi::Report report = mpi::solve_batch(pool, batch.problems, {}, whatever_it_costs);
+  batch.judge(report);
   expect_shared_out(report, pool);
 
   const int own = 7;
@@ -176,25 +176,25 @@ TEST_F(Collective, GathersTheValuesOfEveryRankInOrder) {
                                    }),
                      .select = lowest(k)});
   }
-  Share<float> share(cases);
+  RankBatch<float> batch(cases);
   const std::vector<std::vector<float>> values =
-      mpi::allgather_values(MPI_COMM_WORLD, share.problems, share.solve(solver));
+      mpi::allgather_values(MPI_COMM_WORLD, batch.problems, batch.solve(solver));
   const std::vector<std::vector<float>> of_four_ranks{{}, {}, {210}, {}, {310}, {320, 321}};
   EXPECT_EQ(values, std::vector(of_four_ranks.begin(), of_four_ranks.begin() + ranks * (ranks - 1) / 2));
 }
 
 TEST_F(Collective, RefusesAMisuseOfOneRankOnAll) {
-  Share<> share(alike_on(my_rank(), 2, 5));
-  if (my_rank() == last_rank()) share.problems[1].a.ld = 4;
-  expect_refusal([&] { share.solve(solver); }, last_rank(), "problem 1: a.ld is 4, but must be at least 5");
+  RankBatch<> batch(alike_on(my_rank(), 2, 5));
+  if (my_rank() == last_rank()) batch.problems[1].a.ld = 4;
+  expect_refusal([&] { batch.solve(solver); }, last_rank(), "problem 1: a.ld is 4, but must be at least 5");
 
   const mpi::Options bad{.bandwidth = my_rank() == 0 ? -1.0 : 0.0};
-  expect_refusal([&] { Share<>({}).solve(solver, bad); }, 0, "option bandwidth is negative or NaN");
+  expect_refusal([&] { RankBatch<>({}).solve(solver, bad); }, 0, "option bandwidth is negative or NaN");
 
   const batcheig::Options odd{.threads = my_rank() == last_rank() ? -1 : 1};
   expect_refusal([&] { mpi::make_solver(MPI_COMM_WORLD, odd); }, last_rank(), "option threads is negative");
 
-  expect_refusal([&] { mpi::allgather_values(MPI_COMM_WORLD, share.problems, {}); }, 0,
+  expect_refusal([&] { mpi::allgather_values(MPI_COMM_WORLD, batch.problems, {}); }, 0,
                  "the report is of 0 problems, but there are 2");
   EXPECT_THROW(mpi::place(MPI_COMM_NULL), std::invalid_argument);
 }
@@ -203,10 +203,10 @@ TEST_F(Collective, RefusesRanksThatDisagree) {
   if (ranks == 1) GTEST_SKIP() << "one rank agrees with itself";
   const bool odd_one_out = my_rank() == last_rank();
   const mpi::Options options{.transport = odd_one_out ? mpi::Transport::mpi : mpi::Transport::automatic};
-  expect_refusal([&] { Share<>({}).solve(solver, options); }, last_rank(),
+  expect_refusal([&] { RankBatch<>({}).solve(solver, options); }, last_rank(),
                  "transport is mpi, but on rank 0 it is auto");
 
-  const auto differ = [&] { odd_one_out ? void(mpi::place(MPI_COMM_WORLD)) : void(Share<>({}).solve(solver)); };
+  const auto differ = [&] { odd_one_out ? void(mpi::place(MPI_COMM_WORLD)) : void(RankBatch<>({}).solve(solver)); };
   expect_refusal(differ, last_rank(), "the call is place, but on rank 0 it is solve_batch");
 
   const auto differ_less = [&] {
@@ -216,7 +216,7 @@ TEST_F(Collective, RefusesRanksThatDisagree) {
 }
 
 TEST_F(Collective, FailsRatherThanDoWithoutTheNcclThatWasAskedFor) {
-  expect_refusal<BackendUnavailable>([&] { Share<>({}).solve(solver, {.transport = mpi::Transport::nccl}); }, 0,
+  expect_refusal<BackendUnavailable>([&] { RankBatch<>({}).solve(solver, {.transport = mpi::Transport::nccl}); }, 0,
                                      "NCCL cannot start: it needs one GPU, but the solver has 0");
 }
 

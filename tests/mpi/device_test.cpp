@@ -36,7 +36,7 @@ class OnDevice : public testing::Test {
   template <class T = Complex>
   void expect_exchange(const std::vector<Case>& cases, const mpi::Options& options, Transport used,
                        const Request& request = {}) {
-    const mpi::Report report = Share<T>(cases, request).solve(solver, options, comm);
+    const mpi::Report report = RankBatch<T>(cases, request).solve(solver, options, comm);
     expect_shared_out(report);
     EXPECT_EQ(report.transport(), used);
   }
@@ -65,7 +65,7 @@ TEST_F(OnDevice, ProblemsGoThroughNccl) { exchange_all_kinds(Transport::nccl); }
 
 TEST_F(OnDevice, ARankWithoutAGpuGivesItsProblemsToOneWithAGpu) {
   if (my_rank() == 0) solver = Solver({.backend = Backend::cpu, .threads = 1});
-  const mpi::Report report = Share<>(alike_on(0, 8, 20)).solve(solver);
+  const mpi::Report report = RankBatch<>(alike_on(0, 8, 20)).solve(solver);
   EXPECT_GT(sum_over_ranks(report.sent()), 4U);
   for (std::size_t k = 0; k < report.size(); ++k)
     EXPECT_EQ(report[k].backend == Backend::cuda, report.solved_by(k) != 0);
@@ -73,8 +73,8 @@ TEST_F(OnDevice, ARankWithoutAGpuGivesItsProblemsToOneWithAGpu) {
 
 TEST_F(OnDevice, ValuesAreGatheredFromTheGpu) {
   const auto diagonal = [](Index i, Index j) { return Complex(i == j ? 10 * my_rank() + static_cast<int>(i) : 0); };
-  Share<double> share(on_device({{.a = tabulate(2, 2, diagonal)}}));
-  const auto values = mpi::allgather_values(comm, share.problems, share.solve(solver));
+  RankBatch<double> batch(on_device({{.a = tabulate(2, 2, diagonal)}}));
+  const auto values = mpi::allgather_values(comm, batch.problems, batch.solve(solver));
   ASSERT_EQ(std::ssize(values), rank_count());
   for (int rank = 0; rank < rank_count(); ++rank) EXPECT_EQ(values[rank], (std::vector{10.0 * rank, 10.0 * rank + 1}));
 }
@@ -106,7 +106,7 @@ TEST_F(OnEmulatedCluster, NcclStartsOnceAndOnlyForDeviceArrays) {
   expect_exchange(some_problems(), in_many_steps, Transport::nccl);
   expect_exchange(some_problems(), in_many_steps, Transport::nccl);
   EXPECT_EQ(emulated_cluster().joins, 1);
-  EXPECT_GT(emulated_cluster().swaps, 0);
+  EXPECT_GT(emulated_cluster().sendrecvs, 0);
 }
 
 TEST_F(OnEmulatedCluster, RanksWithSeveralPartnersDoNotDeadlock) {
@@ -117,7 +117,7 @@ TEST_F(OnEmulatedCluster, RanksWithSeveralPartnersDoNotDeadlock) {
 /// A real GPU is too fast for one core's help to count.
 TEST_F(OnEmulatedCluster, RanksWithoutAGpuMakeAllUseMpi) {
   if (my_rank() != 0) solver = Solver({.backend = Backend::cpu, .threads = 1});
-  const mpi::Report report = Share<>(on_device(alike_on(0, 120, 3))).solve(solver);
+  const mpi::Report report = RankBatch<>(on_device(alike_on(0, 120, 3))).solve(solver);
   EXPECT_GT(sum_over_ranks(report.received()), 0U);
   EXPECT_EQ(report.transport(), Transport::mpi);
   for (std::size_t k = 0; k < report.size(); ++k)
@@ -127,7 +127,7 @@ TEST_F(OnEmulatedCluster, RanksWithoutAGpuMakeAllUseMpi) {
 TEST_F(OnEmulatedCluster, AllUseMpiIfOneLacksTheLibrary) {
   emulated_cluster().has_nccl = my_rank() != last_rank();
   expect_exchange(some_problems(), in_many_steps, Transport::mpi);
-  EXPECT_THROW(Share<>(some_problems()).solve(solver, only_nccl, comm), BackendUnavailable);
+  EXPECT_THROW(RankBatch<>(some_problems()).solve(solver, only_nccl, comm), BackendUnavailable);
 }
 
 TEST_F(OnEmulatedCluster, AllUseMpiIfOneCannotJoin) {
@@ -136,15 +136,15 @@ TEST_F(OnEmulatedCluster, AllUseMpiIfOneCannotJoin) {
 }
 
 TEST_F(OnEmulatedCluster, OwnersSolveWhatABrokenNcclHasLost) {
-  if (my_rank() == last_rank()) emulated_cluster().failing_swap = 4;
-  EXPECT_LT(sum_over_ranks(Share<>(some_problems()).solve(solver, in_many_steps, comm).sent()), 4U * last_rank());
+  if (my_rank() == last_rank()) emulated_cluster().failing_sendrecv = 4;
+  EXPECT_LT(sum_over_ranks(RankBatch<>(some_problems()).solve(solver, in_many_steps, comm).sent()), 4U * last_rank());
   expect_exchange(some_problems(), in_many_steps, Transport::mpi);
 }
 
 TEST_F(OnEmulatedCluster, ABrokenNcclThatWasAskedForFailsOnEveryRank) {
-  if (my_rank() == 0) emulated_cluster().failing_swap = 2;
+  if (my_rank() == 0) emulated_cluster().failing_sendrecv = 2;
   try {
-    Share<>(some_problems()).solve(solver, only_nccl, comm);
+    RankBatch<>(some_problems()).solve(solver, only_nccl, comm);
     ADD_FAILURE() << "nothing was thrown";
   } catch (const std::runtime_error& error) {
     EXPECT_STREQ(error.what(), "rank 0: NCCL has failed: an injected failure");
@@ -153,15 +153,15 @@ TEST_F(OnEmulatedCluster, ABrokenNcclThatWasAskedForFailsOnEveryRank) {
 }
 
 TEST_F(OnEmulatedCluster, ARankWithoutMemoryForBuffersIsLeftOut) {
-  std::vector<std::shared_ptr<std::byte>> ballast;
+  std::vector<std::shared_ptr<std::byte>> filler;
   for (std::size_t bytes = 1 << 24; my_rank() == last_rank() && bytes > 0;) {
     try {
-      ballast.push_back(copy_to_device(std::vector<std::byte>(bytes)));
+      filler.push_back(copy_to_device(std::vector<std::byte>(bytes)));
     } catch (const std::bad_alloc&) {
       bytes /= 2;
     }
   }
-  const mpi::Report report = Share<>(some_problems()).solve(solver, only_nccl, comm);
+  const mpi::Report report = RankBatch<>(some_problems()).solve(solver, only_nccl, comm);
   EXPECT_EQ(solved_here(report) == 0, my_rank() == last_rank());
 }
 

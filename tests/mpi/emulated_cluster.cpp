@@ -45,20 +45,20 @@ class EmulatedNccl final : public Nccl {
   }
 
   /// It holds a tag of its own, which no message of an aborted communicator has.
-  Invitation invite() override {
-    static char invitations = 0;
-    return {++invitations};
+  UniqueId make_unique_id() override {
+    static char ids = 0;
+    return {++ids};
   }
 
-  void start_joining(const Invitation& invitation, int /*rank*/, int /*ranks*/) override {
+  void start_joining(const UniqueId& id, int /*rank*/, int /*ranks*/) override {
     ++emulated_cluster().joins;
-    tag_ = static_cast<unsigned char>(invitation[0]);
+    tag_ = static_cast<unsigned char>(id[0]);
     broken_ = !emulated_cluster().can_join;
   }
 
-  void start_swap(int partner, std::span<const std::byte> out, std::span<std::byte> in) override {
+  void start_sendrecv(int partner, std::span<const std::byte> out, std::span<std::byte> in) override {
     require(receiving_ == MPI_REQUEST_NULL && is_on_device(out) && is_on_device(in));
-    broken_ = ++emulated_cluster().swaps == emulated_cluster().failing_swap;
+    broken_ = ++emulated_cluster().sendrecvs == emulated_cluster().failing_sendrecv;
     if (broken_) return;
 
     // A send cannot be cancelled, so its bytes stay.

@@ -7,10 +7,10 @@ namespace batcheig::test {
 struct EmulatedCluster {
   bool has_nccl = true;
   bool can_join = true;
-  int failing_swap = 0;  ///< Counted from one.
+  int failing_sendrecv = 0;  ///< Counted from one.
 
   int joins = 0;
-  int swaps = 0;
+  int sendrecvs = 0;
 };
 
 /// Null in a program that runs on real GPUs.

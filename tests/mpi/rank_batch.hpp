@@ -68,9 +68,9 @@ inline std::vector<Case> varied_on(int owner, std::size_t count, bool is_complex
 }
 
 template <class T = Complex>
-class Share {
+class RankBatch {
  public:
-  explicit Share(const std::vector<Case>& cases, const Request& request = {}) : request_(request) {
+  explicit RankBatch(const std::vector<Case>& cases, const Request& request = {}) : request_(request) {
     stored_.reserve(cases.size());
     for (const Case& description : cases) {
       problems.push_back(
@@ -114,7 +114,7 @@ inline std::size_t solved_here(const mpi::Report& report) {
   return problems;
 }
 
-/// Every rank has solved something, and givers and takers agree on how much has moved.
+/// Every rank has solved something, and senders and receivers agree on how much has moved.
 inline void expect_shared_out(const mpi::Report& report, MPI_Comm comm = MPI_COMM_WORLD) {
   EXPECT_GT(solved_here(report), 0U);
   EXPECT_EQ(solved_here(report), report.size() - report.sent() + report.received());

@@ -95,7 +95,8 @@ batcheig_error batcheig_mpi_solve(batcheig_solver* solver, MPI_Comm comm, batche
 
 batcheig_error batcheig_mpi_refuse(MPI_Comm comm, const char* reason) {
   return guard([&] {
-    mpi::Context::of(comm).greet([&]() -> mpi::Greeting { throw std::invalid_argument(&required(reason, "reason")); });
+    mpi::Context::of(comm).start_call(
+        [&]() -> mpi::CallHeader { throw std::invalid_argument(&required(reason, "reason")); });
   });
 }
 

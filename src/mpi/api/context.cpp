@@ -83,22 +83,22 @@ void require_usable(MPI_Comm comm) {
   if (joins_two_groups != 0) throw std::invalid_argument("the communicator is an inter-communicator");
 }
 
-const char* to_string(Purpose purpose) {
-  return std::array{"solve_batch", "place", "make_solver", "allgather_values"}[static_cast<std::size_t>(purpose)];
+const char* to_string(CallKind kind) {
+  return std::array{"solve_batch", "place", "make_solver", "allgather_values"}[static_cast<std::size_t>(kind)];
 }
 
 template <class Field>
-void require_same(const std::vector<Greeting>& greetings, Field Greeting::*field, const std::string& name) {
-  const Field first = greetings.front().*field;
-  const auto other = std::ranges::find_if(greetings, [&](const Greeting& each) { return each.*field != first; });
-  if (other == greetings.end()) return;
-  throw InvalidCall(static_cast<int>(other - greetings.begin()),
+void require_same(const std::vector<CallHeader>& headers, Field CallHeader::*field, const std::string& name) {
+  const Field first = headers.front().*field;
+  const auto other = std::ranges::find_if(headers, [&](const CallHeader& each) { return each.*field != first; });
+  if (other == headers.end()) return;
+  throw InvalidCall(static_cast<int>(other - headers.begin()),
                     name + " is " + to_string((*other).*field) + ", but on rank 0 it is " + to_string(first));
 }
 
-Resources resources_of_this_rank() {
-  Resources resources;
-  for (const GpuCard& card : gpu_cards()) resources.cards.at(resources.card_count++) = card;
+RankResources resources_of_this_rank() {
+  RankResources resources;
+  for (const GpuInfo& info : gpu_infos()) resources.infos.at(resources.gpu_count++) = info;
   sched_getaffinity(0, sizeof(resources.mask), &resources.mask);
   resources.cores = cpu::core_count();
   resources.most_threads = cpu::team_limit();
@@ -107,9 +107,9 @@ Resources resources_of_this_rank() {
 
 }  // namespace
 
-const std::vector<GpuCard>& gpu_cards() {
-  static const std::vector<GpuCard> cards = visible_gpus();
-  return cards;
+const std::vector<GpuInfo>& gpu_infos() {
+  static const std::vector<GpuInfo> infos = visible_gpus();
+  return infos;
 }
 
 Context& Context::of(MPI_Comm comm) {
@@ -117,24 +117,24 @@ Context& Context::of(MPI_Comm comm) {
   return Registry::of_process().context_of(comm);
 }
 
-Context::Context(MPI_Comm callers) : Endpoint(callers), neighbours_(comm.on_this_node()) {
-  node = neighbours_.allgather(comm.rank()).front();
+Context::Context(MPI_Comm callers) : Endpoint(callers), node_comm_(comm.on_this_node()) {
+  node = node_comm_.allgather(comm.rank()).front();
 }
 
-std::vector<Greeting> Context::greet(const std::function<Greeting()>& greeting) const {
-  std::vector<Greeting> greetings = comm.ask(greeting);
-  require_same(greetings, &Greeting::purpose, "the call");
-  require_same(greetings, &Greeting::transport, "transport");
-  require_same(greetings, &Greeting::balance, "balance");
-  return greetings;
+std::vector<CallHeader> Context::start_call(const std::function<CallHeader()>& header) const {
+  std::vector<CallHeader> headers = comm.ask(header);
+  require_same(headers, &CallHeader::kind, "the call");
+  require_same(headers, &CallHeader::transport, "transport");
+  require_same(headers, &CallHeader::balance, "balance");
+  return headers;
 }
 
 const Placement& Context::place() {
   if (placement_) return *placement_;
-  Resources mine;
+  RankResources mine;
   comm.agree_on([&] { mine = resources_of_this_rank(); });
-  const std::vector<Resources> all = neighbours_.allgather(mine);
-  return placement_.emplace(std::make_shared<const Placement::Contents>(share_of(neighbours_.rank(), all)));
+  const std::vector<RankResources> all = node_comm_.allgather(mine);
+  return placement_.emplace(std::make_shared<const Placement::Contents>(share_of(node_comm_.rank(), all)));
 }
 
 Solver Context::make_solver(batcheig::Options options) const {
@@ -166,14 +166,14 @@ void Context::join_nccl(const std::vector<core::Location>& gpus) {
     if (gpus.size() != 1)
       throw std::runtime_error("it needs one GPU, but the solver has " + std::to_string(gpus.size()));
     joining = open_nccl(gpus.front());
-    return comm.rank() == 0 ? joining->invite() : Nccl::Invitation{};
+    return comm.rank() == 0 ? joining->make_unique_id() : Nccl::UniqueId{};
   };
-  const Nccl::Invitation invitation = on_every_rank(open).front();
+  const Nccl::UniqueId id = on_every_rank(open).front();
 
   // The ranks keep asking each other, since NCCL would wait for ever for one that has failed.
   bool started = false;
   const auto has_joined = [&] {
-    if (!std::exchange(started, true)) joining->start_joining(invitation, comm.rank(), comm.size());
+    if (!std::exchange(started, true)) joining->start_joining(id, comm.rank(), comm.size());
     return static_cast<int>(joining->is_idle());
   };
   while (std::ranges::min(on_every_rank(has_joined)) == 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));

@@ -13,11 +13,11 @@
 
 namespace batcheig::mpi {
 
-enum class Purpose : std::uint8_t { solve_batch, place, make_solver, allgather_values };
+enum class CallKind : std::uint8_t { solve_batch, place, make_solver, allgather_values };
 
 /// What each rank says first in any collective call, so that ranks that have made different calls find out.
-struct Greeting {
-  Purpose purpose = Purpose::solve_batch;
+struct CallHeader {
+  CallKind kind = CallKind::solve_batch;
   bool lacks_placement = false;
   bool has_nccl = false;  ///< Joined, on the GPU of this call's solver.
   Transport transport = Transport::automatic;
@@ -34,7 +34,7 @@ class Context : public Endpoint {
   explicit Context(MPI_Comm callers);
 
   /// Collective. Throws on every rank if `greeting` throws on one, or if they disagree.
-  std::vector<Greeting> greet(const std::function<Greeting()>& greeting) const;
+  std::vector<CallHeader> start_call(const std::function<CallHeader()>& header) const;
 
   /// Collective.
   const Placement& place();
@@ -50,12 +50,12 @@ class Context : public Endpoint {
   int node = 0;  ///< The lowest rank on it.
 
  private:
-  const Communicator neighbours_;
+  const Communicator node_comm_;
   std::optional<Placement> placement_;
   std::optional<Solver> solver_;
 };
 
 /// Asks CUDA once only.
-const std::vector<GpuCard>& gpu_cards();
+const std::vector<GpuInfo>& gpu_infos();
 
 }  // namespace batcheig::mpi

@@ -52,11 +52,11 @@ Transport Report::transport() const noexcept { return traffic_ ? traffic_->trans
 
 int Report::solved_by(std::size_t problem) const {
   static_cast<void>((*this)[problem]);
-  return traffic_->solvers.empty() ? traffic_->rank : traffic_->solvers[problem];
+  return traffic_->solved_by.empty() ? traffic_->rank : traffic_->solved_by[problem];
 }
 
 std::size_t Report::sent() const noexcept {
-  return traffic_ ? traffic_->solvers.size() - std::ranges::count(traffic_->solvers, traffic_->rank) : 0;
+  return traffic_ ? traffic_->solved_by.size() - std::ranges::count(traffic_->solved_by, traffic_->rank) : 0;
 }
 
 std::size_t Report::received() const noexcept { return traffic_ ? traffic_->received : 0; }
@@ -70,13 +70,13 @@ std::size_t Placement::workspace_limit() const noexcept { return contents_->work
 
 Placement place(MPI_Comm comm) {
   Context& context = Context::of(comm);
-  context.greet([] { return Greeting{.purpose = Purpose::place}; });
+  context.start_call([] { return CallHeader{.kind = CallKind::place}; });
   return context.place();
 }
 
 Solver detail::make_solver(MPI_Comm comm, Versioned options) {
   Context& context = Context::of(comm);
-  context.greet([] { return Greeting{.purpose = Purpose::make_solver}; });
+  context.start_call([] { return CallHeader{.kind = CallKind::make_solver}; });
   context.place();
   std::optional<Solver> solver;
   context.comm.agree_on([&] { solver.emplace(context.make_solver(read<batcheig::Options>(options))); });

@@ -24,16 +24,16 @@ struct Placement::Contents {
 };
 
 /// What the launcher has left to one rank.
-struct Resources {
+struct RankResources {
   static constexpr std::size_t most_gpus = 64;
 
-  std::array<GpuCard, most_gpus> cards{};
-  std::size_t card_count = 0;
+  std::array<GpuInfo, most_gpus> infos{};
+  std::size_t gpu_count = 0;
   cpu_set_t mask{};  ///< Of its first thread, which OMP_PROC_BIND may have tied to one of its cores.
   int cores = 1;
   int most_threads = std::numeric_limits<int>::max();  ///< By OpenMP's settings.
 
-  [[nodiscard]] std::span<const GpuCard> gpus() const { return std::span(cards).first(card_count); }
+  [[nodiscard]] std::span<const GpuInfo> gpus() const { return std::span(infos).first(gpu_count); }
 };
 
 /// For the identity of each GPU, the ranks that use it.
@@ -41,43 +41,44 @@ using GpuUsers = std::map<std::uint64_t, std::vector<std::size_t>>;
 
 /// Ranks that see the same GPUs take them in turn, so the first of rank r is the r mod count that most programs expect.
 /// Those with little choice go first.
-inline GpuUsers share_out_gpus(std::span<const Resources> ranks) {
+inline GpuUsers share_out_gpus(std::span<const RankResources> ranks) {
   std::vector<std::size_t> turns;
   for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
-    if (ranks[rank].card_count > 0) turns.push_back(rank);
+    if (ranks[rank].gpu_count > 0) turns.push_back(rank);
   }
-  std::ranges::stable_sort(turns, {}, [&](std::size_t rank) { return ranks[rank].card_count; });
+  std::ranges::stable_sort(turns, {}, [&](std::size_t rank) { return ranks[rank].gpu_count; });
 
   GpuUsers users;
-  const auto user_count = [&](const GpuCard& card) { return users[card.identity].size(); };
-  for (std::size_t round = 0; round < Resources::most_gpus; ++round) {
+  const auto user_count = [&](const GpuInfo& info) { return users[info.identity].size(); };
+  for (std::size_t round = 0; round < RankResources::most_gpus; ++round) {
     for (const std::size_t rank : turns) {
-      const GpuCard least_used = std::ranges::min(ranks[rank].gpus(), {}, user_count);
+      const GpuInfo least_used = std::ranges::min(ranks[rank].gpus(), {}, user_count);
       if (round == 0 || user_count(least_used) == 0) users[least_used.identity].push_back(rank);
     }
   }
   return users;
 }
 
-inline bool share_a_core(const Resources& one, const Resources& other) {
+inline bool share_a_core(const RankResources& one, const RankResources& other) {
   cpu_set_t both;
   CPU_AND(&both, &one.mask, &other.mask);
   return CPU_COUNT(&both) > 0;
 }
 
-inline Placement::Contents share_of(std::size_t rank, std::span<const Resources> ranks) {
-  const Resources& mine = ranks[rank];
-  const auto rivals = std::ranges::count_if(ranks, [&](const Resources& other) { return share_a_core(mine, other); });
+inline Placement::Contents share_of(std::size_t rank, std::span<const RankResources> ranks) {
+  const RankResources& mine = ranks[rank];
+  const auto core_sharers =
+      std::ranges::count_if(ranks, [&](const RankResources& other) { return share_a_core(mine, other); });
   Placement::Contents share;
-  share.threads = std::clamp(mine.cores / std::max(1, static_cast<int>(rivals)), 1, mine.most_threads);
+  share.threads = std::clamp(mine.cores / std::max(1, static_cast<int>(core_sharers)), 1, mine.most_threads);
 
   GpuUsers users = share_out_gpus(ranks);
-  for (const GpuCard& card : mine.gpus()) {
-    const std::vector<std::size_t>& sharers = users[card.identity];
+  for (const GpuInfo& info : mine.gpus()) {
+    const std::vector<std::size_t>& sharers = users[info.identity];
     if (std::ranges::count(sharers, rank) == 0) continue;
-    share.devices.push_back(card.ordinal);
+    share.devices.push_back(info.ordinal);
     // The other half is for the program's own arrays, for the buffers in transit, and for each rank's CUDA context.
-    if (sharers.size() > 1) share.workspace_limit = card.memory_bytes / 2 / sharers.size();
+    if (sharers.size() > 1) share.workspace_limit = info.memory_bytes / 2 / sharers.size();
   }
   return share;
 }

@@ -40,40 +40,40 @@ Options with_defaults(Options options) {
 }
 
 /// What a rank says once the loads are known to be uneven.
-struct Offer {
-  Load load;
+struct RankInfo {
+  RankLoad load;
   std::size_t gpus = 0;
 };
 
-bool each_has_own_gpu(const std::vector<Offer>& offers) {
+bool each_has_own_gpu(const std::vector<RankInfo>& ranks) {
   std::set<std::pair<int, std::uint64_t>> taken;
-  return std::ranges::all_of(offers, [&](const Offer& offer) {
-    return offer.gpus == 1 && taken.emplace(offer.load.node, offer.load.gpu).second;
+  return std::ranges::all_of(ranks, [&](const RankInfo& rank) {
+    return rank.gpus == 1 && taken.emplace(rank.load.node, rank.load.gpu).second;
   });
 }
 
-class Call {
+class CollectiveSolve {
  public:
-  Call(Context& context, Solver* solver) : context_(context), solver_(solver) {}
+  CollectiveSolve(Context& context, Solver* solver) : context_(context), solver_(solver) {}
 
   Report run(const std::function<Arguments()>& arguments) {
-    greet(arguments);
+    start_call(arguments);
     if (options_.transport == Transport::nccl) join_nccl();
-    if (!needs_plan()) return solve_at_home();
+    if (!needs_plan()) return solve_locally();
 
-    const Sample sample = std::ranges::max(greetings_, {}, &Greeting::seconds).sample;
-    offers_ = context_.comm.ask([&] { return offer(sample); });
+    const Sample sample = std::ranges::max(headers_, {}, &CallHeader::seconds).sample;
+    ranks_ = context_.comm.ask([&] { return describe_rank(sample); });
     choose_transport_and_plan();
-    return orders_.plan.routes.empty() ? solve_at_home() : exchange(context_, *solver_, batch_, orders_);
+    return decision_.plan.migrations.empty() ? solve_locally() : exchange(context_, *solver_, batch_, decision_);
   }
 
  private:
-  void greet(const std::function<Arguments()>& arguments) {
-    const auto greeting = [&]() -> Greeting {
+  void start_call(const std::function<Arguments()>& arguments) {
+    const auto header = [&]() -> CallHeader {
       const Arguments given = arguments();
       batch_ = given.batch;
       options_ = with_defaults(given.options);
-      Greeting mine{.transport = options_.transport, .balance = options_.balance};
+      CallHeader mine{.transport = options_.transport, .balance = options_.balance};
       if (solver_ == nullptr && context_.is_placed()) solver_ = &context_.own_solver();
       mine.lacks_placement = solver_ == nullptr;
       if (mine.lacks_placement) return mine;
@@ -83,73 +83,73 @@ class Call {
       mine.has_nccl = context_.nccl != nullptr && gpus_of(*solver_) == std::vector{context_.nccl_gpu};
       return mine;
     };
-    greetings_ = context_.greet(greeting);
-    if (std::ranges::none_of(greetings_, &Greeting::lacks_placement)) return;
+    headers_ = context_.start_call(header);
+    if (std::ranges::none_of(headers_, &CallHeader::lacks_placement)) return;
     context_.place();
-    greetings_ = context_.greet(greeting);
+    headers_ = context_.start_call(header);
   }
 
   void join_nccl() {
-    if (!std::ranges::all_of(greetings_, &Greeting::has_nccl)) context_.join_nccl(gpus_of(*solver_));
-    orders_.uses_nccl = true;
-    orders_.needs_nccl = options_.transport == Transport::nccl;
+    if (!std::ranges::all_of(headers_, &CallHeader::has_nccl)) context_.join_nccl(gpus_of(*solver_));
+    decision_.uses_nccl = true;
+    decision_.needs_nccl = options_.transport == Transport::nccl;
   }
 
   [[nodiscard]] bool needs_plan() const {
-    const auto [idlest, busiest] = std::ranges::minmax(greetings_, {}, &Greeting::seconds);
+    const auto [idlest, busiest] = std::ranges::minmax(headers_, {}, &CallHeader::seconds);
     return options_.balance != Balance::never &&
-           is_worth_planning(idlest.seconds, busiest.seconds, greetings_.size(), network(mpi_network));
+           is_worth_planning(idlest.seconds, busiest.seconds, headers_.size(), network(mpi_network));
   }
 
   [[nodiscard]] const Network& network(const Network& real) const {
     return options_.balance == Balance::always ? free_network : real;
   }
 
-  Offer offer(const Sample& sample) {
+  RankInfo describe_rank(const Sample& sample) {
     const std::vector<core::Location> gpus = gpus_of(*solver_);
     const core::Location gpu = gpus.empty() ? core::on_host : gpus.front();
-    Load load{.seconds = greetings_[context_.comm.rank()].seconds,
-              .speed = speed_of(*solver_, sample),
-              .bandwidth = options_.bandwidth,
-              .node = context_.node,
-              .buffer_limit = options_.buffer_limit};
-    if (!gpus.empty()) load.gpu = std::ranges::find(gpu_cards(), gpu, &GpuCard::ordinal)->identity;
+    RankLoad load{.seconds = headers_[context_.comm.rank()].seconds,
+                  .speed = speed_of(*solver_, sample),
+                  .bandwidth = options_.bandwidth,
+                  .node = context_.node,
+                  .buffer_limit = options_.buffer_limit};
+    if (!gpus.empty()) load.gpu = std::ranges::find(gpu_infos(), gpu, &GpuInfo::ordinal)->identity;
     if (options_.balance == Balance::always) load.speed.latency = load.bandwidth = 0;
 
-    orders_.movables =
+    decision_.movables =
         find_movables(batch_.tasks(gpu), batch_.scalar(), std::max(load.seconds - load.speed.latency, 0.0));
-    load.movable = sum(orders_.movables.work);
+    load.movable = sum(decision_.movables.work);
     return {.load = load, .gpus = gpus.size()};
   }
 
   /// NCCL takes seconds to start, so it is left alone until a plan sends device arrays.
   void choose_transport_and_plan() {
-    if (options_.transport == Transport::automatic && !context_.nccl_has_failed && each_has_own_gpu(offers_)) {
+    if (options_.transport == Transport::automatic && !context_.nccl_has_failed && each_has_own_gpu(ranks_)) {
       plan(nccl_network);
-      const auto sends_device_arrays = [&](const Route& route) {
-        return offers_[route.from].load.movable.bytes.device > 0;
+      const auto sends_device_arrays = [&](const Migration& migration) {
+        return ranks_[migration.from].load.movable.bytes.device > 0;
       };
       try {
-        if (std::ranges::any_of(orders_.plan.routes, sends_device_arrays)) return join_nccl();
+        if (std::ranges::any_of(decision_.plan.migrations, sends_device_arrays)) return join_nccl();
       } catch (const BackendUnavailable&) {
         context_.nccl_has_failed = true;
       }
     }
-    plan(orders_.uses_nccl ? nccl_network : mpi_network);
+    plan(decision_.uses_nccl ? nccl_network : mpi_network);
   }
 
   void plan(const Network& real) {
     const bool ignores_sharing = options_.balance == Balance::always || options_.transport == Transport::nccl;
-    orders_.loads.clear();
-    for (const Offer& each : offers_) {
-      orders_.loads.push_back(each.load);
-      if (ignores_sharing) orders_.loads.back().gpu = 0;
+    decision_.loads.clear();
+    for (const RankInfo& each : ranks_) {
+      decision_.loads.push_back(each.load);
+      if (ignores_sharing) decision_.loads.back().gpu = 0;
     }
-    orders_.plan = make_plan(orders_.loads, network(real));
+    decision_.plan = make_plan(decision_.loads, network(real));
   }
 
-  Report solve_at_home() {
-    const Report::Traffic none{orders_.uses_nccl ? Transport::nccl : Transport::mpi, context_.comm.rank()};
+  Report solve_locally() {
+    const Report::Traffic none{decision_.uses_nccl ? Transport::nccl : Transport::mpi, context_.comm.rank()};
     return {batch_.solve(*solver_), std::make_shared<const Report::Traffic>(none)};
   }
 
@@ -157,15 +157,15 @@ class Call {
   Solver* solver_;
   Batch batch_;
   Options options_;
-  std::vector<Greeting> greetings_;
-  std::vector<Offer> offers_;
-  Orders orders_;
+  std::vector<CallHeader> headers_;
+  std::vector<RankInfo> ranks_;
+  Decision decision_;
 };
 
 }  // namespace
 
 Report solve(Solver* solver, MPI_Comm comm, const std::function<Arguments()>& arguments) {
-  return Call(Context::of(comm), solver).run(arguments);
+  return CollectiveSolve(Context::of(comm), solver).run(arguments);
 }
 
 }  // namespace batcheig::mpi

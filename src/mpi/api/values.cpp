@@ -31,7 +31,7 @@ void append_as_doubles(const std::byte* values, int count, core::ScalarType scal
 }
 
 /// For each problem, the count of its eigenvalues and then the eigenvalues.
-std::vector<double> list_values(const Solved& solved, Depot& depot) {
+std::vector<double> list_values(const Solved& solved, BufferPool& buffer_pool) {
   if (solved.report.size() != solved.batch.size()) {
     throw std::invalid_argument("the report is of " + std::to_string(solved.report.size()) +
                                 " problems, but there are " + std::to_string(solved.batch.size()));
@@ -41,14 +41,14 @@ std::vector<double> list_values(const Solved& solved, Depot& depot) {
   const core::ScalarType scalar = solved.batch.scalar();
   const std::vector<core::Task> tasks = found_values(solved, gpu);
 
-  Cargo cargo;
+  Payload payload;
   std::vector<std::size_t> offsets;
   for (const core::Task& task : tasks) {
-    offsets.push_back(part_for(cargo.bytes, task.values_location));
-    if (task.count > 0) cargo.add(cuda::value_lines(task, cuda::size_of(scalar)));
+    offsets.push_back(part_for(payload.bytes, task.values_location));
+    if (task.count > 0) payload.add(cuda::value_lines(task, cuda::size_of(scalar)));
   }
-  ByMemory<std::byte*> buffers = depot.reserve(cargo.bytes, {Site::Kind::pinned, gpu});
-  copy(depot, cargo, Copy::into_buffer, buffers);
+  ByMemory<std::byte*> buffers = buffer_pool.reserve(payload.bytes, {BufferLocation::Kind::pinned, gpu});
+  copy(buffer_pool, payload, Copy::into_buffer, buffers);
 
   std::vector<double> numbers;
   for (std::size_t problem = 0, k = 0; problem < solved.batch.size(); ++problem) {
@@ -66,9 +66,9 @@ std::vector<double> list_values(const Solved& solved, Depot& depot) {
 std::vector<std::vector<double>> gather_values(MPI_Comm comm, const std::function<Solved()>& solved) {
   Context& context = Context::of(comm);
   std::vector<double> mine;
-  context.greet([&] {
-    mine = list_values(solved(), context.depot);
-    return Greeting{.purpose = Purpose::allgather_values};
+  context.start_call([&] {
+    mine = list_values(solved(), context.buffer_pool);
+    return CallHeader{.kind = CallKind::allgather_values};
   });
 
   const std::vector<double> numbers = context.comm.concatenate(mine);

@@ -18,63 +18,64 @@ constexpr int bisections = 16;
 bool is_gain(double sooner, double later, double cost) { return later - sooner > std::max(least_gain * later, cost); }
 
 /// Ranks that share a GPU wait for each other, so only the busiest of them gives or takes, for them all.
-void merge_sharers(std::vector<Load>& loads) {
-  std::map<std::pair<int, std::uint64_t>, std::vector<Load*>> sharers;
-  for (Load& load : loads) {
+void merge_sharers(std::vector<RankLoad>& loads) {
+  std::map<std::pair<int, std::uint64_t>, std::vector<RankLoad*>> sharers;
+  for (RankLoad& load : loads) {
     if (load.gpu != 0) sharers[{load.node, load.gpu}].push_back(&load);
   }
   for (const auto& [gpu, ranks] : sharers) {
-    Load* const busiest = std::ranges::max(ranks, {}, &Load::seconds);
-    for (Load* const other : ranks) {
+    RankLoad* const busiest = std::ranges::max(ranks, {}, &RankLoad::seconds);
+    for (RankLoad* const other : ranks) {
       if (other != busiest) busiest->seconds += std::exchange(*other, {}).seconds;
     }
   }
 }
 
-Path path_between(const Load& giver, const Load& taker, const Network& network) {
-  if (giver.node == taker.node) return network.within_node;
+Path path_between(const RankLoad& sender, const RankLoad& receiver, const Network& network) {
+  if (sender.node == receiver.node) return network.within_node;
   Path path = network.between_nodes;
-  const auto [less, more] = std::minmax(giver.bandwidth, taker.bandwidth);
+  const auto [less, more] = std::minmax(sender.bandwidth, receiver.bandwidth);
   if (const double known = less > 0 ? less : more; known > 0) path.bandwidth = {known, known};
   return path;
 }
 
-/// What each second of a giver's work takes on a route.
+/// What each second of a sender's work takes on a migration.
 struct Rates {
-  Rates(const Load& giver, const Load& taker, const Path& path)
-      : transfer(path.seconds(giver.movable) / giver.movable.seconds), solving(taker.speed.each / giver.speed.each) {
-    const double bytes = (giver.movable.bytes.host + giver.movable.bytes.device) / giver.movable.seconds;
-    refilling = 2 * bytes / static_cast<double>(taker.buffer_limit) * taker.speed.latency;
+  Rates(const RankLoad& sender, const RankLoad& receiver, const Path& path)
+      : transfer(path.seconds(sender.movable) / sender.movable.seconds),
+        solving(receiver.speed.each / sender.speed.each) {
+    const double bytes = (sender.movable.bytes.host + sender.movable.bytes.device) / sender.movable.seconds;
+    refilling = 2 * bytes / static_cast<double>(receiver.buffer_limit) * receiver.speed.latency;
   }
 
-  /// The slowest hides the others, but for one parcel.
+  /// The slowest hides the others, but for one chunk.
   [[nodiscard]] double flow() const {
-    return std::max({transfer, solving, refilling}) + std::min(transfer, solving) / parcels_per_route;
+    return std::max({transfer, solving, refilling}) + std::min(transfer, solving) / chunks_per_migration;
   }
 
   double transfer;
   double solving;
-  double refilling;  ///< Each time that the taker's buffers turn over, it waits out a latency.
+  double refilling;  ///< Each time that the receiver's buffers turn over, it waits out a latency.
 };
 
 /// Tries to have every rank end by a deadline.
 class Matching {
  public:
-  Matching(std::span<const Load> loads, const Network& network, double deadline)
+  Matching(std::span<const RankLoad> loads, const Network& network, double deadline)
       : loads_(loads), network_(network), deadline_(deadline), flowing_(loads.size()) {
-    for (const Load& load : loads) solved_.push_back(std::max(load.seconds, load.speed.latency));
-    for (const Load& load : loads) plan_.finishes.push_back(load.seconds);
+    for (const RankLoad& load : loads) solved_.push_back(std::max(load.seconds, load.speed.latency));
+    for (const RankLoad& load : loads) plan_.finishes.push_back(load.seconds);
   }
 
-  /// The busiest of `ranks`, which come first, fill up the idlest. Each route uses up one of its ends, so that no later
-  /// one can close a cycle.
-  void pair_off(std::span<const int> ranks) {
-    auto taker = ranks.rbegin();
-    for (const int giver : ranks) {
-      while (excess(giver) > 0 && taker != ranks.rend()) {
-        if (!has_room(*taker)) {
-          ++taker;
-        } else if (!open_route(giver, *taker)) {
+  /// The busiest of `ranks`, which come first, fill up the idlest. Each migration uses up one of its ends, so that no
+  /// later one can close a cycle.
+  void match_ranks(std::span<const int> ranks) {
+    auto receiver = ranks.rbegin();
+    for (const int sender : ranks) {
+      while (excess(sender) > 0 && receiver != ranks.rend()) {
+        if (!has_room(*receiver)) {
+          ++receiver;
+        } else if (!open_migration(sender, *receiver)) {
           break;
         }
       }
@@ -82,7 +83,7 @@ class Matching {
   }
 
   [[nodiscard]] bool meets_deadline() const { return feasible_ && std::ranges::max(plan_.finishes) <= deadline_; }
-  [[nodiscard]] Plan take_plan() { return std::move(plan_); }
+  [[nodiscard]] BalancePlan take_plan() { return std::move(plan_); }
 
  private:
   [[nodiscard]] double excess(int rank) const { return plan_.finishes[rank] - deadline_; }
@@ -97,41 +98,41 @@ class Matching {
   }
 
   /// False if it would not pay.
-  bool open_route(int from, int to) {
-    const Load& giver = loads_[from];
-    if (giver.seconds - deadline_ > giver.movable.seconds || giver.speed.each <= 0) return false;
-    const Path path = path_between(giver, loads_[to], network_);
-    if (!path.pays_for(giver.movable)) return false;
+  bool open_migration(int from, int to) {
+    const RankLoad& sender = loads_[from];
+    if (sender.seconds - deadline_ > sender.movable.seconds || sender.speed.each <= 0) return false;
+    const Path path = path_between(sender, loads_[to], network_);
+    if (!path.pays_for(sender.movable)) return false;
 
-    const Rates rates(giver, loads_[to], path);
+    const Rates rates(sender, loads_[to], path);
     const double room = std::min(solving_room(to) / rates.solving, flowing_room(to) / rates.flow());
-    const bool relieved = excess(from) < room;
-    const double seconds = relieved ? excess(from) : room;
-    plan_.routes.push_back({.from = from, .to = to, .seconds = seconds, .slowdown = rates.flow(), .path = path});
+    const bool covers_excess = excess(from) < room;
+    const double seconds = covers_excess ? excess(from) : room;
+    plan_.migrations.push_back({.from = from, .to = to, .seconds = seconds, .slowdown = rates.flow(), .path = path});
 
     solved_[to] += network_.latency + seconds * rates.solving;
     flowing_[to] += network_.latency + seconds * rates.flow();
-    const double taker_finish = std::max(solved_[to], loads_[to].speed.latency + flowing_[to]);
-    plan_.finishes[to] = relieved ? std::min(taker_finish, deadline_) : deadline_;
-    plan_.finishes[from] = relieved ? deadline_ : plan_.finishes[from] - seconds;
+    const double receiver_finish = std::max(solved_[to], loads_[to].speed.latency + flowing_[to]);
+    plan_.finishes[to] = covers_excess ? std::min(receiver_finish, deadline_) : deadline_;
+    plan_.finishes[from] = covers_excess ? deadline_ : plan_.finishes[from] - seconds;
 
-    // All of a giver's routes share its one link.
+    // All of a sender's migrations share its one link.
     flowing_[from] += seconds * rates.transfer / link_use;
     feasible_ = feasible_ && flowing_[from] + loads_[to].speed.latency <= deadline_;
     return true;
   }
 
-  std::span<const Load> loads_;
+  std::span<const RankLoad> loads_;
   const Network& network_;
   double deadline_;
   std::vector<double> solved_;   ///< When each rank's solver would end if it never had to wait.
-  std::vector<double> flowing_;  ///< How long the work of its routes takes to leave it, or to get through it.
+  std::vector<double> flowing_;  ///< How long the work of its migrations takes to leave it, or to get through it.
   bool feasible_ = true;
-  Plan plan_;
+  BalancePlan plan_;
 };
 
 /// The ranks of each node and then all of them, busiest first: work leaves a node only when that is full.
-std::vector<std::vector<int>> neighbourhoods(std::span<const Load> loads) {
+std::vector<std::vector<int>> rank_groups(std::span<const RankLoad> loads) {
   std::vector<int> ranks(loads.size());
   std::iota(ranks.begin(), ranks.end(), 0);
   std::ranges::stable_sort(ranks, std::greater{}, [&](int rank) { return loads[rank].seconds; });
@@ -146,19 +147,21 @@ std::vector<std::vector<int>> neighbourhoods(std::span<const Load> loads) {
 
 }  // namespace
 
-std::vector<int> Plan::partners_of(int rank) const {
+std::vector<int> BalancePlan::partners_of(int rank) const {
   std::vector<int> partners;
-  for (const Route& route : routes) {
-    if (route.from == rank || route.to == rank) partners.push_back(route.from == rank ? route.to : route.from);
+  for (const Migration& migration : migrations) {
+    if (migration.from == rank || migration.to == rank)
+      partners.push_back(migration.from == rank ? migration.to : migration.from);
   }
   return partners;
 }
 
-std::size_t own_slice_count(const Load& taker) {
+std::size_t local_slice_count(const RankLoad& receiver) {
   // A slice hides the latency of the next only if it lasts as long, and slices differ.
   constexpr double shortest = 1e-3;
   constexpr double most = 32;
-  return static_cast<std::size_t>(std::clamp(taker.seconds / std::max(2 * taker.speed.latency, shortest), 1.0, most));
+  return static_cast<std::size_t>(
+      std::clamp(receiver.seconds / std::max(2 * receiver.speed.latency, shortest), 1.0, most));
 }
 
 Work sum(std::span<const Work> problems) {
@@ -176,20 +179,20 @@ bool is_worth_planning(double earliest, double latest, std::size_t ranks, const 
   return is_gain(earliest, latest, 2 * (network.latency + network.planning * static_cast<double>(ranks)));
 }
 
-Plan make_plan(std::vector<Load> loads, const Network& network) {
+BalancePlan make_plan(std::vector<RankLoad> loads, const Network& network) {
   merge_sharers(loads);
-  const std::vector<std::vector<int>> groups = neighbourhoods(loads);
-  const double unaided = loads[groups.back().front()].seconds;
+  const std::vector<std::vector<int>> groups = rank_groups(loads);
+  const double unbalanced = loads[groups.back().front()].seconds;
 
-  Plan best = Matching(loads, network, unaided).take_plan();
+  BalancePlan best = Matching(loads, network, unbalanced).take_plan();
   double missed = 0;
-  double met = unaided;
+  double met = unbalanced;
   for (int step = 0; step < bisections; ++step) {
     const double deadline = (missed + met) / 2;
     Matching matching(loads, network, deadline);
-    for (const std::vector<int>& group : groups) matching.pair_off(group);
+    for (const std::vector<int>& group : groups) matching.match_ranks(group);
     (matching.meets_deadline() ? met : missed) = deadline;
-    if (matching.meets_deadline() && is_gain(deadline, unaided, network.latency)) best = matching.take_plan();
+    if (matching.meets_deadline() && is_gain(deadline, unbalanced, network.latency)) best = matching.take_plan();
   }
   return best;
 }

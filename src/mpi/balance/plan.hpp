@@ -1,7 +1,8 @@
 // Who gives how much work to whom. There is no MPI here and no clock, so that a simulation can run it.
 //
-// Every rank makes the same plan from one Load for each rank, and then chooses which of its own problems fill its
-// routes. So a rank's time and memory grow with the ranks and with its own problems, never with those of the others.
+// Every rank makes the same plan from one RankLoad for each rank, and then chooses which of its own problems fill its
+// migrations. So a rank's time and memory grow with the ranks and with its own problems, never with those of the
+// others.
 #pragma once
 
 #include <cstddef>
@@ -35,7 +36,7 @@ struct Speed {
 inline constexpr std::size_t default_buffer_limit = std::size_t{1} << 30U;
 
 /// What a rank tells the others.
-struct Load {
+struct RankLoad {
   double seconds = 0;  ///< For all its own problems.
   Work movable{.bytes = {}, .problems = 0};
   Speed speed;            ///< For the same kind of problem on every rank.
@@ -55,7 +56,7 @@ struct Path {
     return work.problems * handling + work.bytes.host / bandwidth.host + work.bytes.device / bandwidth.device;
   }
 
-  /// Whether solving takes longer than the part of a transfer that keeps the giver busy.
+  /// Whether solving takes longer than the part of a transfer that keeps the sender busy.
   [[nodiscard]] constexpr bool pays_for(Work work) const {
     if (direct) work.bytes.device = 0;
     return seconds(work) < work.seconds;
@@ -63,7 +64,7 @@ struct Path {
 };
 
 struct Network {
-  double latency = 0;  ///< Of opening a route and waking the solver at its end.
+  double latency = 0;  ///< Of opening a migration and waking the solver at its end.
   Path within_node;
   Path between_nodes;
   double planning = 1e-6;  ///< The seconds that each rank adds to the making of a plan.
@@ -81,24 +82,25 @@ inline constexpr Network free_network{0, free_path, free_path, 0};
 /// The estimates are not good enough to chase less than this part of the time.
 inline constexpr double least_gain = 0.03;
 
-/// A route's work travels in this many parcels, or more, so that one can be solved while the next is on its way.
-inline constexpr int parcels_per_route = 4;
+/// A migration's work travels in this many chunks, or more, so that one can be solved while the next is on its way.
+inline constexpr int chunks_per_migration = 4;
 
-/// A taker's own problems go to its solver in slices, of which this many are queued at a time.
-inline constexpr int own_slices_at_once = 2;
-std::size_t own_slice_count(const Load& taker);
+/// A receiver's own problems go to its solver in slices, of which this many are queued at a time.
+inline constexpr int local_slices_at_once = 2;
+std::size_t local_slice_count(const RankLoad& receiver);
 
-struct Route {
+struct Migration {
   int from = 0;
   int to = 0;
-  double seconds = 0;   ///< Of work, as the giver would take over it.
-  double slowdown = 1;  ///< The time that each second of it takes to get through the taker, with its transfer.
+  double seconds = 0;   ///< Of work, as the sender would take over it.
+  double slowdown = 1;  ///< The time that each second of it takes to get through the receiver, with its transfer.
   Path path;
 };
 
-struct Plan {
-  /// No rank both gives and takes, and the routes form no cycle, whatever their direction. NCCL would deadlock on one.
-  std::vector<Route> routes;
+struct BalancePlan {
+  /// No rank both gives and takes, and the migrations form no cycle, whatever their direction. NCCL would deadlock on
+  /// one.
+  std::vector<Migration> migrations;
   std::vector<double> finishes;  ///< When each rank is expected to end.
 
   [[nodiscard]] std::vector<int> partners_of(int rank) const;
@@ -110,10 +112,10 @@ Work sum(std::span<const Work> problems);
 bool is_worth_planning(double earliest, double latest, std::size_t ranks, const Network& network);
 
 /// The least movement that brings the last rank's end as far forward as the network allows.
-Plan make_plan(std::vector<Load> loads, const Network& network);
+BalancePlan make_plan(std::vector<RankLoad> loads, const Network& network);
 
 /// For each of a rank's movable problems, the rank that is to solve it.
-std::vector<int> choose_solvers(const Plan& plan, int rank, std::span<const Work> problems);
+std::vector<int> assign_ranks(const BalancePlan& plan, int rank, std::span<const Work> problems);
 
 /// The work of a problem of order n, to compare with others on one device. Small ones use it less well.
 constexpr double weight(int n) { return static_cast<double>(n) * n * (n + 64); }

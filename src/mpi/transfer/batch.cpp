@@ -130,7 +130,7 @@ std::vector<core::Location> gpus_of(const batcheig::Report& report) {
 
 std::vector<core::Location> gpus_of(Solver& solver) { return gpus_of(solver.solve_batch(Batch::Problems<double>{})); }
 
-void add_effort(const batcheig::Report& job, batcheig::Report::Contents& call) {
+void add_statistics(const batcheig::Report& job, batcheig::Report::Contents& call) {
   for (int stage = 0; stage < stage_count; ++stage) {
     call.statistics.stage_seconds[stage] += job.seconds(static_cast<Stage>(stage));
   }

@@ -55,6 +55,6 @@ std::vector<core::Location> gpus_of(const batcheig::Report& report);
 std::vector<core::Location> gpus_of(Solver& solver);
 
 /// Adds the times and loads of a job to those of the whole call.
-void add_effort(const batcheig::Report& job, batcheig::Report::Contents& call);
+void add_statistics(const batcheig::Report& job, batcheig::Report::Contents& call);
 
 }  // namespace batcheig::mpi

@@ -16,19 +16,19 @@
 namespace batcheig::mpi {
 
 /// Where a buffer is.
-struct Site {
+struct BufferLocation {
   enum class Kind : std::uint8_t { host, pinned, device };
 
   Kind kind = Kind::host;
   core::Location gpu = core::on_host;  ///< That holds or has pinned it.
 
-  bool operator==(const Site&) const = default;
+  bool operator==(const BufferLocation&) const = default;
 };
 
-class Depot {
+class BufferPool {
  public:
   /// Two buffers, which last until the next call of this. Throws std::bad_alloc, or whatever the GPU throws.
-  ByMemory<std::byte*> reserve(const ByMemory<std::size_t>& bytes, Site for_device_arrays) {
+  ByMemory<std::byte*> reserve(const ByMemory<std::size_t>& bytes, BufferLocation for_device_arrays) {
     return {reserve(for_host_, bytes.host, {}),
             reserve(for_device_[for_device_arrays.kind], bytes.device, for_device_arrays)};
   }
@@ -43,14 +43,14 @@ class Depot {
   }
 
   /// Copies each piece with the host or with the GPU that holds it.
-  void copy(std::vector<Piece> pieces, Copy direction, std::byte* buffer) {
-    const auto location_of = [](const Piece& piece) { return piece.lines.location; };
-    std::ranges::stable_sort(pieces, {}, location_of);
-    for (std::span rest(pieces); !rest.empty();) {
+  void copy(std::vector<Segment> segments, Copy direction, std::byte* buffer) {
+    const auto location_of = [](const Segment& segment) { return segment.lines.location; };
+    std::ranges::stable_sort(segments, {}, location_of);
+    for (std::span rest(segments); !rest.empty();) {
       const core::Location location = location_of(rest.front());
       const std::span here(rest.begin(), std::ranges::upper_bound(rest, location, {}, location_of));
       if (location == core::on_host) {
-        for (const Piece& piece : here) copy_on_host(piece, direction, buffer);
+        for (const Segment& segment : here) copy_on_host(segment, direction, buffer);
       } else {
         gpu(location).copy(here, direction, buffer);
       }
@@ -68,28 +68,28 @@ class Depot {
   struct Buffer {
     std::shared_ptr<std::byte> memory;
     std::size_t bytes = 0;
-    Site site;
+    BufferLocation location;
   };
 
-  std::byte* reserve(Buffer& buffer, std::size_t bytes, Site site) {
-    if (bytes > 0 && (bytes > buffer.bytes || site != buffer.site)) {
+  std::byte* reserve(Buffer& buffer, std::size_t bytes, BufferLocation location) {
+    if (bytes > 0 && (bytes > buffer.bytes || location != buffer.location)) {
       buffer = {};
-      buffer = {allocate(bytes, site), bytes, site};
+      buffer = {allocate(bytes, location), bytes, location};
     }
     return buffer.memory.get();
   }
 
-  std::shared_ptr<std::byte> allocate(std::size_t bytes, Site site) {
-    if (site.kind == Site::Kind::device) return gpu(site.gpu).allocate(bytes);
-    if (site.kind == Site::Kind::pinned) return gpu(site.gpu).allocate_pinned(bytes);
+  std::shared_ptr<std::byte> allocate(std::size_t bytes, BufferLocation location) {
+    if (location.kind == BufferLocation::Kind::device) return gpu(location.gpu).allocate(bytes);
+    if (location.kind == BufferLocation::Kind::pinned) return gpu(location.gpu).allocate_pinned(bytes);
     return {new std::byte[bytes], std::default_delete<std::byte[]>()};
   }
 
-  static void copy_on_host(const Piece& piece, Copy direction, std::byte* buffer) {
-    std::byte* packed = buffer + piece.offset;
-    for (std::size_t j = 0; j < piece.lines.count; ++j) {
-      std::byte* const line = piece.lines.line(j) + piece.lines.part_begin(j);
-      const std::size_t bytes = piece.lines.part_end(j) - piece.lines.part_begin(j);
+  static void copy_on_host(const Segment& segment, Copy direction, std::byte* buffer) {
+    std::byte* packed = buffer + segment.offset;
+    for (std::size_t j = 0; j < segment.lines.count; ++j) {
+      std::byte* const line = segment.lines.line(j) + segment.lines.part_begin(j);
+      const std::size_t bytes = segment.lines.part_end(j) - segment.lines.part_begin(j);
       direction == Copy::into_buffer ? std::memcpy(packed, line, bytes) : std::memcpy(line, packed, bytes);
       packed += bytes;
     }
@@ -97,7 +97,7 @@ class Depot {
 
   std::map<core::Location, std::unique_ptr<Gpu>> gpus_;
   Buffer for_host_;
-  std::map<Site::Kind, Buffer> for_device_;
+  std::map<BufferLocation::Kind, Buffer> for_device_;
 };
 
 }  // namespace batcheig::mpi

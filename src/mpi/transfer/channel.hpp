@@ -22,19 +22,19 @@ namespace batcheig::mpi {
 using Buffers = ByMemory<std::span<std::byte>>;
 
 /// A transfer both ways between two ranks.
-struct Swap {
+struct SendRecv {
   Requests requests;
-  std::size_t turn = 0;  ///< Its place in NCCL's queue, from one, or zero if NCCL has no part in it.
+  std::size_t position = 0;  ///< Its place in NCCL's queue, from one, or zero if NCCL has no part in it.
 };
 
-class Link {
+class Channel {
  public:
   /// Without `nccl`, MPI carries everything.
-  Link(const Communicator& comm, std::unique_ptr<Nccl> nccl, std::span<const int> partners)
+  Channel(const Communicator& comm, std::unique_ptr<Nccl> nccl, std::span<const int> partners)
       : comm_(comm), uses_nccl_(nccl != nullptr), nccl_(std::move(nccl)), partners_(uses_nccl_ ? partners.size() : 0) {
     for (std::size_t k = 0; k < partners_.size(); ++k) {
       partners_[k].rank = partners[k];
-      comm_.receive({&partners_[k].farewell, 1}, partners[k], Tag::farewell, partners_[k].request);
+      comm_.receive({&partners_[k].final_status, 1}, partners[k], Tag::final_status, partners_[k].request);
     }
   }
 
@@ -43,34 +43,36 @@ class Link {
   [[nodiscard]] std::size_t bytes_sent() const { return bytes_sent_; }
 
   /// Two partners start their swaps in the same order.
-  void start(Swap& swap, int partner, const Buffers& out, const Buffers& in) {
+  void start(SendRecv& sendrecv, int partner, const Buffers& out, const Buffers& in) {
     bytes_sent_ += out.host.size() + out.device.size();
-    comm_.receive(in.host, partner, Tag::host_arrays, swap.requests);
-    comm_.send(out.host, partner, Tag::host_arrays, swap.requests);
-    swap.turn = 0;
+    comm_.receive(in.host, partner, Tag::host_arrays, sendrecv.requests);
+    comm_.send(out.host, partner, Tag::host_arrays, sendrecv.requests);
+    sendrecv.position = 0;
     if (!uses_nccl_) {
-      comm_.receive(in.device, partner, Tag::device_arrays, swap.requests);
-      comm_.send(out.device, partner, Tag::device_arrays, swap.requests);
+      comm_.receive(in.device, partner, Tag::device_arrays, sendrecv.requests);
+      comm_.send(out.device, partner, Tag::device_arrays, sendrecv.requests);
     } else if (!out.device.empty() || !in.device.empty()) {
       queue_.push_back({partner, out.device, in.device});
-      swap.turn = ended_ + queue_.size();
+      sendrecv.position = ended_ + queue_.size();
       advance();
     }
   }
 
-  [[nodiscard]] bool has_ended(Swap& swap) const { return swap.requests.have_ended() && (arrived(swap) || !nccl_); }
+  [[nodiscard]] bool has_ended(SendRecv& sendrecv) const {
+    return sendrecv.requests.have_ended() && (arrived(sendrecv) || !nccl_);
+  }
 
   /// For a swap that has ended, whether its device arrays got through.
-  [[nodiscard]] bool arrived(const Swap& swap) const { return swap.turn <= ended_; }
+  [[nodiscard]] bool arrived(const SendRecv& sendrecv) const { return sendrecv.position <= ended_; }
 
   /// Moves NCCL's queue on.
   void advance() {
     for (Partner& partner : partners_) {
-      if (nccl_ && partner.request.have_ended() && partner.farewell == broken) give_up();
+      if (nccl_ && partner.request.have_ended() && partner.final_status == broken) abort_nccl();
     }
     try {
       while (nccl_ && !queue_.empty()) {
-        if (!std::exchange(started_, true)) nccl_->start_swap(queue_[0].partner, queue_[0].out, queue_[0].in);
+        if (!std::exchange(started_, true)) nccl_->start_sendrecv(queue_[0].partner, queue_[0].out, queue_[0].in);
         if (!nccl_->is_idle()) return;
         started_ = false;
         queue_.pop_front();
@@ -78,18 +80,18 @@ class Link {
       }
     } catch (const std::exception& error) {
       failure_ = error.what();
-      give_up();
+      abort_nccl();
     }
   }
 
   /// Once all swaps have ended.
-  void take_leave() {
-    if (nccl_) say_farewell(done);
+  void announce_done() {
+    if (nccl_) send_final_status(done);
   }
 
   /// Waits for the partners to take theirs. Returns NCCL, unless it was aborted.
   std::unique_ptr<Nccl> close() {
-    farewells_.wait();
+    status_sends_.wait();
     for (Partner& partner : partners_) partner.request.wait();
     return std::move(nccl_);
   }
@@ -103,22 +105,22 @@ class Link {
 
   struct Partner {
     int rank = 0;
-    std::byte farewell = done;
+    std::byte final_status = done;
     Requests request;
   };
 
-  struct DeviceSwap {
+  struct NcclSendRecv {
     int partner;
     std::span<std::byte> out;
     std::span<std::byte> in;
   };
 
-  void say_farewell(const std::byte& word) {
-    for (const Partner& partner : partners_) comm_.send({&word, 1}, partner.rank, Tag::farewell, farewells_);
+  void send_final_status(const std::byte& word) {
+    for (const Partner& partner : partners_) comm_.send({&word, 1}, partner.rank, Tag::final_status, status_sends_);
   }
 
-  void give_up() {
-    say_farewell(broken);
+  void abort_nccl() {
+    send_final_status(broken);
     nccl_.reset();
   }
 
@@ -126,8 +128,8 @@ class Link {
   bool uses_nccl_;
   std::unique_ptr<Nccl> nccl_;
   std::vector<Partner> partners_;
-  Requests farewells_;
-  std::deque<DeviceSwap> queue_;
+  Requests status_sends_;
+  std::deque<NcclSendRecv> queue_;
   bool started_ = false;
   std::size_t ended_ = 0;
   std::size_t bytes_sent_ = 0;

@@ -1,4 +1,4 @@
-// What a rank could give away, and how a route's share of it is cut into parcels.
+// What a rank could give away, and how a migration's share of it is cut into chunks.
 #pragma once
 
 #include <algorithm>
@@ -12,25 +12,25 @@
 
 namespace batcheig::mpi {
 
-/// The parts of two ranks' buffer limits that one route between them may use.
-struct Allowance {
-  std::size_t giver = 0;
-  std::size_t taker = 0;
+/// The parts of two ranks' buffer limits that one migration between them may use.
+struct BufferQuota {
+  std::size_t sender = 0;
+  std::size_t receiver = 0;
 };
 
-inline Allowance allowance_of(const Route& route, const Plan& plan, std::span<const Load> loads) {
+inline BufferQuota quota_of(const Migration& migration, const BalancePlan& plan, std::span<const RankLoad> loads) {
   const auto share = [&](int rank) { return loads[rank].buffer_limit / plan.partners_of(rank).size(); };
-  return {share(route.from), share(route.to)};
+  return {share(migration.from), share(migration.to)};
 }
 
 /// The problems of a rank that could be solved elsewhere.
-struct Movables {
+struct MovableProblems {
   std::vector<core::Task> tasks;
   std::vector<Work> work;  ///< Of each task.
 };
 
 /// Shares the time that a batch takes beyond its latency among its problems. A factor keeps its problem where it is.
-inline Movables find_movables(std::vector<core::Task> tasks, core::ScalarType scalar, double seconds) {
+inline MovableProblems find_movables(std::vector<core::Task> tasks, core::ScalarType scalar, double seconds) {
   double total_weight = 0;
   for (const core::Task& task : tasks) total_weight += weight(task.n);
   std::erase_if(tasks, [](const core::Task& task) { return task.factor != nullptr; });
@@ -42,34 +42,34 @@ inline Movables find_movables(std::vector<core::Task> tasks, core::ScalarType sc
   return {std::move(tasks), std::move(work)};
 }
 
-/// A route's tasks, cut into parcels. Step s sends parcel s, and brings back the results of parcel s - depth.
-class Shipment {
+/// A migration's tasks, cut into chunks. Step s sends chunk s, and brings back the results of chunk s - depth.
+class ChunkSchedule {
  public:
-  /// The giver holds one parcel. So does the taker, and up to twice the bytes of each that it has unpacked.
-  Shipment(std::vector<core::Task> tasks, cuda::ScalarSize size, const Allowance& allowance)
+  /// The sender holds one chunk. So does the receiver, and up to twice the bytes of each that it has unpacked.
+  ChunkSchedule(std::vector<core::Task> tasks, cuda::ScalarSize size, const BufferQuota& quota)
       : tasks_(std::move(tasks)), size_(size) {
-    const std::size_t largest = cut(std::min(allowance.giver, allowance.taker / (1 + 2 * parcels_per_route)));
-    const std::size_t fitting = (std::max(allowance.taker, largest) - largest) / (2 * largest);
-    depth_ = std::min(std::max(fitting, least_depth), parcels());
+    const std::size_t largest = cut(std::min(quota.sender, quota.receiver / (1 + 2 * chunks_per_migration)));
+    const std::size_t fitting = (std::max(quota.receiver, largest) - largest) / (2 * largest);
+    depth_ = std::min(std::max(fitting, least_depth), chunks());
   }
 
   [[nodiscard]] std::span<const core::Task> tasks() const { return tasks_; }
   [[nodiscard]] cuda::ScalarSize scalar_size() const { return size_; }
-  [[nodiscard]] std::size_t parcels() const { return bounds_.size() - 1; }
+  [[nodiscard]] std::size_t chunks() const { return bounds_.size() - 1; }
 
-  /// How many parcels the taker has room for.
+  /// How many chunks the receiver has room for.
   [[nodiscard]] std::size_t depth() const { return depth_; }
-  [[nodiscard]] std::size_t steps() const { return parcels() + depth_; }
+  [[nodiscard]] std::size_t steps() const { return chunks() + depth_; }
 
   /// These two are empty in a step that has none.
-  [[nodiscard]] std::span<const core::Task> going(std::size_t step) const {
-    return step < parcels() ? tasks().subspan(bounds_[step], bounds_[step + 1] - bounds_[step]) : tasks().first(0);
+  [[nodiscard]] std::span<const core::Task> outgoing(std::size_t step) const {
+    return step < chunks() ? tasks().subspan(bounds_[step], bounds_[step + 1] - bounds_[step]) : tasks().first(0);
   }
   [[nodiscard]] std::span<const core::Task> returning(std::size_t step) const {
-    return step >= depth_ ? going(step - depth_) : tasks().first(0);
+    return step >= depth_ ? outgoing(step - depth_) : tasks().first(0);
   }
 
-  /// The most that any parcel needs.
+  /// The most that any chunk needs.
   struct Needs {
     ByMemory<std::size_t> inputs;
     ByMemory<std::size_t> unpacked_inputs;
@@ -81,21 +81,21 @@ class Shipment {
       most = {std::max(most.host, bytes.host), std::max(most.device, bytes.device)};
     };
     Needs needs;
-    for (std::size_t parcel = 0; parcel < parcels(); ++parcel) {
-      const Cargo inputs = inputs_of(going(parcel), size_);
+    for (std::size_t chunk = 0; chunk < chunks(); ++chunk) {
+      const Payload inputs = inputs_of(outgoing(chunk), size_);
       raise(needs.inputs, inputs.bytes);
       raise(needs.unpacked_inputs, inputs.unpacked_bytes);
-      raise(needs.outputs, outputs_of(going(parcel), size_).bytes);
+      raise(needs.outputs, outputs_of(outgoing(chunk), size_).bytes);
     }
     return needs;
   }
 
  private:
-  /// One parcel is solved while the other travels.
+  /// One chunk is solved while the other travels.
   static constexpr std::size_t least_depth = 2;
 
-  /// Smaller parcels would cost more in latency than their overlap saves.
-  static constexpr std::size_t least_parcel_bytes = 256 << 10;
+  /// Smaller chunks would cost more in latency than their overlap saves.
+  static constexpr std::size_t least_chunk_bytes = 256 << 10;
 
   /// A bound on what a task sends and gets back.
   [[nodiscard]] std::size_t footprint(const core::Task& task) const {
@@ -104,11 +104,11 @@ class Shipment {
     return static_cast<std::size_t>(bytes.host + bytes.device) + report_and_alignment;
   }
 
-  /// Returns the footprint of the largest parcel, which is never zero.
+  /// Returns the footprint of the largest chunk, which is never zero.
   std::size_t cut(std::size_t limit) {
     std::size_t total = 0;
     for (const core::Task& task : tasks_) total += footprint(task);
-    const std::size_t most = std::min(std::max(total / parcels_per_route, least_parcel_bytes), limit);
+    const std::size_t most = std::min(std::max(total / chunks_per_migration, least_chunk_bytes), limit);
 
     std::size_t filled = 0;
     std::size_t largest = 1;

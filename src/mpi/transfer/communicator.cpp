@@ -91,25 +91,25 @@ std::vector<double> Communicator::concatenate(std::span<const double> mine) cons
   return all;
 }
 
-Communicator::Fault Communicator::describe_current_exception(std::string& complaint) {
+Communicator::Fault Communicator::describe_current_exception(std::string& message) {
   try {
     throw;
   } catch (const std::bad_alloc&) {
     return Fault::out_of_memory;
   } catch (const std::exception& error) {
-    complaint = error.what();
+    message = error.what();
     if (dynamic_cast<const std::invalid_argument*>(&error) != nullptr) return Fault::misuse;
     return dynamic_cast<const BackendUnavailable*>(&error) != nullptr ? Fault::unavailable : Fault::other;
   }
 }
 
-void Communicator::raise(Fault fault, int rank, std::string complaint) const {
-  int length = static_cast<int>(complaint.size());
+void Communicator::raise(Fault fault, int rank, std::string message) const {
+  int length = static_cast<int>(message.size());
   require_success(MPI_Bcast(&length, 1, MPI_INT, rank, comm_));
-  complaint.resize(length);
-  require_success(MPI_Bcast(complaint.data(), length, MPI_CHAR, rank, comm_));
+  message.resize(length);
+  require_success(MPI_Bcast(message.data(), length, MPI_CHAR, rank, comm_));
 
-  const InvalidCall named(rank, complaint);
+  const InvalidCall named(rank, message);
   if (fault == Fault::misuse) throw InvalidCall(named);
   if (fault == Fault::unavailable) throw BackendUnavailable(named.what());
   if (fault == Fault::out_of_memory) throw std::bad_alloc();

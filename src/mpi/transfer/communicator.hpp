@@ -26,7 +26,7 @@ class Requests {
   std::vector<MPI_Request> requests_;
 };
 
-enum class Tag : int { manifest, ready, host_arrays, device_arrays, farewell };
+enum class Tag : int { header, ready, host_arrays, device_arrays, final_status };
 
 /// MPI counts in an int, so longer messages go in pieces.
 inline constexpr std::size_t longest_message = std::size_t{1} << 30U;
@@ -66,15 +66,15 @@ class Communicator {
       Fault fault = Fault::none;
       std::invoke_result_t<Answer> value{};
     } mine;
-    std::string complaint;
+    std::string message;
     try {
       mine.value = answer();
     } catch (...) {
-      mine.fault = describe_current_exception(complaint);
+      mine.fault = describe_current_exception(message);
     }
     std::vector<std::invoke_result_t<Answer>> values;
     for (const Reply& reply : allgather(mine)) {
-      if (reply.fault != Fault::none) raise(reply.fault, static_cast<int>(values.size()), complaint);
+      if (reply.fault != Fault::none) raise(reply.fault, static_cast<int>(values.size()), message);
       values.push_back(reply.value);
     }
     return values;
@@ -94,8 +94,8 @@ class Communicator {
 
   explicit Communicator(MPI_Comm owned);
 
-  static Fault describe_current_exception(std::string& complaint);
-  [[noreturn]] void raise(Fault fault, int rank, std::string complaint) const;
+  static Fault describe_current_exception(std::string& message);
+  [[noreturn]] void raise(Fault fault, int rank, std::string message) const;
 
   MPI_Comm comm_;
   int rank_ = 0;

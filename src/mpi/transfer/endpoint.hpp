@@ -14,7 +14,7 @@ struct Endpoint {
   explicit Endpoint(MPI_Comm callers) : comm(Communicator::duplicate(callers)) {}
 
   const Communicator comm;
-  Depot depot;
+  BufferPool buffer_pool;
   std::unique_ptr<Nccl> nccl;
   core::Location nccl_gpu = core::on_host;
   bool nccl_has_failed = false;  ///< The same on every rank.

@@ -1,4 +1,4 @@
-// Carrying out a plan: this rank's part in its routes, while its own problems are being solved.
+// Carrying out a plan: this rank's part in its migrations, while its own problems are being solved.
 #pragma once
 
 #include <cstddef>
@@ -15,20 +15,20 @@ namespace batcheig::mpi {
 struct Report::Traffic {
   Transport transport = Transport::mpi;
   int rank = 0;
-  std::vector<int> solvers{};  ///< For each problem, or none if all stayed at home.
+  std::vector<int> solved_by{};  ///< For each problem, or none if all stayed at home.
   std::size_t received = 0;
   std::size_t bytes_sent = 0;
 };
 
-struct Orders {
-  std::vector<Load> loads;
-  Plan plan;
-  Movables movables;
+struct Decision {
+  std::vector<RankLoad> loads;
+  BalancePlan plan;
+  MovableProblems movables;
   bool uses_nccl = false;
   bool needs_nccl = false;  ///< Its failure is an error, rather than a reason to solve at home.
 };
 
 /// Collective.
-Report exchange(Endpoint& endpoint, Solver& solver, const Batch& batch, const Orders& orders);
+Report exchange(Endpoint& endpoint, Solver& solver, const Batch& batch, const Decision& decision);
 
 }  // namespace batcheig::mpi

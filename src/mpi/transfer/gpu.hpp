@@ -14,14 +14,14 @@
 
 namespace batcheig::mpi {
 
-struct GpuCard {
+struct GpuInfo {
   std::uint64_t identity = 0;  ///< The same in every process, whatever its CUDA_VISIBLE_DEVICES. Never zero.
   std::size_t memory_bytes = 0;
   std::int32_t ordinal = 0;
 };
 
 /// An array of a problem, and where its entries lie in a buffer, without padding or the unnamed triangle.
-struct Piece {
+struct Segment {
   cuda::Lines<std::byte> lines;
   std::size_t offset = 0;
 };
@@ -38,30 +38,30 @@ class Gpu {
   virtual std::shared_ptr<std::byte> allocate_pinned(std::size_t bytes) = 0;
 
   /// Returns once the pieces are copied. They lie on this GPU, and the buffer there too or in pinned memory.
-  virtual void copy(std::span<const Piece> pieces, Copy direction, std::byte* buffer) = 0;
+  virtual void copy(std::span<const Segment> segments, Copy direction, std::byte* buffer) = 0;
 };
 
 /// One rank's end of a NCCL communicator. It does one thing at a time, and no call waits for another rank.
 /// Destroying it aborts what is under way.
 class Nccl {
  public:
-  using Invitation = std::array<char, 128>;
+  using UniqueId = std::array<char, 128>;
 
   virtual ~Nccl() = default;
 
   /// One rank makes it, and all join with it.
-  virtual Invitation invite() = 0;
-  virtual void start_joining(const Invitation& invitation, int rank, int ranks) = 0;
+  virtual UniqueId make_unique_id() = 0;
+  virtual void start_joining(const UniqueId& id, int rank, int ranks) = 0;
 
   /// Both spans are on this rank's GPU. The partner starts the same with their sizes swapped.
-  virtual void start_swap(int partner, std::span<const std::byte> out, std::span<std::byte> in) = 0;
+  virtual void start_sendrecv(int partner, std::span<const std::byte> out, std::span<std::byte> in) = 0;
 
   /// Whether what was started has ended. Throws if it has failed.
   virtual bool is_idle() = 0;
 };
 
 /// Those that the CUDA backend can use. Creates no CUDA context.
-std::vector<GpuCard> visible_gpus();
+std::vector<GpuInfo> visible_gpus();
 
 std::unique_ptr<Gpu> open_gpu(core::Location ordinal);
 

@@ -1,7 +1,7 @@
 // The problems that a rank keeps.
 //
-// A solver takes jobs in turn, so a taker that queued all its own at once would leave its guests, and with them the
-// network, waiting until it had finished. It feeds them in by slices instead, which fill the gaps between parcels.
+// A solver takes jobs in turn, so a receiver that queued all its own at once would leave its guests, and with them the
+// network, waiting until it had finished. It feeds them in by slices instead, which fill the gaps between chunks.
 #pragma once
 
 #include <algorithm>
@@ -16,14 +16,14 @@
 
 namespace batcheig::mpi {
 
-class OwnWork {
+class LocalWork {
  public:
   struct Slice {
     std::span<const std::size_t> problems;
     Job job;
   };
 
-  OwnWork(Solver& solver, const Batch& batch, std::vector<std::size_t> problems, std::size_t slices)
+  LocalWork(Solver& solver, const Batch& batch, std::vector<std::size_t> problems, std::size_t slices)
       : solver_(solver),
         batch_(batch),
         problems_(std::move(problems)),
@@ -33,7 +33,7 @@ class OwnWork {
   /// Returns whether it has started a slice.
   bool advance() {
     const auto is_running = [](Slice& slice) { return !slice.job.wait_for(std::chrono::seconds(0)); };
-    if (waiting_.empty() || std::ranges::count_if(slices_, is_running) >= own_slices_at_once) return false;
+    if (waiting_.empty() || std::ranges::count_if(slices_, is_running) >= local_slices_at_once) return false;
     start(std::min(slice_size_, waiting_.size()));
     return true;
   }

@@ -1,5 +1,5 @@
-// Problems as they travel. Both ends of a route have its list of tasks, and work out from that alone where each parcel
-// ends and where each array lies in it.
+// Problems as they travel. Both ends of a migration have its list of tasks, and work out from that alone where each
+// chunk ends and where each array lies in it.
 #pragma once
 
 #include <cstddef>
@@ -24,8 +24,8 @@ Amount& part_for(ByMemory<Amount>& parts, core::Location location) {
 }
 
 /// The arrays that go one way. Those that their owner has in device memory travel apart from the others.
-struct Cargo {
-  ByMemory<std::vector<Piece>> pieces;
+struct Payload {
+  ByMemory<std::vector<Segment>> segments;
   ByMemory<std::size_t> bytes;
   ByMemory<std::size_t> unpacked_bytes;  ///< With the unnamed triangles.
 
@@ -40,7 +40,7 @@ struct Cargo {
                                       lines.entry_bytes,
                                       lines.part,
                                       lines.location};
-    part_for(pieces, lines.location).push_back({.lines = copy, .offset = end});
+    part_for(segments, lines.location).push_back({.lines = copy, .offset = end});
     end += aligned(lines.packed_bytes());
     part_for(unpacked_bytes, lines.location) += aligned(lines.whole_bytes());
   }
@@ -51,25 +51,25 @@ inline bool repeats_b(std::span<const core::Task> tasks, std::size_t k) {
 }
 
 /// The named triangles. Neighbours that share a B send it once.
-inline Cargo inputs_of(std::span<const core::Task> tasks, cuda::ScalarSize size) {
-  Cargo cargo;
+inline Payload inputs_of(std::span<const core::Task> tasks, cuda::ScalarSize size) {
+  Payload payload;
   for (std::size_t k = 0; k < tasks.size(); ++k) {
     const core::Task& task = tasks[k];
-    cargo.add(cuda::input_lines(task.a, task.n, size));
-    if (!repeats_b(tasks, k)) cargo.add(cuda::input_lines(task.b, task.n, size));
+    payload.add(cuda::input_lines(task.a, task.n, size));
+    if (!repeats_b(tasks, k)) payload.add(cuda::input_lines(task.b, task.n, size));
   }
-  return cargo;
+  return payload;
 }
 
 /// The host's part starts with a ProblemReport for each task.
-inline Cargo outputs_of(std::span<const core::Task> tasks, cuda::ScalarSize size) {
-  Cargo cargo;
-  cargo.bytes.host = aligned(tasks.size() * sizeof(ProblemReport));
+inline Payload outputs_of(std::span<const core::Task> tasks, cuda::ScalarSize size) {
+  Payload payload;
+  payload.bytes.host = aligned(tasks.size() * sizeof(ProblemReport));
   for (const core::Task& task : tasks) {
-    cargo.add(cuda::value_lines(task, size));
-    cargo.add(cuda::vector_lines(task, size));
+    payload.add(cuda::value_lines(task, size));
+    payload.add(cuda::vector_lines(task, size));
   }
-  return cargo;
+  return payload;
 }
 
 /// What one task would send and get back.
@@ -87,25 +87,25 @@ inline ByMemory<double> bytes_of(const core::Task& task, cuda::ScalarSize size) 
 
 /// The same tasks with their inputs unpacked in `inputs`, and their outputs where outputs_of puts them in `outputs`.
 /// Their locations still say in which part each array travels.
-inline std::vector<core::Task> rehouse(std::span<const core::Task> tasks, cuda::ScalarSize size,
-                                       ByMemory<std::byte*> inputs, ByMemory<std::byte*> outputs) {
+inline std::vector<core::Task> point_into_buffers(std::span<const core::Task> tasks, cuda::ScalarSize size,
+                                                  ByMemory<std::byte*> inputs, ByMemory<std::byte*> outputs) {
   const auto take = [](ByMemory<std::byte*>& room, const auto& lines) {
     std::byte*& next = part_for(room, lines.location);
     return lines.data == nullptr ? nullptr : std::exchange(next, next + aligned(lines.whole_bytes()));
   };
   outputs.host += aligned(tasks.size() * sizeof(ProblemReport));
 
-  std::vector<core::Task> guests(tasks.begin(), tasks.end());
-  for (std::size_t k = 0; k < guests.size(); ++k) {
-    core::Task& task = guests[k];
+  std::vector<core::Task> local(tasks.begin(), tasks.end());
+  for (std::size_t k = 0; k < local.size(); ++k) {
+    core::Task& task = local[k];
     task.a.data = take(inputs, cuda::input_lines(task.a, task.n, size));
-    task.b.data = repeats_b(tasks, k) ? guests[k - 1].b.data : take(inputs, cuda::input_lines(task.b, task.n, size));
+    task.b.data = repeats_b(tasks, k) ? local[k - 1].b.data : take(inputs, cuda::input_lines(task.b, task.n, size));
     task.a.ld = task.b.ld = task.n;
     task.values = take(outputs, cuda::value_lines(task, size));
     task.vectors.data = take(outputs, cuda::vector_lines(task, size));
     task.vectors.ld = task.vectors.transposed ? task.count : task.n;
   }
-  return guests;
+  return local;
 }
 
 }  // namespace batcheig::mpi

@@ -1,7 +1,8 @@
-// What the two ends of a route have in common.
+// What the two ends of a migration have in common.
 //
-// The giver sends a manifest, and then the route advances in the steps of its Shipment. For each, the taker says that
-// it is ready, and then both start one Swap. So NCCL is only ever asked for what the partner is about to ask for too.
+// The sender sends a header, and then the migration advances in the steps of its ChunkSchedule. For each, the receiver
+// says that it is ready, and then both start one SendRecv. So NCCL is only ever asked for what the partner is about to
+// ask for too.
 #pragma once
 
 #include <cstddef>
@@ -17,15 +18,16 @@
 
 namespace batcheig::mpi {
 
-/// It is followed by the tasks themselves, whose pointers tell the taker only which arrays exist and which are shared.
-struct Manifest {
+/// It is followed by the tasks themselves, whose pointers tell the receiver only which arrays exist and which are
+/// shared.
+struct MigrationHeader {
   Request request;
   core::ScalarType scalar = core::ScalarType::float64;
   std::size_t tasks = 0;
-  Allowance allowance;
+  BufferQuota quota;
 };
 
-/// What a taker says before each step. One without memory for the route declines before the first.
+/// What a receiver says before each step. One without memory for the migration declines before the first.
 inline constexpr std::byte ready{1};
 inline constexpr std::byte declined{0};
 
@@ -33,9 +35,9 @@ inline constexpr std::byte declined{0};
 enum class Activity : std::uint8_t { finished, waiting, transferring, stepped };
 
 /// Shares out the depot's two buffers. One that has none only counts the bytes.
-class Shelves {
+class BumpAllocator {
  public:
-  explicit Shelves(ByMemory<std::byte*> buffers = {}) : buffers_(buffers) {}
+  explicit BumpAllocator(ByMemory<std::byte*> buffers = {}) : buffers_(buffers) {}
 
   ByMemory<std::byte*> take(const ByMemory<std::size_t>& bytes) {
     const auto next = [](std::byte* buffer, std::size_t& used, std::size_t more) {
@@ -52,13 +54,13 @@ class Shelves {
   ByMemory<std::size_t> used_;
 };
 
-inline Buffers filled_with(const Cargo& cargo, const ByMemory<std::byte*>& buffers) {
-  return {{buffers.host, cargo.bytes.host}, {buffers.device, cargo.bytes.device}};
+inline Buffers filled_with(const Payload& payload, const ByMemory<std::byte*>& buffers) {
+  return {{buffers.host, payload.bytes.host}, {buffers.device, payload.bytes.device}};
 }
 
-inline void copy(Depot& depot, const Cargo& cargo, Copy direction, const ByMemory<std::byte*>& buffers) {
-  depot.copy(cargo.pieces.host, direction, buffers.host);
-  depot.copy(cargo.pieces.device, direction, buffers.device);
+inline void copy(BufferPool& buffer_pool, const Payload& payload, Copy direction, const ByMemory<std::byte*>& buffers) {
+  buffer_pool.copy(payload.segments.host, direction, buffers.host);
+  buffer_pool.copy(payload.segments.device, direction, buffers.device);
 }
 
 }  // namespace batcheig::mpi

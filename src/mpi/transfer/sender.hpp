@@ -1,4 +1,4 @@
-// The end of a route that owns its problems.
+// The end of a migration that owns its problems.
 #pragma once
 
 #include <cstring>
@@ -11,7 +11,7 @@
 
 namespace batcheig::mpi {
 
-class Giver {
+class Sender {
  public:
   /// A problem that another rank has dealt with.
   struct Outcome {
@@ -19,80 +19,81 @@ class Giver {
     ProblemReport report;
   };
 
-  Giver(int taker, const Manifest& manifest, std::vector<core::Task> tasks)
-      : taker_(taker),
-        manifest_(manifest),
-        shipment_(std::move(tasks), cuda::size_of(manifest.scalar), manifest.allowance),
-        needs_(shipment_.needs()) {}
+  Sender(int receiver, const MigrationHeader& header, std::vector<core::Task> tasks)
+      : receiver_(receiver),
+        header_(header),
+        schedule_(std::move(tasks), cuda::size_of(header.scalar), header.quota),
+        needs_(schedule_.needs()) {}
 
-  [[nodiscard]] int taker() const { return taker_; }
+  [[nodiscard]] int receiver() const { return receiver_; }
 
   /// The problems that are missing here are still the owner's to solve.
   [[nodiscard]] const std::vector<Outcome>& outcomes() const { return outcomes_; }
 
-  void take_buffers(Shelves& shelves) {
-    inputs_ = shelves.take(needs_.inputs);
-    outputs_ = shelves.take(needs_.outputs);
+  void take_buffers(BumpAllocator& allocator) {
+    inputs_ = allocator.take(needs_.inputs);
+    outputs_ = allocator.take(needs_.outputs);
   }
 
-  /// A giver without buffers sends an empty manifest.
-  void open(Link& link, bool has_buffers, Requests& sending) {
-    manifest_.tasks = has_buffers ? shipment_.tasks().size() : 0;
-    steps_ = has_buffers ? shipment_.steps() : 0;
-    link.comm().send(std::as_bytes(std::span(&manifest_, 1)), taker_, Tag::manifest, sending);
-    link.comm().send(std::as_bytes(shipment_.tasks().first(manifest_.tasks)), taker_, Tag::manifest, sending);
+  /// A sender without buffers sends an empty header.
+  void open(Channel& channel, bool has_buffers, Requests& sending) {
+    header_.tasks = has_buffers ? schedule_.tasks().size() : 0;
+    steps_ = has_buffers ? schedule_.steps() : 0;
+    channel.comm().send(std::as_bytes(std::span(&header_, 1)), receiver_, Tag::header, sending);
+    channel.comm().send(std::as_bytes(schedule_.tasks().first(header_.tasks)), receiver_, Tag::header, sending);
   }
 
-  Activity advance(Link& link, Depot& depot) {
+  Activity advance(Channel& channel, BufferPool& buffer_pool) {
     if (step_ == steps_) return Activity::finished;
     if (phase_ == Phase::packing) {
-      pack(link, depot);
-    } else if (phase_ == Phase::listening) {
-      if (!listening_.have_ended()) return Activity::waiting;
-      start_swap(link);
+      pack(channel, buffer_pool);
+    } else if (phase_ == Phase::awaiting_ready) {
+      if (!ready_request_.have_ended()) return Activity::waiting;
+      start_sendrecv(channel);
     } else {
-      if (!link.has_ended(swap_)) return Activity::transferring;
-      unpack(link, depot);
+      if (!channel.has_ended(sendrecv_)) return Activity::transferring;
+      unpack(channel, buffer_pool);
     }
     return Activity::stepped;
   }
 
  private:
-  enum class Phase : std::uint8_t { packing, listening, swapping };
+  enum class Phase : std::uint8_t { packing, awaiting_ready, transferring };
 
-  void pack(Link& link, Depot& depot) {
-    link.comm().receive({&word_, 1}, taker_, Tag::ready, listening_);
-    going_ = inputs_of(shipment_.going(step_), shipment_.scalar_size());
-    returning_ = outputs_of(shipment_.returning(step_), shipment_.scalar_size());
-    try_to_copy(depot, going_, Copy::into_buffer, inputs_);
-    phase_ = Phase::listening;
+  void pack(Channel& channel, BufferPool& buffer_pool) {
+    channel.comm().receive({&reply_, 1}, receiver_, Tag::ready, ready_request_);
+    outgoing_ = inputs_of(schedule_.outgoing(step_), schedule_.scalar_size());
+    returning_ = outputs_of(schedule_.returning(step_), schedule_.scalar_size());
+    try_to_copy(buffer_pool, outgoing_, Copy::into_buffer, inputs_);
+    phase_ = Phase::awaiting_ready;
   }
 
-  void start_swap(Link& link) {
-    if (word_ == declined) {
+  void start_sendrecv(Channel& channel) {
+    if (reply_ == declined) {
       step_ = steps_;
       return;
     }
-    link.start(swap_, taker_, filled_with(going_, inputs_), filled_with(returning_, outputs_));
-    phase_ = Phase::swapping;
+    channel.start(sendrecv_, receiver_, filled_with(outgoing_, inputs_), filled_with(returning_, outputs_));
+    phase_ = Phase::transferring;
   }
 
-  void unpack(const Link& link, Depot& depot) {
-    sound_ = sound_ && link.arrived(swap_);
-    try_to_copy(depot, returning_, Copy::out_of_buffer, outputs_);
-    if (sound_) record_outcomes(shipment_.returning(step_));
+  void unpack(const Channel& channel, BufferPool& buffer_pool) {
+    intact_ = intact_ && channel.arrived(sendrecv_);
+    try_to_copy(buffer_pool, returning_, Copy::out_of_buffer, outputs_);
+    if (intact_) record_outcomes(schedule_.returning(step_));
     ++step_;
     phase_ = Phase::packing;
   }
 
-  /// After a failure the steps go on, so that the taker ends too, but nothing that comes back is used.
-  void try_to_copy(Depot& depot, const Cargo& cargo, Copy direction, const ByMemory<std::byte*>& buffers) try {
-    if (sound_) copy(depot, cargo, direction, buffers);
+  /// After a failure the steps go on, so that the receiver ends too, but nothing that comes back is used.
+  void try_to_copy(BufferPool& buffer_pool, const Payload& payload, Copy direction,
+                   const ByMemory<std::byte*>& buffers) try {
+    if (intact_) copy(buffer_pool, payload, direction, buffers);
   } catch (const std::exception&) {
-    sound_ = false;
+    intact_ = false;
   }
 
-  /// The taker's own troubles are not the problem's.
+  /// The receiver's own troubles are not the problem's.
   void record_outcomes(std::span<const core::Task> tasks) {
     for (std::size_t k = 0; k < tasks.size(); ++k) {
       ProblemReport report;
@@ -102,22 +103,22 @@ class Giver {
     }
   }
 
-  int taker_;
-  Manifest manifest_;
-  Shipment shipment_;
-  Shipment::Needs needs_;
+  int receiver_;
+  MigrationHeader header_;
+  ChunkSchedule schedule_;
+  ChunkSchedule::Needs needs_;
   ByMemory<std::byte*> inputs_;
   ByMemory<std::byte*> outputs_;
 
   std::size_t step_ = 0;
   std::size_t steps_ = 0;
   Phase phase_ = Phase::packing;
-  std::byte word_ = declined;
-  Requests listening_;
-  Cargo going_;
-  Cargo returning_;
-  Swap swap_;
-  bool sound_ = true;
+  std::byte reply_ = declined;
+  Requests ready_request_;
+  Payload outgoing_;
+  Payload returning_;
+  SendRecv sendrecv_;
+  bool intact_ = true;
   std::vector<Outcome> outcomes_;
 };
 

@@ -5,7 +5,7 @@
 
 namespace batcheig::mpi {
 
-std::vector<GpuCard> visible_gpus() { return {}; }
+std::vector<GpuInfo> visible_gpus() { return {}; }
 
 std::unique_ptr<Gpu> open_gpu(core::Location /*ordinal*/) { throw std::logic_error("this build has no CUDA"); }
 

@@ -13,11 +13,11 @@ namespace {
 
 namespace runtime = cuda::runtime;
 
-PackedArray in_words(const Piece& piece, std::byte* buffer) {
-  const cuda::Lines<std::byte>& lines = piece.lines;
+PackedArray in_words(const Segment& segment, std::byte* buffer) {
+  const cuda::Lines<std::byte>& lines = segment.lines;
   const auto words = [](std::size_t bytes) { return static_cast<std::int32_t>(bytes / sizeof(Word)); };
   return {.data = reinterpret_cast<Word*>(lines.data),
-          .packed = reinterpret_cast<Word*>(buffer + piece.offset),
+          .packed = reinterpret_cast<Word*>(buffer + segment.offset),
           .pitch = static_cast<std::int64_t>(lines.pitch() / sizeof(Word)),
           .lines = static_cast<std::int32_t>(lines.count),
           .length = words(lines.part_end(0)),
@@ -50,20 +50,20 @@ class CudaGpu final : public Gpu {
     return allocate_with(runtime::allocate_pinned, bytes);
   }
 
-  void copy(std::span<const Piece> pieces, Copy direction, std::byte* buffer) override {
+  void copy(std::span<const Segment> segments, Copy direction, std::byte* buffer) override {
     const runtime::DeviceGuard guard(ordinal_);
     auto* const table = reinterpret_cast<PackedArray*>(table_.get());
-    while (!pieces.empty()) {
+    while (!segments.empty()) {
       int count = 0;
       int most_lines = 0;
-      for (const Piece& piece : pieces.first(std::min(pieces.size(), table_size))) {
-        table[count] = in_words(piece, buffer);
+      for (const Segment& segment : segments.first(std::min(segments.size(), table_size))) {
+        table[count] = in_words(segment, buffer);
         most_lines = std::max(most_lines, table[count++].lines);
       }
       copy_arrays(table, count, most_lines, direction == Copy::into_buffer,
                   {.stream = stream_->handle(), .limits = {}});
       stream_->synchronize();
-      pieces = pieces.subspan(count);
+      segments = segments.subspan(count);
     }
   }
 
@@ -87,13 +87,13 @@ class CudaGpu final : public Gpu {
 
 }  // namespace
 
-std::vector<GpuCard> visible_gpus() {
-  std::vector<GpuCard> cards;
+std::vector<GpuInfo> visible_gpus() {
+  std::vector<GpuInfo> infos;
   for (const runtime::Gpu& gpu : runtime::usable_gpus()) {
-    cards.push_back(
+    infos.push_back(
         {.identity = identity_of_gpu(gpu.ordinal), .memory_bytes = gpu.memory_bytes, .ordinal = gpu.ordinal});
   }
-  return cards;
+  return infos;
 }
 
 std::unique_ptr<Gpu> open_gpu(core::Location ordinal) { return std::make_unique<CudaGpu>(ordinal); }

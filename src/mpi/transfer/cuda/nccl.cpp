@@ -59,21 +59,21 @@ class RealNccl final : public Nccl {
     cudaStreamDestroy(stream_);
   }
 
-  Invitation invite() override {
+  UniqueId make_unique_id() override {
     const DeviceGuard guard(ordinal_);
     ncclUniqueId id{};
     require(nccl_.make_id(&id));
-    return std::bit_cast<Invitation>(id);
+    return std::bit_cast<UniqueId>(id);
   }
 
-  void start_joining(const Invitation& invitation, int rank, int ranks) override {
+  void start_joining(const UniqueId& id, int rank, int ranks) override {
     const DeviceGuard guard(ordinal_);
     ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
     config.blocking = 0;
-    require(nccl_.join(&comm_, ranks, std::bit_cast<ncclUniqueId>(invitation), rank, &config));
+    require(nccl_.join(&comm_, ranks, std::bit_cast<ncclUniqueId>(id), rank, &config));
   }
 
-  void start_swap(int partner, std::span<const std::byte> out, std::span<std::byte> in) override {
+  void start_sendrecv(int partner, std::span<const std::byte> out, std::span<std::byte> in) override {
     const DeviceGuard guard(ordinal_);
     require(nccl_.start_group());
     const ncclResult_t sent =
