@@ -59,7 +59,7 @@ struct Rank {
   double gpu_free = 0;
   double link_free = 0;
   std::size_t slices = 1;
-  std::vector<double> slices_solved;  ///< When each of its own so far has been.
+  std::vector<double> slices_solved;  ///< When each slice submitted so far ends.
 
   /// When a job that arrives then will have ended. Its latency overlaps the jobs before it.
   double solve(std::span<const core::Task> job, double arrival) {
@@ -67,7 +67,7 @@ struct Rank {
     return gpu_free = std::max(arrival + cost.latency, gpu_free) + cost.own * slowness;
   }
 
-  /// Those that it would have queued by this time.
+  /// Submits the slices that the rank would have queued by this time.
   void start_local_slices(double until) {
     for (std::size_t next = slices_solved.size(); next < slices; ++next) {
       const double start =
@@ -120,7 +120,7 @@ struct PlanningCost {
 struct MigrationInProgress {
   const mpi::Migration* migration;
   mpi::ChunkSchedule schedule;
-  std::vector<double> solved{};  ///< When each chunk so far has been.
+  std::vector<double> solved{};  ///< When each chunk sent so far is solved.
 };
 
 class Cluster {
@@ -207,7 +207,7 @@ class Cluster {
     const mpi::ChunkSchedule& schedule = progress.schedule;
     const std::span<const core::Task> outgoing = schedule.outgoing(progress.solved.size());
     const std::span<const core::Task> returning = schedule.returning(progress.solved.size());
-    // The tasks seem to share their B, so it is counted for each one apart.
+    // All tasks have the same dummy B. Counting them one by one keeps it from being taken as shared.
     double bytes = static_cast<double>(mpi::outputs_of(returning, schedule.scalar_size()).bytes.device);
     for (const core::Task& task : outgoing)
       bytes += static_cast<double>(mpi::inputs_of({&task, 1}, schedule.scalar_size()).bytes.device);

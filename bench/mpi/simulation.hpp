@@ -1,8 +1,8 @@
-// The real planner on a cluster that exists only as a model.
+// The real planner on a simulated cluster.
 //
-// A GPU takes what the library's cost model says of an H100, give or take 3% that the planner is not told of. It solves
-// its jobs in turn. A rank makes one swap at a time, in the steps of the real ChunkSchedule, at the planner's
-// bandwidths.
+// A GPU takes the time that the library's cost model gives for an H100, with an error of up to 3% that the planner does
+// not know. It runs its jobs in order. A rank makes one transfer at a time, in the steps of the real ChunkSchedule, at
+// the planner's bandwidths.
 #pragma once
 
 #include <cstddef>
@@ -17,8 +17,8 @@ enum class Owners : std::uint8_t {
   root,
 };
 
-/// Complex double-precision problems in device memory, each solved for a quarter of its pairs. Their orders swell and
-/// shrink along the list of k-points, so that whole nodes have more work than others, and scatter besides.
+/// Complex double-precision problems in device memory, each solved for a quarter of its pairs. Their orders are random,
+/// with a mean that rises and falls along the list of k-points, so that whole nodes have more work than others.
 struct Scenario {
   int nodes = 64;
   int gpus_per_node = 4;

@@ -14,7 +14,7 @@ class Collective : public testing::Test {
   Solver solver = mpi::make_solver(MPI_COMM_WORLD, {.backend = Backend::cpu, .threads = 1});
   const std::size_t ranks = rank_count();
 
-  /// The next call shows that no rank was left behind, and no message.
+  /// Then makes another call, which would hang or fail if a rank or a message had been left over.
   template <class Error = mpi::InvalidCall, class Call>
   void expect_refusal(const Call& call, int rank, const std::string& message) {
     std::string thrown = "nothing was thrown";

@@ -25,7 +25,7 @@ namespace {
 
 using test::emulated_cluster;
 
-/// An exception would pass for a failure of NCCL, which the front end survives.
+/// Aborts, since the front end would take an exception for a failure of NCCL and recover from it.
 void require(bool holds) {
   if (!holds) std::abort();
 }
@@ -44,7 +44,7 @@ class EmulatedNccl final : public Nccl {
     MPI_Wait(&receiving_, MPI_STATUS_IGNORE);
   }
 
-  /// It holds a tag of its own, which no message of an aborted communicator has.
+  /// The id is a new MPI tag, so that no message of an aborted communicator is received later.
   UniqueId make_unique_id() override {
     static char ids = 0;
     return {++ids};
@@ -61,7 +61,7 @@ class EmulatedNccl final : public Nccl {
     broken_ = ++emulated_cluster().sendrecvs == emulated_cluster().failing_sendrecv;
     if (broken_) return;
 
-    // A send cannot be cancelled, so its bytes stay.
+    // A send cannot be cancelled, so its buffer is never freed.
     static std::list<std::vector<std::byte>> sent;
     MPI_Request sending = MPI_REQUEST_NULL;
     MPI_Isend(sent.emplace_back(out.begin(), out.end()).data(), static_cast<int>(out.size()), MPI_BYTE, partner, tag_,

@@ -107,7 +107,7 @@ class RankBatch {
   std::vector<StoredCase> stored_;
 };
 
-/// By what its own devices say.
+/// How many problems this rank's devices have solved.
 inline std::size_t solved_here(const mpi::Report& report) {
   std::size_t problems = 0;
   for (std::size_t device = 0; device < report.device_count(); ++device) problems += report.load(device).problems;

@@ -42,7 +42,7 @@ Batch borrow(const batcheig_batch& batch) {
   return std::visit([&](const auto& problems) { return Batch{std::span(problems), batch.request}; }, batch.problems);
 }
 
-/// Before MPI_Init, converting a handle is an error that MPI would abort on. Context::of refuses that politely.
+/// MPI would abort on converting a handle before MPI_Init. The null handle makes Context::of throw instead.
 MPI_Comm from_fortran(MPI_Fint comm) {
   int started = 0;
   int ended = 0;

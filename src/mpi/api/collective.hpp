@@ -1,5 +1,5 @@
-// The collective calls, beneath their C++ and C forms. Each takes its arguments from a function, so that whatever is
-// wrong with them is thrown on every rank.
+// The collective calls that the C++ and C interfaces share. Each gets its arguments from a callback, so that an
+// exception from reading them on one rank is thrown on every rank.
 #pragma once
 
 #include <functional>
@@ -15,7 +15,7 @@ struct Arguments {
   Options options;
 };
 
-/// A null solver is the communicator's own.
+/// If `solver` is null, it uses the communicator's default solver.
 Report solve(Solver* solver, MPI_Comm comm, const std::function<Arguments()>& arguments);
 
 struct Solved {

@@ -18,8 +18,8 @@
 namespace batcheig::mpi {
 namespace {
 
-/// Every context hangs on its communicator as an attribute. MPI_Finalize deletes only those of MPI_COMM_SELF, so one
-/// more there ends the contexts that are left, while MPI and CUDA still work.
+/// Each context is an attribute of its communicator, and is destroyed when that is freed. MPI_Finalize deletes only the
+/// attributes of MPI_COMM_SELF, so an extra one there destroys the remaining contexts while MPI and CUDA still work.
 class Registry {
  public:
   static Registry& of_process() {
@@ -51,7 +51,7 @@ class Registry {
     require_success(MPI_Comm_set_attr(MPI_COMM_SELF, last_key, nullptr));
   }
 
-  /// Null stands for all, in the order in which all their ranks made them. One that has ended already is not found.
+  /// Destroys a context, unless it is gone already. Null destroys all in order of creation, on which the ranks agree.
   int end(const void* context) {
     std::list<Context> ending;
     std::unique_lock lock(mutex_);
@@ -69,7 +69,7 @@ class Registry {
   std::list<Context> contexts_;
 };
 
-/// No other rank can be told of these.
+/// These errors are thrown on this rank only, since there is no communicator to share them over.
 void require_usable(MPI_Comm comm) {
   int started = 0;
   int ended = 0;
@@ -170,7 +170,7 @@ void Context::join_nccl(const std::vector<core::Location>& gpus) {
   };
   const Nccl::UniqueId id = on_every_rank(open).front();
 
-  // The ranks keep asking each other, since NCCL would wait for ever for one that has failed.
+  // NCCL would wait for ever for a rank that has failed, so the ranks poll each other through MPI.
   bool started = false;
   const auto has_joined = [&] {
     if (!std::exchange(started, true)) joining->start_joining(id, comm.rank(), comm.size());

@@ -15,11 +15,11 @@ namespace batcheig::mpi {
 
 enum class CallKind : std::uint8_t { solve_batch, place, make_solver, allgather_values };
 
-/// What each rank says first in any collective call, so that ranks that have made different calls find out.
+/// What each rank sends first in any collective call, so that mismatched calls are detected.
 struct CallHeader {
   CallKind kind = CallKind::solve_batch;
   bool lacks_placement = false;
-  bool has_nccl = false;  ///< Joined, on the GPU of this call's solver.
+  bool has_nccl = false;  ///< NCCL is running, on the GPU of this call's solver.
   Transport transport = Transport::automatic;
   Balance balance = Balance::automatic;
   Sample sample{};
@@ -33,21 +33,21 @@ class Context : public Endpoint {
 
   explicit Context(MPI_Comm callers);
 
-  /// Collective. Throws on every rank if `greeting` throws on one, or if they disagree.
+  /// Collective. Gathers every rank's header. Throws on every rank if `header` throws on one, or if they disagree.
   std::vector<CallHeader> start_call(const std::function<CallHeader()>& header) const;
 
   /// Collective.
   const Placement& place();
   [[nodiscard]] bool is_placed() const { return placement_.has_value(); }
 
-  /// These two need a placement.
+  /// Call place() before either of these.
   [[nodiscard]] Solver make_solver(batcheig::Options options) const;
   Solver& own_solver();
 
   /// Collective. Throws BackendUnavailable on every rank unless each has NCCL and one GPU.
   void join_nccl(const std::vector<core::Location>& gpus);
 
-  int node = 0;  ///< The lowest rank on it.
+  int node = 0;  ///< The lowest rank on this node.
 
  private:
   const Communicator node_comm_;
@@ -55,7 +55,7 @@ class Context : public Endpoint {
   std::optional<Solver> solver_;
 };
 
-/// Asks CUDA once only.
+/// The visible GPUs. CUDA is asked only the first time.
 const std::vector<GpuInfo>& gpu_infos();
 
 }  // namespace batcheig::mpi

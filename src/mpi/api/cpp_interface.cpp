@@ -23,7 +23,7 @@ Struct read(detail::Versioned given, std::size_t index = 0) {
   return api::read_versioned<Struct>(static_cast<const std::byte*>(given.data) + index * given.size, given.size);
 }
 
-/// The caller's own array, or else `copies` of problems that had fewer fields.
+/// Returns the caller's array. If the caller was compiled with a shorter Problem, it fills and returns `copies`.
 template <class T>
 Batch::Problems<T> read_problems(detail::Versioned given, std::size_t count, std::vector<Problem<T>>& copies) {
   core::check_batch(given.data, count);

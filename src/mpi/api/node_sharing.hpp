@@ -23,13 +23,13 @@ struct Placement::Contents {
   std::size_t workspace_limit = 0;
 };
 
-/// What the launcher has left to one rank.
+/// The GPUs and cores that the launcher lets one rank use.
 struct RankResources {
   static constexpr std::size_t most_gpus = 64;
 
   std::array<GpuInfo, most_gpus> infos{};
   std::size_t gpu_count = 0;
-  cpu_set_t mask{};  ///< Of its first thread, which OMP_PROC_BIND may have tied to one of its cores.
+  cpu_set_t mask{};  ///< The affinity of its first thread, which OMP_PROC_BIND may have pinned to one core.
   int cores = 1;
   int most_threads = std::numeric_limits<int>::max();  ///< By OpenMP's settings.
 
@@ -39,8 +39,8 @@ struct RankResources {
 /// For the identity of each GPU, the ranks that use it.
 using GpuUsers = std::map<std::uint64_t, std::vector<std::size_t>>;
 
-/// Ranks that see the same GPUs take them in turn, so the first of rank r is the r mod count that most programs expect.
-/// Those with little choice go first.
+/// Ranks that see the same GPUs take them round-robin, so rank r gets GPU r mod count first, as most programs expect.
+/// Ranks that see the fewest GPUs choose first.
 inline GpuUsers share_out_gpus(std::span<const RankResources> ranks) {
   std::vector<std::size_t> turns;
   for (std::size_t rank = 0; rank < ranks.size(); ++rank) {

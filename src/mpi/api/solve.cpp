@@ -39,7 +39,7 @@ Options with_defaults(Options options) {
   return options;
 }
 
-/// What a rank says once the loads are known to be uneven.
+/// What each rank sends once the loads are known to be uneven.
 struct RankInfo {
   RankLoad load;
   std::size_t gpus = 0;
@@ -122,7 +122,7 @@ class CollectiveSolve {
     return {.load = load, .gpus = gpus.size()};
   }
 
-  /// NCCL takes seconds to start, so it is left alone until a plan sends device arrays.
+  /// NCCL takes seconds to start, so it is started only when a plan sends device arrays.
   void choose_transport_and_plan() {
     if (options_.transport == Transport::automatic && !context_.nccl_has_failed && each_has_own_gpu(ranks_)) {
       plan(nccl_network);

@@ -11,7 +11,7 @@
 namespace batcheig::mpi {
 namespace {
 
-/// Tasks that stand for the eigenvalues that were found, and for nothing else.
+/// Tasks that describe only the eigenvalues that were found.
 std::vector<core::Task> found_values(const Solved& solved, core::Location some_gpu) {
   Batch batch = solved.batch;
   batch.request = {.eigenvalues_only = true};

@@ -1,4 +1,4 @@
-// From a sender's part of the plan, which is in seconds, to whole problems.
+// The plan says how many seconds of work a sender migrates. This file picks the problems that make up those seconds.
 #include <algorithm>
 #include <functional>
 #include <numeric>
@@ -14,7 +14,7 @@ struct Destination {
   const Migration* migration = nullptr;
   double room = 0;  ///< In the sender's seconds. Negative once it is overfilled.
   double planned_finish = 0;
-  int senders = 0;  ///< Of its receiver. Each may overfill its own migration.
+  int senders = 0;  ///< How many senders its receiver has. Each may overfill its migration.
 
   [[nodiscard]] double finish_with(const Work& problem) const {
     const double overflow = (problem.seconds - room) * migration->slowdown;
@@ -61,7 +61,7 @@ class Assigner {
     std::ranges::push_heap(destinations_, {}, &Destination::room);
   }
 
-  /// False if no larger problem could help either.
+  /// Returns false if moving this problem, or any larger one, would not end the call sooner.
   bool send_if_it_helps(std::size_t k) {
     const auto finish_with_it = [&](const Destination& destination) { return destination.finish_with(problems_[k]); };
     Destination& soonest = *std::ranges::min_element(destinations_, {}, finish_with_it);

@@ -9,7 +9,7 @@
 namespace batcheig::mpi {
 namespace {
 
-/// The part of the time for which a link can be kept busy.
+/// The fraction of the time for which a network link can be kept busy.
 constexpr double link_use = 0.8;
 
 /// Halvings of the interval in which the best finishing time lies.
@@ -17,7 +17,7 @@ constexpr int bisections = 16;
 
 bool is_gain(double sooner, double later, double cost) { return later - sooner > std::max(least_gain * later, cost); }
 
-/// Ranks that share a GPU wait for each other, so only the busiest of them gives or takes, for them all.
+/// Ranks that share a GPU count as one. The busiest takes on their whole load, and the others neither send nor receive.
 void merge_sharers(std::vector<RankLoad>& loads) {
   std::map<std::pair<int, std::uint64_t>, std::vector<RankLoad*>> sharers;
   for (RankLoad& load : loads) {
@@ -39,7 +39,7 @@ Path path_between(const RankLoad& sender, const RankLoad& receiver, const Networ
   return path;
 }
 
-/// What each second of a sender's work takes on a migration.
+/// The time that each step of a migration takes, for one second of the sender's work.
 struct Rates {
   Rates(const RankLoad& sender, const RankLoad& receiver, const Path& path)
       : transfer(path.seconds(sender.movable) / sender.movable.seconds),
@@ -48,17 +48,17 @@ struct Rates {
     refilling = 2 * bytes / static_cast<double>(receiver.buffer_limit) * receiver.speed.latency;
   }
 
-  /// The slowest hides the others, but for one chunk.
+  /// The steps overlap, so the slowest sets the pace. Only one chunk's worth of overlap is lost.
   [[nodiscard]] double flow() const {
     return std::max({transfer, solving, refilling}) + std::min(transfer, solving) / chunks_per_migration;
   }
 
   double transfer;
   double solving;
-  double refilling;  ///< Each time that the receiver's buffers turn over, it waits out a latency.
+  double refilling;  ///< The receiver pays its solver's latency each time that its buffers are refilled.
 };
 
-/// Tries to have every rank end by a deadline.
+/// Matches senders with receivers, so that every rank ends by a deadline if that is possible.
 class Matching {
  public:
   Matching(std::span<const RankLoad> loads, const Network& network, double deadline)
@@ -67,8 +67,8 @@ class Matching {
     for (const RankLoad& load : loads) plan_.finishes.push_back(load.seconds);
   }
 
-  /// The busiest of `ranks`, which come first, fill up the idlest. Each migration uses up one of its ends, so that no
-  /// later one can close a cycle.
+  /// `ranks` is sorted busiest first, and the busiest send to the idlest. Each migration either takes all of its
+  /// sender's excess or fills its receiver, so the migrations cannot form a cycle.
   void match_ranks(std::span<const int> ranks) {
     auto receiver = ranks.rbegin();
     for (const int sender : ranks) {
@@ -97,7 +97,7 @@ class Matching {
     return loads_[rank].speed.each > 0 && excess(rank) < 0 && solving_room(rank) > 0 && flowing_room(rank) > 0;
   }
 
-  /// False if it would not pay.
+  /// Returns false, and adds nothing, if the migration would not save time.
   bool open_migration(int from, int to) {
     const RankLoad& sender = loads_[from];
     if (sender.seconds - deadline_ > sender.movable.seconds || sender.speed.each <= 0) return false;
@@ -116,7 +116,7 @@ class Matching {
     plan_.finishes[to] = covers_excess ? std::min(receiver_finish, deadline_) : deadline_;
     plan_.finishes[from] = covers_excess ? deadline_ : plan_.finishes[from] - seconds;
 
-    // All of a sender's migrations share its one link.
+    // All of a sender's migrations share its network link.
     flowing_[from] += seconds * rates.transfer / link_use;
     feasible_ = feasible_ && flowing_[from] + loads_[to].speed.latency <= deadline_;
     return true;
@@ -126,7 +126,7 @@ class Matching {
   const Network& network_;
   double deadline_;
   std::vector<double> solved_;   ///< When each rank's solver would end if it never had to wait.
-  std::vector<double> flowing_;  ///< How long the work of its migrations takes to leave it, or to get through it.
+  std::vector<double> flowing_;  ///< How long each rank is busy with its migrations.
   bool feasible_ = true;
   BalancePlan plan_;
 };
@@ -157,7 +157,7 @@ std::vector<int> BalancePlan::partners_of(int rank) const {
 }
 
 std::size_t local_slice_count(const RankLoad& receiver) {
-  // A slice hides the latency of the next only if it lasts as long, and slices differ.
+  // A slice must last long enough to hide the latency of the next. The factor of two allows for uneven slices.
   constexpr double shortest = 1e-3;
   constexpr double most = 32;
   return static_cast<std::size_t>(
@@ -175,7 +175,7 @@ Work sum(std::span<const Work> problems) {
 }
 
 bool is_worth_planning(double earliest, double latest, std::size_t ranks, const Network& network) {
-  // Ranks that are equally fast meet half way.
+  // Two equally fast ranks save only half of their difference, so that must be twice the cost.
   return is_gain(earliest, latest, 2 * (network.latency + network.planning * static_cast<double>(ranks)));
 }
 

@@ -1,8 +1,8 @@
-// Who gives how much work to whom. There is no MPI here and no clock, so that a simulation can run it.
+// Load balancing: how much work migrates from which rank to which. It uses no MPI and no clock, so that a simulation
+// can run it.
 //
-// Every rank makes the same plan from one RankLoad for each rank, and then chooses which of its own problems fill its
-// migrations. So a rank's time and memory grow with the ranks and with its own problems, never with those of the
-// others.
+// Every rank computes the same plan from one RankLoad per rank. Each sender then picks the problems that it sends. So a
+// rank's time and memory grow with the number of ranks and of its own problems, never with the problems of the others.
 #pragma once
 
 #include <cstddef>
@@ -20,7 +20,7 @@ struct ByMemory {
   Amount device{};
 };
 
-/// The time that some problems take where they are, and the bytes that they would send and get back.
+/// Some problems: the time to solve them on their owner, and the bytes of their inputs and outputs.
 struct Work {
   double seconds = 0;
   ByMemory<double> bytes;
@@ -35,7 +35,7 @@ struct Speed {
 
 inline constexpr std::size_t default_buffer_limit = std::size_t{1} << 30U;
 
-/// What a rank tells the others.
+/// One rank's input to the plan.
 struct RankLoad {
   double seconds = 0;  ///< For all its own problems.
   Work movable{.bytes = {}, .problems = 0};
@@ -46,7 +46,7 @@ struct RankLoad {
   std::size_t buffer_limit = default_buffer_limit;
 };
 
-/// The way from one rank to another.
+/// The cost of transfers from one rank to another.
 struct Path {
   ByMemory<double> bandwidth;  ///< In bytes a second, with the packing.
   double handling = 1e-6;      ///< The seconds of bookkeeping for each problem.
@@ -64,7 +64,7 @@ struct Path {
 };
 
 struct Network {
-  double latency = 0;  ///< Of opening a migration and waking the solver at its end.
+  double latency = 0;  ///< The seconds to start a migration and wake the receiver's solver.
   Path within_node;
   Path between_nodes;
   double planning = 1e-6;  ///< The seconds that each rank adds to the making of a plan.
@@ -79,7 +79,7 @@ inline constexpr double unlimited = std::numeric_limits<double>::infinity();
 inline constexpr Path free_path{.bandwidth = {unlimited, unlimited}, .handling = 0};
 inline constexpr Network free_network{0, free_path, free_path, 0};
 
-/// The estimates are not good enough to chase less than this part of the time.
+/// A gain below this fraction of the time is within the error of the estimates, and is ignored.
 inline constexpr double least_gain = 0.03;
 
 /// A migration's work travels in this many chunks, or more, so that one can be solved while the next is on its way.
@@ -89,17 +89,18 @@ inline constexpr int chunks_per_migration = 4;
 inline constexpr int local_slices_at_once = 2;
 std::size_t local_slice_count(const RankLoad& receiver);
 
+/// Work that one rank sends to another.
 struct Migration {
   int from = 0;
   int to = 0;
-  double seconds = 0;   ///< Of work, as the sender would take over it.
-  double slowdown = 1;  ///< The time that each second of it takes to get through the receiver, with its transfer.
+  double seconds = 0;   ///< The work that moves, as the time that the sender would need for it.
+  double slowdown = 1;  ///< The seconds that the receiver needs for each of those, with the transfer.
   Path path;
 };
 
 struct BalancePlan {
-  /// No rank both gives and takes, and the migrations form no cycle, whatever their direction. NCCL would deadlock on
-  /// one.
+  /// No rank both sends and receives. The migrations form no cycle, even ignoring their direction, since NCCL would
+  /// deadlock on one.
   std::vector<Migration> migrations;
   std::vector<double> finishes;  ///< When each rank is expected to end.
 
@@ -111,13 +112,13 @@ Work sum(std::span<const Work> problems);
 /// Whether a plan could save more than it costs, if the first and the last of the ranks would end at these times.
 bool is_worth_planning(double earliest, double latest, std::size_t ranks, const Network& network);
 
-/// The least movement that brings the last rank's end as far forward as the network allows.
+/// The plan that ends the call soonest, and moves the least work to do so.
 BalancePlan make_plan(std::vector<RankLoad> loads, const Network& network);
 
 /// For each of a rank's movable problems, the rank that is to solve it.
 std::vector<int> assign_ranks(const BalancePlan& plan, int rank, std::span<const Work> problems);
 
-/// The work of a problem of order n, to compare with others on one device. Small ones use it less well.
+/// The relative cost of a problem of order n on one device. The n^2 term is for the lower efficiency of small ones.
 constexpr double weight(int n) { return static_cast<double>(n) * n * (n + 64); }
 
 }  // namespace batcheig::mpi

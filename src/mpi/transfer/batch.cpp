@@ -36,7 +36,7 @@ Problem<T> as_problem(const core::Task& task) {
           .vectors = {static_cast<T*>(task.vectors.data), task.n, task.vectors.ld, layout_of(task.vectors.transposed)}};
 }
 
-/// An estimate reads no array, so a few words stand in for all of them.
+/// An estimate reads no array, so dummy pointers are enough.
 template <class T>
 double seconds_for(Solver& solver, Index n, std::size_t count) {
   std::array<T, 2> words{};
@@ -108,7 +108,7 @@ Job submit_tasks(Solver& solver, std::span<const core::Task> tasks, core::Scalar
 }
 
 Speed speed_of(Solver& solver, const Sample& sample) try {
-  // Enough of them that a solver with a GPU would use it.
+  // Enough problems that a solver with a GPU would use it.
   constexpr std::size_t many = 256;
   return core::with_scalar_type(sample.scalar, [&]<class T>(T) {
     const double once = seconds_for<T>(solver, sample.n, many);
@@ -116,7 +116,7 @@ Speed speed_of(Solver& solver, const Sample& sample) try {
     return Speed{.latency = std::max(2 * once - twice, 0.0), .each = (twice - once) / many};
   });
 } catch (const InvalidProblem&) {
-  return {};  // They are too large for this rank.
+  return {};  // Problems of this order are too large for this rank.
 }
 
 std::vector<core::Location> gpus_of(const batcheig::Report& report) {

@@ -32,13 +32,13 @@ struct Batch {
   [[nodiscard]] core::ScalarType scalar() const;
   [[nodiscard]] std::size_t size() const;
 
-  /// Checks the problems, as the members below do not.
+  /// The seconds that `solver` expects to need. This is the only member that validates the problems.
   [[nodiscard]] double estimate(Solver& solver) const;
 
-  /// The order at which the work lies.
+  /// A typical problem: its order is the mean of the orders, weighted by their cost.
   [[nodiscard]] Sample sample() const;
 
-  /// Those that ask for something. If a GPU may hold their arrays, `some_gpu` is one, and they are located.
+  /// The tasks of the problems that select any pair. Unless `some_gpu` is on_host, it also finds where each array is.
   [[nodiscard]] std::vector<core::Task> tasks(core::Location some_gpu) const;
 
   batcheig::Report solve(Solver& solver) const;
@@ -50,7 +50,7 @@ Job submit_tasks(Solver& solver, std::span<const core::Task> tasks, core::Scalar
 
 Speed speed_of(Solver& solver, const Sample& sample);
 
-/// The CUDA ordinals, each once.
+/// The CUDA ordinals of the solver's GPUs, without duplicates.
 std::vector<core::Location> gpus_of(const batcheig::Report& report);
 std::vector<core::Location> gpus_of(Solver& solver);
 

@@ -1,4 +1,4 @@
-// The buffers of problems in transit, which calls reuse, and the copies into and out of them.
+// The buffers for problems in transit, which are reused from call to call, and the copies into and out of them.
 #pragma once
 
 #include <algorithm>
@@ -20,20 +20,21 @@ struct BufferLocation {
   enum class Kind : std::uint8_t { host, pinned, device };
 
   Kind kind = Kind::host;
-  core::Location gpu = core::on_host;  ///< That holds or has pinned it.
+  core::Location gpu = core::on_host;  ///< The GPU that holds the buffer, or that pinned it.
 
   bool operator==(const BufferLocation&) const = default;
 };
 
 class BufferPool {
  public:
-  /// Two buffers, which last until the next call of this. Throws std::bad_alloc, or whatever the GPU throws.
+  /// One buffer for host arrays and one for device arrays, valid until the next reserve(). Throws std::bad_alloc, or
+  /// whatever the GPU throws.
   ByMemory<std::byte*> reserve(const ByMemory<std::size_t>& bytes, BufferLocation for_device_arrays) {
     return {reserve(for_host_, bytes.host, {}),
             reserve(for_device_[for_device_arrays.kind], bytes.device, for_device_arrays)};
   }
 
-  /// Frees what a problem too large for the limit has left.
+  /// Frees the buffers if they exceed the limit, as they may after a very large problem.
   void trim(std::size_t limit) {
     std::size_t bytes = for_host_.bytes;
     for (const auto& [kind, buffer] : for_device_) bytes += buffer.bytes;
@@ -42,7 +43,7 @@ class BufferPool {
     for_device_.clear();
   }
 
-  /// Copies each piece with the host or with the GPU that holds it.
+  /// Copies each segment: with memcpy if it is on the host, and otherwise with a kernel on its GPU.
   void copy(std::vector<Segment> segments, Copy direction, std::byte* buffer) {
     const auto location_of = [](const Segment& segment) { return segment.lines.location; };
     std::ranges::stable_sort(segments, {}, location_of);

@@ -1,7 +1,8 @@
 // The transfers of one call between this rank and its partners.
 //
-// The MPI half of a swap always runs to its end, so no message is ever left behind. NCCL's half may fail. The rank that
-// sees this aborts its NCCL and tells its partners, who do the same, since they would otherwise wait for it for ever.
+// The MPI part of a transfer always completes, so no message is left unmatched. The NCCL part may fail. A rank that
+// sees it fail aborts its NCCL communicator and tells its partners to abort theirs, since they would otherwise wait for
+// ever.
 #pragma once
 
 #include <cstddef>
@@ -21,10 +22,10 @@ namespace batcheig::mpi {
 
 using Buffers = ByMemory<std::span<std::byte>>;
 
-/// A transfer both ways between two ranks.
+/// A send to a partner and a receive from it, which run together.
 struct SendRecv {
   Requests requests;
-  std::size_t position = 0;  ///< Its place in NCCL's queue, from one, or zero if NCCL has no part in it.
+  std::size_t position = 0;  ///< Its position in NCCL's queue, from one. Zero if it does not use NCCL.
 };
 
 class Channel {
@@ -42,7 +43,7 @@ class Channel {
   [[nodiscard]] bool uses_nccl() const { return uses_nccl_; }
   [[nodiscard]] std::size_t bytes_sent() const { return bytes_sent_; }
 
-  /// Two partners start their swaps in the same order.
+  /// Two partners must start their transfers in the same order.
   void start(SendRecv& sendrecv, int partner, const Buffers& out, const Buffers& in) {
     bytes_sent_ += out.host.size() + out.device.size();
     comm_.receive(in.host, partner, Tag::host_arrays, sendrecv.requests);
@@ -62,10 +63,10 @@ class Channel {
     return sendrecv.requests.have_ended() && (arrived(sendrecv) || !nccl_);
   }
 
-  /// For a swap that has ended, whether its device arrays got through.
+  /// For a transfer that has ended, whether its device arrays arrived.
   [[nodiscard]] bool arrived(const SendRecv& sendrecv) const { return sendrecv.position <= ended_; }
 
-  /// Moves NCCL's queue on.
+  /// Polls NCCL, and starts the next queued transfer when one ends.
   void advance() {
     for (Partner& partner : partners_) {
       if (nccl_ && partner.request.have_ended() && partner.final_status == broken) abort_nccl();
@@ -84,19 +85,19 @@ class Channel {
     }
   }
 
-  /// Once all swaps have ended.
+  /// Tells the partners that all of this rank's transfers have ended.
   void announce_done() {
     if (nccl_) send_final_status(done);
   }
 
-  /// Waits for the partners to take theirs. Returns NCCL, unless it was aborted.
+  /// Waits for every partner's final status. Returns the NCCL communicator, or null if it was aborted.
   std::unique_ptr<Nccl> close() {
     status_sends_.wait();
     for (Partner& partner : partners_) partner.request.wait();
     return std::move(nccl_);
   }
 
-  /// What NCCL said, if it has failed on this rank itself.
+  /// NCCL's error message, if it failed on this rank.
   [[nodiscard]] const std::string& failure() const { return failure_; }
 
  private:

@@ -1,4 +1,4 @@
-// What a rank could give away, and how a migration's share of it is cut into chunks.
+// Which problems a rank could send away, and how those of one migration are cut into chunks.
 #pragma once
 
 #include <algorithm>
@@ -29,7 +29,7 @@ struct MovableProblems {
   std::vector<Work> work;  ///< Of each task.
 };
 
-/// Shares the time that a batch takes beyond its latency among its problems. A factor keeps its problem where it is.
+/// Divides `seconds` among the tasks by their weight. Tasks that use a kept factor cannot move, and are left out.
 inline MovableProblems find_movables(std::vector<core::Task> tasks, core::ScalarType scalar, double seconds) {
   double total_weight = 0;
   for (const core::Task& task : tasks) total_weight += weight(task.n);
@@ -45,7 +45,8 @@ inline MovableProblems find_movables(std::vector<core::Task> tasks, core::Scalar
 /// A migration's tasks, cut into chunks. Step s sends chunk s, and brings back the results of chunk s - depth.
 class ChunkSchedule {
  public:
-  /// The sender holds one chunk. So does the receiver, and up to twice the bytes of each that it has unpacked.
+  /// The sender buffers one packed chunk. The receiver buffers one too, and depth() unpacked chunks of up to twice the
+  /// size.
   ChunkSchedule(std::vector<core::Task> tasks, cuda::ScalarSize size, const BufferQuota& quota)
       : tasks_(std::move(tasks)), size_(size) {
     const std::size_t largest = cut(std::min(quota.sender, quota.receiver / (1 + 2 * chunks_per_migration)));
@@ -61,7 +62,7 @@ class ChunkSchedule {
   [[nodiscard]] std::size_t depth() const { return depth_; }
   [[nodiscard]] std::size_t steps() const { return chunks() + depth_; }
 
-  /// These two are empty in a step that has none.
+  /// The tasks whose inputs go out in a step, and those whose results come back. Either may be empty.
   [[nodiscard]] std::span<const core::Task> outgoing(std::size_t step) const {
     return step < chunks() ? tasks().subspan(bounds_[step], bounds_[step + 1] - bounds_[step]) : tasks().first(0);
   }
@@ -69,7 +70,7 @@ class ChunkSchedule {
     return step >= depth_ ? outgoing(step - depth_) : tasks().first(0);
   }
 
-  /// The most that any chunk needs.
+  /// The largest buffers that any chunk needs.
   struct Needs {
     ByMemory<std::size_t> inputs;
     ByMemory<std::size_t> unpacked_inputs;

@@ -12,7 +12,8 @@
 
 namespace batcheig::mpi {
 
-/// Throws std::runtime_error. MPI returns an error only if the caller's error handler, which copies inherit, lets it.
+/// Throws std::runtime_error for an error code. MPI returns one only if the communicator's error handler does not
+/// abort.
 void require_success(int code);
 
 /// Messages that are under way.
@@ -44,7 +45,7 @@ class Communicator {
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
 
-  /// These start a message, of which both ends know the size. An empty one is no message.
+  /// These start a message, whose size both ends must know. Nothing is sent for an empty one.
   void send(std::span<const std::byte> bytes, int to, Tag tag, Requests& requests) const;
   void receive(std::span<std::byte> bytes, int from, Tag tag, Requests& requests) const;
 
@@ -59,7 +60,8 @@ class Communicator {
   /// The numbers of all ranks, one rank after the other.
   [[nodiscard]] std::vector<double> concatenate(std::span<const double> mine) const;
 
-  /// What `answer` returns on each rank. If it throws on any, this throws the same on all of them, and names that rank.
+  /// Calls `answer` on each rank and gathers the results. If it throws on any rank, all ranks throw that error, with
+  /// the rank in its message.
   template <class Answer>
   auto ask(const Answer& answer) const {
     struct Reply {

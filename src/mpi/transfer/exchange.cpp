@@ -18,8 +18,8 @@
 namespace batcheig::mpi {
 namespace {
 
-/// The rank may have one core only, which the solver needs. So a wait sleeps for a small part of the time that it has
-/// lasted. A transfer, though, moves only while both its ends keep calling MPI.
+/// Polling must not take the rank's only core from the solver, so each pause sleeps for a sixteenth of the wait so far.
+/// Pauses are shorter during a transfer, which progresses only while both ends call MPI.
 class Backoff {
  public:
   void pause(Activity activity) {
@@ -135,8 +135,7 @@ class Exchange {
     return false;
   }
 
-  /// Without NCCL, the sender's GPU writes them straight to pinned memory, and the receiver solves them from the
-  /// host's.
+  /// Without NCCL, the sender's GPU packs device arrays into pinned memory, and the receiver gets them in host memory.
   [[nodiscard]] BufferLocation location_of_device_arrays() const {
     if (channel_.uses_nccl()) return {BufferLocation::Kind::device, endpoint_.nccl_gpu};
     return packing_gpu_ != core::on_host ? BufferLocation{BufferLocation::Kind::pinned, packing_gpu_}
@@ -181,7 +180,7 @@ class Exchange {
     }
   }
 
-  /// One rank's failure ends the use of NCCL on all.
+  /// If NCCL has failed on any rank, all ranks stop using it.
   void release_nccl() try {
     endpoint_.nccl = channel_.close();
     endpoint_.comm.agree_on([&] {

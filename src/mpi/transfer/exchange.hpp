@@ -1,4 +1,4 @@
-// Carrying out a plan: this rank's part in its migrations, while its own problems are being solved.
+// Carries out a plan: this rank sends or receives problems while it solves its own.
 #pragma once
 
 #include <cstddef>
@@ -15,17 +15,18 @@ namespace batcheig::mpi {
 struct Report::Traffic {
   Transport transport = Transport::mpi;
   int rank = 0;
-  std::vector<int> solved_by{};  ///< For each problem, or none if all stayed at home.
+  std::vector<int> solved_by{};  ///< The rank that solved each problem. Empty if no rank migrated any.
   std::size_t received = 0;
   std::size_t bytes_sent = 0;
 };
 
+/// What the ranks have agreed on for one call, and the problems that this rank could send.
 struct Decision {
   std::vector<RankLoad> loads;
   BalancePlan plan;
   MovableProblems movables;
   bool uses_nccl = false;
-  bool needs_nccl = false;  ///< Its failure is an error, rather than a reason to solve at home.
+  bool needs_nccl = false;  ///< A failure of NCCL throws, instead of making the owners solve the problems.
 };
 
 /// Collective.

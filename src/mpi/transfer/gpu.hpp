@@ -37,7 +37,7 @@ class Gpu {
   /// Host memory that every GPU can reach.
   virtual std::shared_ptr<std::byte> allocate_pinned(std::size_t bytes) = 0;
 
-  /// Returns once the pieces are copied. They lie on this GPU, and the buffer there too or in pinned memory.
+  /// Returns once the segments are copied. They must be on this GPU, and the buffer there too or in pinned memory.
   virtual void copy(std::span<const Segment> segments, Copy direction, std::byte* buffer) = 0;
 };
 
@@ -49,18 +49,18 @@ class Nccl {
 
   virtual ~Nccl() = default;
 
-  /// One rank makes it, and all join with it.
+  /// One rank makes the id, and all ranks join with it.
   virtual UniqueId make_unique_id() = 0;
   virtual void start_joining(const UniqueId& id, int rank, int ranks) = 0;
 
-  /// Both spans are on this rank's GPU. The partner starts the same with their sizes swapped.
+  /// Both spans are on this rank's GPU. The partner must make the same call, with the two sizes swapped.
   virtual void start_sendrecv(int partner, std::span<const std::byte> out, std::span<std::byte> in) = 0;
 
   /// Whether what was started has ended. Throws if it has failed.
   virtual bool is_idle() = 0;
 };
 
-/// Those that the CUDA backend can use. Creates no CUDA context.
+/// The GPUs that the CUDA backend can use. Creates no CUDA context.
 std::vector<GpuInfo> visible_gpus();
 
 std::unique_ptr<Gpu> open_gpu(core::Location ordinal);

@@ -1,7 +1,7 @@
-// The problems that a rank keeps.
+// The problems that a rank solves for itself.
 //
-// A solver takes jobs in turn, so a receiver that queued all its own at once would leave its guests, and with them the
-// network, waiting until it had finished. It feeds them in by slices instead, which fill the gaps between chunks.
+// A solver runs jobs in order. If a receiver queued all its own problems at once, the chunks that it receives would
+// wait behind them, and stall the senders. So it submits them in slices, which fill the gaps between chunks.
 #pragma once
 
 #include <algorithm>
@@ -38,14 +38,14 @@ class LocalWork {
     return true;
   }
 
-  /// Starts all that are left. A problem that is in no slice could not be started.
+  /// Submits the remaining problems. One that is in no slice could not be submitted.
   std::vector<Slice>& finish() {
     start(waiting_.size());
     return slices_;
   }
 
  private:
-  /// The partners come first: an exception now would leave them waiting.
+  /// It must not throw, since the partners would then wait for ever. Exchange retries these problems at its end.
   void start(std::size_t count) try {
     const std::span problems = std::exchange(waiting_, waiting_.subspan(count)).first(count);
     slices_.push_back({problems, batch_.submit(solver_, problems)});

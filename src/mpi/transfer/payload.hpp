@@ -1,5 +1,5 @@
-// Problems as they travel. Both ends of a migration have its list of tasks, and work out from that alone where each
-// chunk ends and where each array lies in it.
+// The layout of a chunk's arrays in its messages. Sender and receiver both have the list of tasks, and compute the same
+// layout from it.
 #pragma once
 
 #include <cstddef>
@@ -15,7 +15,7 @@
 
 namespace batcheig::mpi {
 
-/// Every array starts where any scalar type could, and where a GPU's widest load could.
+/// Arrays start at multiples of 16 bytes, which suits every scalar type and a GPU's widest load.
 constexpr std::size_t aligned(std::size_t bytes) { return (bytes + 15) / 16 * 16; }
 
 template <class Amount>
@@ -23,7 +23,7 @@ Amount& part_for(ByMemory<Amount>& parts, core::Location location) {
   return location == core::on_host ? parts.host : parts.device;
 }
 
-/// The arrays that go one way. Those that their owner has in device memory travel apart from the others.
+/// The arrays of one direction of a transfer. Host arrays and device arrays go in separate messages.
 struct Payload {
   ByMemory<std::vector<Segment>> segments;
   ByMemory<std::size_t> bytes;
@@ -50,7 +50,7 @@ inline bool repeats_b(std::span<const core::Task> tasks, std::size_t k) {
   return k > 0 && core::share_b(tasks[k - 1], tasks[k]);
 }
 
-/// The named triangles. Neighbours that share a B send it once.
+/// The named triangles of A and B. Consecutive tasks that share a B send it once.
 inline Payload inputs_of(std::span<const core::Task> tasks, cuda::ScalarSize size) {
   Payload payload;
   for (std::size_t k = 0; k < tasks.size(); ++k) {
@@ -72,7 +72,7 @@ inline Payload outputs_of(std::span<const core::Task> tasks, cuda::ScalarSize si
   return payload;
 }
 
-/// What one task would send and get back.
+/// The bytes of one task's inputs and outputs.
 inline ByMemory<double> bytes_of(const core::Task& task, cuda::ScalarSize size) {
   ByMemory<double> bytes;
   const auto add = [&](const auto& lines) {
@@ -85,8 +85,8 @@ inline ByMemory<double> bytes_of(const core::Task& task, cuda::ScalarSize size) 
   return bytes;
 }
 
-/// The same tasks with their inputs unpacked in `inputs`, and their outputs where outputs_of puts them in `outputs`.
-/// Their locations still say in which part each array travels.
+/// Copies of the tasks that point into the receiver's buffers: whole matrices in `inputs`, and the layout of outputs_of
+/// in `outputs`. Each location is still the sender's, and so says which message carries the array.
 inline std::vector<core::Task> point_into_buffers(std::span<const core::Task> tasks, cuda::ScalarSize size,
                                                   ByMemory<std::byte*> inputs, ByMemory<std::byte*> outputs) {
   const auto take = [](ByMemory<std::byte*>& room, const auto& lines) {

@@ -1,8 +1,7 @@
-// What the two ends of a migration have in common.
+// The protocol between the sender and the receiver of a migration.
 //
-// The sender sends a header, and then the migration advances in the steps of its ChunkSchedule. For each, the receiver
-// says that it is ready, and then both start one SendRecv. So NCCL is only ever asked for what the partner is about to
-// ask for too.
+// The sender sends a header. Both ends then follow the steps of the same ChunkSchedule. In each step the receiver says
+// that it is ready, and both start one SendRecv. So every NCCL call is soon matched by the partner's.
 #pragma once
 
 #include <cstddef>
@@ -18,8 +17,7 @@
 
 namespace batcheig::mpi {
 
-/// It is followed by the tasks themselves, whose pointers tell the receiver only which arrays exist and which are
-/// shared.
+/// The tasks follow it. The receiver uses their pointers only to see which arrays exist and which are shared.
 struct MigrationHeader {
   Request request;
   core::ScalarType scalar = core::ScalarType::float64;
@@ -27,14 +25,14 @@ struct MigrationHeader {
   BufferQuota quota;
 };
 
-/// What a receiver says before each step. One without memory for the migration declines before the first.
+/// The receiver's message before each step. If it has no memory for buffers, it declines before the first step.
 inline constexpr std::byte ready{1};
 inline constexpr std::byte declined{0};
 
-/// What an end is waiting for, with the most pressing last.
+/// The state of a sender or a receiver. The later in this list, the sooner it must be polled again.
 enum class Activity : std::uint8_t { finished, waiting, transferring, stepped };
 
-/// Shares out the depot's two buffers. One that has none only counts the bytes.
+/// Cuts the pool's two buffers into parts. Without buffers, it only counts the bytes.
 class BumpAllocator {
  public:
   explicit BumpAllocator(ByMemory<std::byte*> buffers = {}) : buffers_(buffers) {}

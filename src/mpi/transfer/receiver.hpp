@@ -1,4 +1,4 @@
-// The end of a migration that solves its problems.
+// The receiver of a migration: it solves another rank's problems, and sends back the results.
 #pragma once
 
 #include <chrono>
@@ -15,7 +15,7 @@ namespace batcheig::mpi {
 
 class Receiver {
  public:
-  /// Waits for the header. The arrays that the sender has on a GPU will be at `landing`.
+  /// Waits for the header. The sender's device arrays arrive on `buffer_gpu`, which is on_host without NCCL.
   Receiver(const Communicator& comm, int sender, core::Location buffer_gpu)
       : sender_(sender),
         buffer_gpu_(buffer_gpu),
@@ -26,7 +26,7 @@ class Receiver {
     header_.request.stream = nullptr;
   }
 
-  /// Of the jobs that it has run.
+  /// The reports of the jobs that it has run.
   [[nodiscard]] const std::vector<batcheig::Report>& reports() const { return reports_; }
 
   void take_buffers(BumpAllocator& allocator) {
@@ -60,7 +60,7 @@ class Receiver {
   }
 
  private:
-  /// Holds one chunk while it is solved. Its outputs are written in the form in which they travel.
+  /// Holds one chunk while it is solved. The solver writes the outputs ready to send.
   struct Slot {
     ByMemory<std::byte*> inputs;
     ByMemory<std::byte*> outputs;
@@ -92,7 +92,7 @@ class Receiver {
                   filled_with(inputs_of(schedule_.outgoing(step_), size), packed_));
   }
 
-  /// A chunk that cannot start, as when it is too large for this rank, goes back unsolved.
+  /// A chunk that cannot be submitted, for instance because it is too large for this rank, goes back unsolved.
   void start_solving(Slot& slot, BufferPool& buffer_pool, Solver& solver) try {
     const cuda::ScalarSize size = schedule_.scalar_size();
     const std::vector<core::Task> local =

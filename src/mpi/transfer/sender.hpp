@@ -1,4 +1,4 @@
-// The end of a migration that owns its problems.
+// The sender of a migration: it owns the problems, sends their inputs, and unpacks their results.
 #pragma once
 
 #include <cstring>
@@ -13,7 +13,7 @@ namespace batcheig::mpi {
 
 class Sender {
  public:
-  /// A problem that another rank has dealt with.
+  /// The result of a problem that the receiver has solved, or has found to be bad.
   struct Outcome {
     std::size_t index;
     ProblemReport report;
@@ -27,7 +27,7 @@ class Sender {
 
   [[nodiscard]] int receiver() const { return receiver_; }
 
-  /// The problems that are missing here are still the owner's to solve.
+  /// The owner must still solve any problem that is not listed here.
   [[nodiscard]] const std::vector<Outcome>& outcomes() const { return outcomes_; }
 
   void take_buffers(BumpAllocator& allocator) {
@@ -35,7 +35,7 @@ class Sender {
     outputs_ = allocator.take(needs_.outputs);
   }
 
-  /// A sender without buffers sends an empty header.
+  /// Sends the header and the tasks. A sender without buffers sends no tasks.
   void open(Channel& channel, bool has_buffers, Requests& sending) {
     header_.tasks = has_buffers ? schedule_.tasks().size() : 0;
     steps_ = has_buffers ? schedule_.steps() : 0;
@@ -85,7 +85,7 @@ class Sender {
     phase_ = Phase::packing;
   }
 
-  /// After a failure the steps go on, so that the receiver ends too, but nothing that comes back is used.
+  /// After a failure the steps continue, so that the receiver can finish, but its results are discarded.
   void try_to_copy(BufferPool& buffer_pool, const Payload& payload, Copy direction,
                    const ByMemory<std::byte*>& buffers) try {
     if (intact_) copy(buffer_pool, payload, direction, buffers);
@@ -93,7 +93,7 @@ class Sender {
     intact_ = false;
   }
 
-  /// The receiver's own troubles are not the problem's.
+  /// Leaves out a problem that failed for the receiver's lack of memory or its GPU, so that the owner solves it.
   void record_outcomes(std::span<const core::Task> tasks) {
     for (std::size_t k = 0; k < tasks.size(); ++k) {
       ProblemReport report;

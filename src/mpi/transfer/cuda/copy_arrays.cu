@@ -9,7 +9,7 @@ using namespace kernels;
 constexpr int warps = 4;
 constexpr int lines_per_block = 32;
 
-/// Block (x, y) takes a strip of the lines of array x, and each of its warps one line at a time.
+/// Block (x, y) copies lines_per_block lines of array x, one line per warp at a time.
 BATCHEIG_KERNEL(warps* warp_size, 1) void copy_arrays_kernel(const PackedArray* arrays, bool pack) {
   const PackedArray array = arrays[hw::block_x()];
   const int end = lesser(array.lines, (hw::block_y() + 1) * lines_per_block);
