@@ -35,10 +35,11 @@ class OnDevice : public testing::Test {
 
   template <class T = Complex>
   void expect_exchange(const std::vector<Case>& cases, const mpi::Options& options, Transport used,
-                       const Request& request = {}) {
+                       const Request& request = {}, const std::string& cause = "") {
     const mpi::Report report = RankBatch<T>(cases, request).solve(solver, options, comm);
     expect_shared_out(report);
     EXPECT_EQ(report.transport(), used);
+    EXPECT_EQ(report.cause(), cause);
   }
 
   void exchange_all_kinds(Transport transport) {
@@ -91,8 +92,19 @@ class OnEmulatedCluster : public OnDevice {
 
   void TearDown() override {
     if (comm == MPI_COMM_WORLD) return;
+    set_gpu_broken(false);
     MPI_Comm_free(&comm);
     emulated_cluster() = {};
+  }
+
+  static std::string from_last_rank(const std::string& text) {
+    return "rank " + std::to_string(last_rank()) + ": " + text;
+  }
+
+  /// The cause of a failure on the last rank: that rank has the text, and rank 0, which owns the problems, names it
+  /// too.
+  static void expect_cause_from_last_rank(const mpi::Report& report, const std::string& text) {
+    EXPECT_EQ(report.cause(), my_rank() == last_rank() ? text : my_rank() == 0 ? from_last_rank(text) : "");
   }
 
   static std::vector<Case> some_problems() { return on_device(alike_on(0, 4 * rank_count(), 6)); }
@@ -126,19 +138,49 @@ TEST_F(OnEmulatedCluster, RanksWithoutAGpuMakeAllUseMpi) {
 
 TEST_F(OnEmulatedCluster, AllUseMpiIfOneLacksTheLibrary) {
   emulated_cluster().has_nccl = my_rank() != last_rank();
-  expect_exchange(some_problems(), in_many_steps, Transport::mpi);
+  const std::string cause = from_last_rank("NCCL cannot start: there is no libnccl");
+  expect_exchange(some_problems(), in_many_steps, Transport::mpi, {}, cause);
+  expect_exchange(some_problems(), in_many_steps, Transport::mpi, {}, cause);
+  expect_exchange(alike_on(0, 400 * rank_count(), 2), whatever_it_costs, Transport::mpi);
   EXPECT_THROW(RankBatch<>(some_problems()).solve(solver, only_nccl, comm), BackendUnavailable);
 }
 
 TEST_F(OnEmulatedCluster, AllUseMpiIfOneCannotJoin) {
   emulated_cluster().can_join = my_rank() != last_rank();
-  expect_exchange(some_problems(), in_many_steps, Transport::mpi);
+  expect_exchange(some_problems(), in_many_steps, Transport::mpi, {},
+                  from_last_rank("NCCL cannot start: an injected failure"));
 }
 
 TEST_F(OnEmulatedCluster, OwnersSolveWhatABrokenNcclHasLost) {
   if (my_rank() == last_rank()) emulated_cluster().failing_sendrecv = 4;
-  EXPECT_LT(sum_over_ranks(RankBatch<>(some_problems()).solve(solver, in_many_steps, comm).sent()), 4U * last_rank());
-  expect_exchange(some_problems(), in_many_steps, Transport::mpi);
+  const std::string cause = from_last_rank("NCCL has failed: an injected failure");
+  const mpi::Report report = RankBatch<>(some_problems()).solve(solver, in_many_steps, comm);
+  EXPECT_LT(sum_over_ranks(report.sent()), 4U * last_rank());
+  EXPECT_EQ(report.cause(), cause);
+  expect_exchange(some_problems(), in_many_steps, Transport::mpi, {}, cause);
+}
+
+TEST_F(OnEmulatedCluster, AnOwnerLearnsWhyItsReceiverCouldNotUnpack) {
+  set_gpu_broken(my_rank() == last_rank());
+  const mpi::Report report = RankBatch<>(some_problems()).solve(solver, only_nccl, comm);
+  expect_cause_from_last_rank(report, "cannot start problems from another rank: an injected failure");
+}
+
+TEST_F(OnEmulatedCluster, DISABLED_AnOwnerLearnsWhyItsReceiversSolverFailed) {
+  set_gpu_broken(my_rank() == last_rank());
+  const mpi::Options options{.transport = Transport::mpi, .balance = Balance::always};
+  const std::string cause = RankBatch<>(some_problems()).solve(solver, options, comm).cause();
+  EXPECT_EQ(cause.find("an injected failure") != std::string::npos, my_rank() == 0 || my_rank() == last_rank())
+      << cause;
+  EXPECT_EQ(cause.starts_with(from_last_rank("")), my_rank() == 0) << cause;
+}
+
+TEST_F(OnEmulatedCluster, AnOwnerSaysWhyItCouldNotPack) {
+  const RankBatch<> batch(some_problems());
+  set_gpu_broken(my_rank() == 0);
+  const mpi::Report report = mpi::solve_batch(solver, comm, batch.problems, {}, only_nccl);
+  EXPECT_EQ(report.failures(), batch.problems.size());
+  EXPECT_STREQ(report.cause(), my_rank() == 0 ? "cannot copy arrays for another rank: an injected failure" : "");
 }
 
 TEST_F(OnEmulatedCluster, ABrokenNcclThatWasAskedForFailsOnEveryRank) {
@@ -163,6 +205,7 @@ TEST_F(OnEmulatedCluster, ARankWithoutMemoryForBuffersIsLeftOut) {
   }
   const mpi::Report report = RankBatch<>(some_problems()).solve(solver, only_nccl, comm);
   EXPECT_EQ(solved_here(report) == 0, my_rank() == last_rank());
+  expect_cause_from_last_rank(report, "cannot prepare to exchange problems: out of memory");
 }
 
 /// Run with one GPU that all the ranks see.

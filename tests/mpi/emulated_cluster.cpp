@@ -10,6 +10,7 @@
 
 #include "batcheig/errors.hpp"
 #include "cuda/runtime/runtime.hpp"
+#include "emulation/controls.h"
 #include "mpi/transfer/cuda/identity.hpp"
 #include "mpi/transfer/gpu.hpp"
 
@@ -19,6 +20,8 @@ test::EmulatedCluster& test::emulated_cluster() {
   static EmulatedCluster cluster;
   return cluster;
 }
+
+void test::set_gpu_broken(bool broken) { batcheig_emulated_set_broken(broken ? 1 : 0); }
 
 namespace mpi {
 namespace {

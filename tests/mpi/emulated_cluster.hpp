@@ -16,4 +16,7 @@ struct EmulatedCluster {
 /// Null in a program that runs on real GPUs.
 [[gnu::weak]] EmulatedCluster& emulated_cluster();
 
+/// While this rank's GPU is broken, every wait for it fails with "an injected failure". Also null on real GPUs.
+[[gnu::weak]] void set_gpu_broken(bool broken);
+
 }  // namespace batcheig::test

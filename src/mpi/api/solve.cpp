@@ -95,6 +95,17 @@ class CollectiveSolve {
     decision_.needs_nccl = options_.transport == Transport::nccl;
   }
 
+  /// NCCL is not tried again once it has failed, but each call that has to do without it says why.
+  bool try_to_join_nccl() {
+    try {
+      if (context_.nccl_failure.empty()) join_nccl();
+    } catch (const BackendUnavailable& error) {
+      context_.nccl_failure.keep(error.what());
+    }
+    decision_.nccl_failure = context_.nccl_failure;
+    return decision_.uses_nccl;
+  }
+
   [[nodiscard]] bool needs_plan() const {
     const auto [idlest, busiest] = std::ranges::minmax(headers_, {}, &CallHeader::seconds);
     return options_.balance != Balance::never &&
@@ -124,16 +135,12 @@ class CollectiveSolve {
 
   /// NCCL takes seconds to start, so it is started only when a plan sends device arrays.
   void choose_transport_and_plan() {
-    if (options_.transport == Transport::automatic && !context_.nccl_has_failed && each_has_own_gpu(ranks_)) {
+    if (options_.transport == Transport::automatic && each_has_own_gpu(ranks_)) {
       plan(nccl_network);
       const auto sends_device_arrays = [&](const Migration& migration) {
         return ranks_[migration.from].load.movable.bytes.device > 0;
       };
-      try {
-        if (std::ranges::any_of(decision_.plan.migrations, sends_device_arrays)) return join_nccl();
-      } catch (const BackendUnavailable&) {
-        context_.nccl_has_failed = true;
-      }
+      if (std::ranges::any_of(decision_.plan.migrations, sends_device_arrays) && try_to_join_nccl()) return;
     }
     plan(decision_.uses_nccl ? nccl_network : mpi_network);
   }
@@ -150,7 +157,9 @@ class CollectiveSolve {
 
   Report solve_locally() {
     const Report::Traffic none{decision_.uses_nccl ? Transport::nccl : Transport::mpi, context_.comm.rank()};
-    return {batch_.solve(*solver_), std::make_shared<const Report::Traffic>(none)};
+    batcheig::Report report = batch_.solve(*solver_);
+    if (!decision_.nccl_failure.empty()) report = with_cause(report, decision_.nccl_failure.c_str());
+    return {std::move(report), std::make_shared<const Report::Traffic>(none)};
   }
 
   Context& context_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <memory>
 #include <utility>
 
 #include "batcheig/errors.hpp"
@@ -142,6 +143,15 @@ void add_statistics(const batcheig::Report& job, batcheig::Report::Contents& cal
     call.loads[device].seconds += before.seconds;
     call.loads[device].lost |= before.lost;
   }
+}
+
+batcheig::Report with_cause(const batcheig::Report& report, const char* cause) {
+  const auto contents = std::make_shared<batcheig::Report::Contents>();
+  for (std::size_t k = 0; k < report.size(); ++k) contents->problems.push_back(report[k]);
+  contents->failures = report.failures();
+  contents->cause = cause;
+  add_statistics(report, *contents);
+  return batcheig::Report(contents);
 }
 
 }  // namespace batcheig::mpi

@@ -57,4 +57,7 @@ std::vector<core::Location> gpus_of(Solver& solver);
 /// Adds the times and loads of a job to those of the whole call.
 void add_statistics(const batcheig::Report& job, batcheig::Report::Contents& call);
 
+/// A copy of a report with another cause.
+batcheig::Report with_cause(const batcheig::Report& report, const char* cause);
+
 }  // namespace batcheig::mpi

@@ -27,7 +27,7 @@ class Requests {
   std::vector<MPI_Request> requests_;
 };
 
-enum class Tag : int { header, ready, host_arrays, device_arrays, final_status };
+enum class Tag : int { header, ready, host_arrays, device_arrays, failure_text, final_status };
 
 /// MPI counts in an int, so longer messages go in pieces.
 inline constexpr std::size_t longest_message = std::size_t{1} << 30U;

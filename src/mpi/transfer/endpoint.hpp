@@ -5,6 +5,7 @@
 
 #include "mpi/transfer/buffer_pool.hpp"
 #include "mpi/transfer/communicator.hpp"
+#include "mpi/transfer/failure_text.hpp"
 #include "mpi/transfer/gpu.hpp"
 
 namespace batcheig::mpi {
@@ -17,7 +18,7 @@ struct Endpoint {
   BufferPool buffer_pool;
   std::unique_ptr<Nccl> nccl;
   core::Location nccl_gpu = core::on_host;
-  bool nccl_has_failed = false;  ///< The same on every rank.
+  FailureText nccl_failure;  ///< Why the automatic transport no longer tries NCCL. The same on every rank.
 };
 
 }  // namespace batcheig::mpi

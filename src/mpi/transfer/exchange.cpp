@@ -49,7 +49,8 @@ class Exchange {
                  decision.plan.partners_of(rank_)),
         traffic_{.transport = decision.uses_nccl ? Transport::nccl : Transport::mpi,
                  .rank = rank_,
-                 .solved_by = std::vector(batch.size(), rank_)} {
+                 .solved_by = std::vector(batch.size(), rank_)},
+        failure_(decision.nccl_failure) {
     outcomes_.problems.resize(batch.size());
   }
 
@@ -60,7 +61,9 @@ class Exchange {
     open_migrations();
     run_migrations(local);
     channel_.announce_done();
+    close_migrations();
     collect_outcomes(local.finish());
+    failure_.keep(local.failure().c_str());
     endpoint_.buffer_pool.trim(decision_.loads[rank_].buffer_limit);
     if (decision_.uses_nccl) release_nccl();
     solve_what_is_left();
@@ -113,14 +116,21 @@ class Exchange {
   }
 
   void open_migrations() {
-    const bool has_buffers = try_to_prepare();
+    const FailureText preparation = try_to_prepare();
+    failure_.keep(preparation.c_str());
     Requests sending;
-    for (Sender& sender : senders_) sender.open(channel_, has_buffers, sending);
-    for (Receiver& receiver : receivers_) receiver.open(channel_, has_buffers, sending);
+    for (Sender& sender : senders_) sender.open(channel_, preparation.empty(), sending);
+    for (Receiver& receiver : receivers_) receiver.open(channel_, preparation, sending);
     sending.wait();
   }
 
-  bool try_to_prepare() try {
+  void close_migrations() {
+    for (Sender& sender : senders_) failure_.keep(sender.close().c_str());
+    for (Receiver& receiver : receivers_) failure_.keep(receiver.close().c_str());
+  }
+
+  /// Reserves the buffers, and waits for the caller's stream. Returns why that failed, or an empty text.
+  FailureText try_to_prepare() try {
     const auto hand_out = [&](BumpAllocator allocator) {
       for (Sender& sender : senders_) sender.take_buffers(allocator);
       for (Receiver& receiver : receivers_) receiver.take_buffers(allocator);
@@ -130,9 +140,11 @@ class Exchange {
     if (packing_gpu_ != core::on_host && batch_.request.stream != nullptr) {
       cuda::make_fence(batch_.request.stream, decision_.movables.tasks)->wait();
     }
-    return true;
-  } catch (const std::exception&) {
-    return false;
+    return {};
+  } catch (const std::exception& error) {
+    FailureText failure;
+    failure.keep("cannot prepare to exchange problems", error);
+    return failure;
   }
 
   /// Without NCCL, the sender's GPU packs device arrays into pinned memory, and the receiver gets them in host memory.
@@ -174,6 +186,7 @@ class Exchange {
 
   void record(std::span<const std::size_t> indices, const batcheig::Report& report) {
     add_statistics(report, outcomes_);
+    failure_.keep(report.cause());
     for (std::size_t k = 0; k < indices.size(); ++k) {
       outcomes_.problems[indices[k]] = report[k];
       traffic_.solved_by[indices[k]] = rank_;
@@ -186,9 +199,10 @@ class Exchange {
     endpoint_.comm.agree_on([&] {
       if (!channel_.failure().empty()) throw std::runtime_error("NCCL has failed: " + channel_.failure());
     });
-  } catch (const std::runtime_error&) {
+  } catch (const std::runtime_error& error) {
     endpoint_.nccl.reset();
-    endpoint_.nccl_has_failed = true;
+    endpoint_.nccl_failure.keep(error.what());
+    failure_.keep(error.what());
     if (decision_.needs_nccl) throw;
   }
 
@@ -199,6 +213,7 @@ class Exchange {
 
   Report finish() {
     outcomes_.failures = batch_.size() - std::ranges::count(outcomes_.problems, Status::ok, &ProblemReport::status);
+    outcomes_.cause = failure_.c_str();
     traffic_.bytes_sent = channel_.bytes_sent();
     return {batcheig::Report(std::make_shared<const batcheig::Report::Contents>(std::move(outcomes_))),
             std::make_shared<const Report::Traffic>(std::move(traffic_))};
@@ -217,6 +232,7 @@ class Exchange {
   core::Location packing_gpu_ = core::on_host;
   batcheig::Report::Contents outcomes_;
   Report::Traffic traffic_;
+  FailureText failure_;
 };
 
 }  // namespace

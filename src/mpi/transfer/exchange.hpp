@@ -26,7 +26,8 @@ struct Decision {
   BalancePlan plan;
   MovableProblems movables;
   bool uses_nccl = false;
-  bool needs_nccl = false;  ///< A failure of NCCL throws, instead of making the owners solve the problems.
+  bool needs_nccl = false;   ///< A failure of NCCL throws, instead of making the owners solve the problems.
+  FailureText nccl_failure;  ///< Why NCCL is not used, if it would have been.
 };
 
 /// Collective.

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "mpi/transfer/batch.hpp"
+#include "mpi/transfer/failure_text.hpp"
 
 namespace batcheig::mpi {
 
@@ -44,12 +45,15 @@ class LocalWork {
     return slices_;
   }
 
+  [[nodiscard]] const FailureText& failure() const { return failure_; }
+
  private:
   /// It must not throw, since the partners would then wait for ever. Exchange retries these problems at its end.
   void start(std::size_t count) try {
     const std::span problems = std::exchange(waiting_, waiting_.subspan(count)).first(count);
     slices_.push_back({problems, batch_.submit(solver_, problems)});
-  } catch (const std::exception&) {
+  } catch (const std::exception& error) {
+    failure_.keep("cannot start problems during the exchange", error);
     waiting_ = {};
   }
 
@@ -59,6 +63,7 @@ class LocalWork {
   std::span<const std::size_t> waiting_;
   std::size_t slice_size_;
   std::vector<Slice> slices_;
+  FailureText failure_;
 };
 
 }  // namespace batcheig::mpi

@@ -2,6 +2,8 @@
 //
 // The sender sends a header. Both ends then follow the steps of the same ChunkSchedule. In each step the receiver says
 // that it is ready, and both start one SendRecv. So every NCCL call is soon matched by the partner's.
+//
+// After the last step, or after declining, the receiver sends a FailureText, which is empty if nothing went wrong.
 #pragma once
 
 #include <cstddef>
@@ -14,6 +16,7 @@
 #include "mpi/transfer/buffer_pool.hpp"
 #include "mpi/transfer/channel.hpp"
 #include "mpi/transfer/chunk_schedule.hpp"
+#include "mpi/transfer/failure_text.hpp"
 
 namespace batcheig::mpi {
 

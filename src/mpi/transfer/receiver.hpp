@@ -37,10 +37,19 @@ class Receiver {
     }
   }
 
-  void open(Channel& channel, bool has_buffers, Requests& sending) {
-    if (has_buffers || schedule_.steps() == 0) return;
+  /// Declines the migration if this rank has failed to prepare for it.
+  void open(Channel& channel, const FailureText& preparation, Requests& sending) {
+    if (preparation.empty() || schedule_.steps() == 0) return;
     channel.comm().send({&declined, 1}, sender_, Tag::ready, sending);
     step_ = schedule_.steps();
+    failure_ = preparation;
+    send_failure(channel);
+  }
+
+  /// Once it has finished. Returns its first failure.
+  const FailureText& close() {
+    failure_request_.wait();
+    return failure_;
   }
 
   Activity advance(Channel& channel, BufferPool& buffer_pool, Solver& solver) {
@@ -49,7 +58,7 @@ class Receiver {
     if (transferring_) {
       if (!channel.has_ended(sendrecv_)) return Activity::transferring;
       if (channel.arrived(sendrecv_)) start_solving(slot, buffer_pool, solver);
-      ++step_;
+      if (++step_ == schedule_.steps()) send_failure(channel);
     } else {
       if (!slot.job.wait_for(std::chrono::seconds(0))) return Activity::waiting;
       write_outcomes(slot);
@@ -76,8 +85,13 @@ class Receiver {
     return values;
   }
 
+  void send_failure(const Channel& channel) {
+    channel.comm().send(std::as_bytes(std::span(&failure_, 1)), sender_, Tag::failure_text, failure_request_);
+  }
+
   void write_outcomes(Slot& slot) {
     const batcheig::Report& solved = reports_.emplace_back(std::exchange(slot.job, {}).wait());
+    failure_.keep(solved.cause());
     const ProblemReport never_started{.status = Status::device_failure};
     for (std::size_t k = 0; k < schedule_.returning(step_).size(); ++k) {
       const ProblemReport& report = k < solved.size() ? solved[k] : never_started;
@@ -102,7 +116,8 @@ class Receiver {
     for (Segment& segment : payload.segments.device) segment.lines.location = buffer_gpu_;
     copy(buffer_pool, payload, Copy::out_of_buffer, packed_);
     slot.job = submit_tasks(solver, local, header_.scalar, header_.request);
-  } catch (const std::exception&) {
+  } catch (const std::exception& error) {
+    failure_.keep("cannot start problems from another rank", error);
     slot.job = {};
   }
 
@@ -118,6 +133,8 @@ class Receiver {
   bool transferring_ = false;
   SendRecv sendrecv_;
   std::vector<batcheig::Report> reports_;
+  FailureText failure_;
+  Requests failure_request_;
 };
 
 }  // namespace batcheig::mpi

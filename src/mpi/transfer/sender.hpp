@@ -41,6 +41,16 @@ class Sender {
     steps_ = has_buffers ? schedule_.steps() : 0;
     channel.comm().send(std::as_bytes(std::span(&header_, 1)), receiver_, Tag::header, sending);
     channel.comm().send(std::as_bytes(schedule_.tasks().first(header_.tasks)), receiver_, Tag::header, sending);
+    if (steps_ == 0) return;
+    channel.comm().receive(std::as_writable_bytes(std::span(&receivers_failure_, 1)), receiver_, Tag::failure_text,
+                           failure_request_);
+  }
+
+  /// Once it has finished. Returns the first failure at either end.
+  const FailureText& close() {
+    failure_request_.wait();
+    failure_.keep_from(receiver_, receivers_failure_);
+    return failure_;
   }
 
   Activity advance(Channel& channel, BufferPool& buffer_pool) {
@@ -89,7 +99,8 @@ class Sender {
   void try_to_copy(BufferPool& buffer_pool, const Payload& payload, Copy direction,
                    const ByMemory<std::byte*>& buffers) try {
     if (intact_) copy(buffer_pool, payload, direction, buffers);
-  } catch (const std::exception&) {
+  } catch (const std::exception& error) {
+    failure_.keep("cannot copy arrays for another rank", error);
     intact_ = false;
   }
 
@@ -120,6 +131,9 @@ class Sender {
   SendRecv sendrecv_;
   bool intact_ = true;
   std::vector<Outcome> outcomes_;
+  FailureText failure_;
+  FailureText receivers_failure_;
+  Requests failure_request_;
 };
 
 }  // namespace batcheig::mpi
