@@ -9,7 +9,7 @@ namespace batcheig::kernels {
 
 template <class T>
 int most_pairs(const Group<T>& group) {
-  return std::ranges::max_element(group.problems, {}, &ProblemDescriptor<T>::pairs)->count;
+  return std::ranges::max_element(group.problems, {}, &ProblemDescriptor<T>::pairs)->pairs;
 }
 
 /// These problems come first in the table.
