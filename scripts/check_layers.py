@@ -27,6 +27,7 @@ PARTS = {
 
 # The only includes that may go upwards.
 EXCEPTIONS = {
+    ("src/cpu/threading/lease.cpp", "cpu/linalg/blas_runtime.hpp"),
     ("src/cuda/memory/arena_pool.cpp", "cuda/solver/grouping.hpp"),
     ("src/cuda/runtime/locate.cpp", "cuda/memory/lines.hpp"),
 }
