@@ -39,6 +39,7 @@ set_source_files_properties(${kernel} PROPERTIES LANGUAGE CXX)
 add_executable(emulated_mpi_test $<TARGET_OBJECTS:mpi_test_cases> emulated_cluster.cpp ../emulation/device_copy.cpp ${kernel})
 target_link_libraries(emulated_mpi_test
   PRIVATE batcheig_cuda_emulated batcheig_test_support batcheig_mpi_portable batcheig_mpi_gpu batcheig_api)
+set_target_properties(emulated_mpi_test PROPERTIES SHARES_LAPACK ON)
 add_mpi_test(emulated.2 2 emulated_mpi_test --gtest_filter=OnDevice.*:OnEmulatedCluster.* --gtest_brief=1)
 add_mpi_test(emulated.4 4 emulated_mpi_test --gtest_filter=OnEmulatedCluster.* --gtest_brief=1)
 add_mpi_test(emulated.shared 3 emulated_mpi_test --gtest_filter=OnSharedGpu.*)
