@@ -9,6 +9,7 @@ add_library(batcheig_kernels STATIC
   potrf/potrf.cu
   stedc/stedc.cu
   sturm/sturm.cu
+  tiny/tiny.cu
   trsm/trsm.cu
   unmtr/unmtr.cu
   verify/verify.cu

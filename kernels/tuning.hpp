@@ -44,6 +44,11 @@ inline constexpr std::size_t prefetched_lines_ahead = 2;
 /// A smaller array in pinned memory is packed all the same, in less time than it takes to enqueue a copy.
 inline constexpr std::size_t least_pinned_copy_bytes = 128 * kilobyte;
 
+// Tiny
+
+/// Up to this many problems for each multiprocessor, latency counts for more than throughput: each row gets a lane.
+inline constexpr int few_tiny_problems = 16;
+
 // On chip
 
 /// A group runs the kernels of the first class that holds its largest n.

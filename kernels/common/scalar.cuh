@@ -111,6 +111,15 @@ BATCHEIG_DEVICE void subtract_product(T& sum, T a, T b) {
   add_product(sum, -a, b);
 }
 
+/// x a + y b. Left to itself, the compiler may fuse either product, and not the same one in every kernel.
+template <class T>
+BATCHEIG_DEVICE T combination(T x, Real<T> a, T y, Real<T> b) {
+  if constexpr (is_complex<T>)
+    return {combination(x.re, a, y.re, b), combination(x.im, a, y.im, b)};
+  else
+    return std::fma(y, b, x * a);
+}
+
 /// The real part of conj(a) b.
 template <class T>
 BATCHEIG_DEVICE Real<T> real_dot(T a, T b) {

@@ -118,6 +118,9 @@ BATCHEIG_DEVICE void arrive_and_wait(unsigned* counter, unsigned target) {
   } while (seen < target);
 }
 
+/// Counts from zero, and gives -1 if no bit is set.
+BATCHEIG_DEVICE int lowest_set_bit(int bits) { return __ffs(bits) - 1; }
+
 /// 1 / x and 1 / sqrt(x) to 20 bits, for normal arguments and results.
 BATCHEIG_DEVICE double rough_reciprocal(double x) {
   double result = 0;

@@ -44,12 +44,16 @@ BATCHEIG_DEVICE int exponent_for_a(int exponent, ProblemType type) {
 }
 
 /// A diagonal that is not positive stays as it is, for potrf to find.
+template <std::floating_point R>
+BATCHEIG_DEVICE int basis_exponent(R diagonal) {
+  return diagonal > 0 && is_finite(diagonal) ? std::ilogb(diagonal) >> 1 : 0;
+}
+
 template <class T>
 BATCHEIG_DEVICE int basis_exponent(const ProblemDescriptor<T>& problem, int index) {
   if (borrows_factor(problem)) return workspace_of(problem).basis_exponents[index];
   if (!has_b(problem)) return 0;
-  const Real<T> diagonal = real(read_entry(problem.b, index, index));
-  return diagonal > 0 && is_finite(diagonal) ? std::ilogb(diagonal) >> 1 : 0;
+  return basis_exponent(real(read_entry(problem.b, index, index)));
 }
 
 }  // namespace batcheig::kernels

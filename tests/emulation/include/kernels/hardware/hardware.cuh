@@ -147,6 +147,8 @@ inline void arrive_and_wait(unsigned* counter, unsigned target, Site site = Site
   emulation::await_counter(counter, target, site);
 }
 
+inline int lowest_set_bit(int bits) { return bits == 0 ? -1 : std::countr_zero(static_cast<unsigned>(bits)); }
+
 template <class R>
 R rough_reciprocal(R x) {
   return emulation::keep_20_bits(1 / emulation::flush_subnormal(x));

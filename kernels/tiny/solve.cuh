@@ -1,0 +1,121 @@
+// Every stage of a solve in one kernel. A block is one warp, which holds several problems in shared memory.
+#pragma once
+
+#include "kernels/io/stack.cuh"
+#include "kernels/tiny/load.cuh"
+#include "kernels/tiny/ql.cuh"
+#include "kernels/tiny/standard_form.cuh"
+#include "kernels/tiny/store.cuh"
+#include "kernels/tiny/tiny.hpp"
+#include "kernels/tiny/tridiagonalise.cuh"
+
+namespace batcheig::kernels::tiny {
+
+/// Past the end of the group, a problem with nothing to do.
+template <class T>
+BATCHEIG_DEVICE ProblemDescriptor<T> problem_of(const TinyGroup<T>& group, int k) {
+  if (k >= group.stack.count) return {};
+  return group.table != nullptr ? hw::in_global(group.table)[k] : member_of(group.stack, k);
+}
+
+/// How far a problem has come. Only its first failure counts, and the stages after that pass it by.
+struct Outcome {
+  Info info;
+  int exponent = 0;  ///< The eigenvalues have been divided by two to this power.
+
+  [[nodiscard]] BATCHEIG_DEVICE bool ok() const { return info.status == Status::ok; }
+  [[nodiscard]] BATCHEIG_DEVICE int rows_left(int n) const { return ok() ? n : 0; }
+
+  BATCHEIG_DEVICE void fail_if(bool failed, const Info& reason) {
+    if (failed && ok()) info = reason;
+  }
+};
+
+template <class Class, class T>
+BATCHEIG_DEVICE void load(const Shared<Class, T>& shared, const ProblemDescriptor<T>& problem, ProblemType type,
+                          Outcome& outcome) {
+  const int n = outcome.rows_left(problem.n);
+  const int b_rows = problem.b.data != nullptr ? n : 0;
+  fetch(problem.a, n, shared.a);
+  fetch(problem.b, b_rows, shared.b);
+  hw::await_copies();
+  hw::sync_warp();
+
+  bool b_is_finite = true;
+  if (hw::any_in_warp(b_rows != 0)) {
+    b_is_finite = scale_b(shared, b_rows, problem.b.conjugated);
+    outcome.exponent = scale_a(shared.a, n, problem.a.conjugated, [&](int i, int j) {
+      return b_rows != 0 ? exponent_for_a(shared.exponents[i] + shared.exponents[j], type) : 0;
+    });
+  } else {
+    outcome.exponent = scale_a(shared.a, n, problem.a.conjugated, [](int, int) { return 0; });
+  }
+  hw::sync_warp();
+  outcome.fail_if(stands_for_not_finite(outcome.exponent), {Status::not_finite, Stage::load, 0, InputMatrix::a});
+  outcome.fail_if(!b_is_finite, {Status::not_finite, Stage::load, 0, InputMatrix::b});
+}
+
+/// `rows` is zero for a problem without a B.
+template <class Class, class T>
+BATCHEIG_DEVICE void reduce_to_standard(const Shared<Class, T>& shared, int rows, ProblemType type, Outcome& outcome) {
+  const Orders n(outcome.rows_left(rows));
+  if (n.largest == 0) return;
+  const int minor = factor_b(shared, n);
+  outcome.fail_if(minor != 0, {Status::not_positive_definite, Stage::potrf, minor, InputMatrix::b});
+  if (type == ProblemType::ax_bx) {
+    divide_by_factor(shared, n);
+  } else {
+    multiply_by_factor(shared, n);
+  }
+}
+
+/// Returns the leading dimension of S.
+template <class Class, class T>
+BATCHEIG_DEVICE int solve_standard(const Shared<Class, T>& shared, int rows, bool wants_vectors, Outcome& outcome) {
+  const Info no_convergence{Status::no_convergence, Stage::stedc};
+  Orders n(outcome.rows_left(rows));
+  tridiagonalise(shared, n);
+  hw::sync_warp();
+  const int exponent = scale_tridiagonal(shared.tridiagonal, n.own);
+  hw::sync_warp();
+  outcome.exponent += exponent;
+  outcome.fail_if(stands_for_not_finite(exponent), no_convergence);
+  n.own = outcome.rows_left(rows);
+  outcome.fail_if(!diagonalise(shared, n, wants_vectors), no_convergence);
+  sort_eigenvalues(shared, outcome.rows_left(rows));
+  return n.largest;
+}
+
+template <class Class, class T, int MinBlocks>
+BATCHEIG_KERNEL(warp_size, MinBlocks)
+void solve_kernel(const TinyGroup<T> group) {
+  const bool wants_vectors = group.stack.vectors.data != nullptr;
+  const auto shared = lay_out_shared<Shared<Class, T>>(group.stack.n, group.stack.b.data != nullptr, wants_vectors);
+  const int k = hw::block_x() * Class::problems + Class::problem();
+  const ProblemDescriptor<T> problem = problem_of(group, k);
+
+  Outcome outcome{problem.info};
+  load(shared, problem, group.type, outcome);
+  reduce_to_standard(shared, problem.b.data != nullptr ? problem.n : 0, group.type, outcome);
+  const int ld_of_s = solve_standard(shared, problem.n, wants_vectors, outcome);
+  const bool overflows =
+      outcome.ok() && !write_pairs(shared, problem, group.type, outcome.exponent, ld_of_s, wants_vectors);
+  outcome.fail_if(Class::max_over_problem(int{overflows}) != 0, {Status::not_finite, Stage::store});
+
+  if (!outcome.ok()) write_not_a_number<Class>(problem, wants_vectors);
+  if (k < group.stack.count && Class::is_leader()) report(group.output, k, outcome.info);
+}
+
+template <int Order, int Lanes, class T>
+void launch_class(const TinyGroup<T>& group) {
+  using Class = SizeClass<Order, Lanes>;
+  // A thread's registers hold its rows of S, or later a vector and a reflector, and the addresses besides.
+  constexpr int words = greater(Class::slices * sizeof(Real<T>), 2 * sizeof(T)) * Order / 4;
+  constexpr int min_blocks = 65536 / (warp_size * round_up(words + 64, 8)) / 4 * 4;
+  const StackDescriptor<T>& stack = group.stack;
+  const LaunchShape shape{(stack.count - 1) / Class::problems + 1, 1, warp_size,
+                          bytes_of<Shared<Class, T>>(stack.n, stack.b.data != nullptr, stack.vectors.data != nullptr)};
+  hw::launch(solve_kernel<Class, T, min_blocks>, shape, group.queue, group);
+}
+
+}  // namespace batcheig::kernels::tiny

@@ -1,0 +1,24 @@
+// Picks the size class of a group.
+#include "kernels/tiny/solve.cuh"
+#include "kernels/tuning.hpp"
+
+namespace batcheig::kernels {
+
+template <class T>
+void solve_tiny(const TinyGroup<T>& group) {
+  using tiny::launch_class;
+  const int n = group.stack.n;
+  if (group.stack.count == 0) return;
+  if (n <= 4) return launch_class<4, 1>(group);
+  if (group.stack.count <= tuning::few_tiny_problems * group.queue.limits.multiprocessors) {
+    return launch_class<tiny_limit, tiny_limit>(group);
+  }
+  if (n <= 8) return launch_class<8, 2>(group);
+  if (n <= 12) return launch_class<12, 4>(group);
+  launch_class<tiny_limit, 4>(group);
+}
+
+#define BATCHEIG_INSTANTIATE(T) template void solve_tiny<T>(const TinyGroup<T>&);
+BATCHEIG_FOR_EACH_SCALAR(BATCHEIG_INSTANTIATE)
+
+}  // namespace batcheig::kernels
