@@ -1,7 +1,7 @@
 add_library(batcheig_cpu STATIC
   arena.cpp device.cpp hetrd.cpp pipeline.cpp reachable.cpp stedc.cpp
   host_memory.cpp
-  linalg/sheaf.cpp
+  linalg/micropanel.cpp
   threading/cores.cpp threading/strands.cpp
   threading/affinity.cpp threading/lease.cpp threading/pool_thread.cpp threading/stack.cpp threading/team_limit.cpp
   tridiagonal/solver.cpp)

@@ -4,20 +4,22 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <numeric>
 #include <optional>
+#include <utility>
 
 #include "core/device.hpp"
 #include "cpu/factor.hpp"
 #include "cpu/hegst.hpp"
-#include "cpu/linalg/blas.hpp"
-#include "cpu/linalg/lapack.hpp"
+#include "cpu/linalg/parallel.hpp"
+#include "cpu/potrf.hpp"
 #include "cpu/trsm.hpp"
 #include "cpu/workspace.hpp"
 
 namespace batcheig::cpu {
 
 /// Serves all the tasks that share one B: the first to need a step does it, and the others get its status.
-/// The basis is given by the L of D B D = L L^H or, with a cutoff, by an X with X^H D B D X = I.
+/// The basis is given by the L of D B D = L L^H or, if a cutoff drops something, by an X with X^H D B D X = I.
 template <class T>
 class Basis {
  public:
@@ -31,16 +33,17 @@ class Basis {
 
   Status factorise() {
     if (!task_.has_b() || task_.factor != nullptr) return Status::ok;
-    if (!factorised_) factorised_ = has_cutoff() ? orthogonalise() : potrf();
+    if (!factorised_) factorised_ = settings_.cutoff > 0 ? factorise_with_cutoff() : potrf();
     return *factorised_;
   }
 
   /// Replaces A by the matrix of the standard problem, whose order is the rank.
   [[nodiscard]] Matrix<T> reduce() const {
     if (!task_.has_b()) return w_.a;
-    if (has_cutoff()) {
-      blas::hemm(1, CblasLeft, w_.a.whole(), w_.b.columns(rank_), w_.z.columns(rank_));
-      blas::gemm(1, CblasConjTrans, w_.b.columns(rank_), w_.z.columns(rank_), 0, Block<T>{w_.a.data, rank_, rank_});
+    if (canonical_) {
+      parallel::hemm(1, CblasLeft, w_.a.whole(), w_.b.columns(rank_), w_.z.columns(rank_));
+      parallel::gemm(CblasConjTrans, w_.b.columns(rank_), w_.z.columns(rank_), Block<T>{w_.a.data, rank_, rank_});
+      sort_by_diagonal({w_.a.data, rank_});
     } else {
       hegst(settings_.type, w_.a.whole(), w_.b.whole(), w_.scratch);
     }
@@ -50,11 +53,15 @@ class Basis {
   /// Replaces the first `count` eigenvectors of the standard problem by those of the generalized one. Uses up A.
   void expand(int count) const {
     if (!task_.has_b()) return;
-    if (has_cutoff()) {
-      std::copy_n(w_.z.data, Index{rank_} * count, w_.a.data);
-      blas::gemm(1, CblasNoTrans, w_.b.columns(rank_), Block<T>{w_.a.data, rank_, count}, 0, w_.z.columns(count));
+    if (canonical_) {
+      const Matrix<T> sorted{w_.z.data, rank_};
+      const Matrix<T> y{w_.a.data, rank_};
+      for (int j = 0; j < count; ++j) {
+        for (int i = 0; i < rank_; ++i) y(w_.permutation[i], j) = sorted(i, j);
+      }
+      parallel::gemm(CblasNoTrans, w_.b.columns(rank_), y.columns(count), w_.z.columns(count));
     } else if (settings_.type == ProblemType::bax_x) {
-      blas::trmm(CblasLeft, CblasNoTrans, w_.b.whole(), w_.z.columns(count));
+      parallel::trmm(CblasLeft, CblasNoTrans, w_.b.whole(), w_.z.columns(count));
     } else {
       trsm(Quotient::left_adjoint, w_.b.whole(), w_.z.columns(count));
     }
@@ -72,8 +79,6 @@ class Basis {
   [[nodiscard]] int failed_minor() const { return minor_; }
 
  private:
-  [[nodiscard]] bool has_cutoff() const { return settings_.cutoff > 0; }
-
   Status load_once() {
     if (task_.factor != nullptr) {
       static_cast<const Factor<T>*>(task_.factor)->restore(w_.b, w_.row_exponents);
@@ -93,13 +98,22 @@ class Basis {
   }
 
   Status potrf() {
-    minor_ = lapack::potrf(n_, w_.b.data);
-    // An indefinite B can overflow into a NaN pivot, which OpenBLAS takes for positive.
-    const int factored = minor_ == 0 ? n_ : minor_ - 1;
-    for (int i = factored - 1; i >= 0; --i) {
-      if (!is_finite(w_.b(i, i))) minor_ = i + 1;
-    }
+    minor_ = cpu::potrf(w_.b.whole());
     return minor_ == 0 ? Status::ok : Status::not_positive_definite;
+  }
+
+  /// The cutoff drops nothing if B - cutoff diag(B) is positive definite.
+  Status factorise_with_cutoff() {
+    const auto has_factor_in_z = [&](double diagonal_weight) {
+      for_each_lower(n_, [&](int i, int j) { w_.z(i, j) = w_.b(i, j); });
+      for (int i = 0; i < n_; ++i) w_.z(i, i) *= static_cast<Real<T>>(diagonal_weight);
+      return cpu::potrf(w_.z.whole()) == 0;
+    };
+    // A cutoff near epsilon may let the first pass by its rounding errors alone.
+    canonical_ = !has_factor_in_z(1 - settings_.cutoff) || !has_factor_in_z(1);
+    if (canonical_) return orthogonalise();
+    for_each_lower(n_, [&](int i, int j) { w_.b(i, j) = w_.z(i, j); });
+    return Status::ok;
   }
 
   /// Canonical orthogonalisation, as core::Settings::cutoff defines it.
@@ -123,12 +137,24 @@ class Basis {
     w_.standard.select(w_.b, dropped, rank_, w_.z.data);
     w_.standard.unmtr(w_.b, rank_, w_.z.data);
 
-    // The nearly dependent directions come first. They give C its largest entries, where hetrd does least harm.
     for (int j = 0; j < rank_; ++j) {
       const Real<T> length = std::sqrt(spectrum[dropped + j]);
       for (int i = 0; i < n_; ++i) w_.b(i, j) = w_.z(i, j) * (w_.row_scales[i] / length);
     }
     return Status::ok;
+  }
+
+  /// Permutes C so that its diagonal falls in size. Huge entries, from padding or from nearly dependent directions,
+  /// then come first, where hetrd does not mix them into the rest. Uses up Z.
+  void sort_by_diagonal(Matrix<T> c) const {
+    if (!lower_is_finite(c)) return;
+    int* const from = w_.permutation;
+    std::iota(from, from + c.n, 0);
+    std::ranges::sort(from, from + c.n, {}, [&](int i) { return std::pair{-std::abs(std::real(c(i, i))), i}; });
+    for_each_lower(c.n, [&](int i, int j) {
+      w_.z(i, j) = from[i] >= from[j] ? c(from[i], from[j]) : conjugate(c(from[j], from[i]));
+    });
+    for_each_lower(c.n, [&](int i, int j) { c(i, j) = w_.z(i, j); });
   }
 
   const core::Task& task_;
@@ -137,6 +163,7 @@ class Basis {
   int n_;
   int rank_;
   int minor_ = 0;
+  bool canonical_ = false;  ///< Whether the basis is X.
   std::optional<Status> loaded_;
   std::optional<Status> factorised_;
   std::shared_ptr<const core::Factor> kept_;

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "cpu/linalg/blas.hpp"
+#include "cpu/linalg/parallel.hpp"
 #include "cpu/trsm.hpp"
 
 namespace batcheig::cpu {
@@ -20,11 +20,22 @@ void hegst_in_two_passes(ProblemType type, Block<T> a, Block<T> l) {
     trsm(Quotient::left, l, a);
     trsm(Quotient::right_adjoint, l, a);
   } else {
-    blas::trmm(CblasLeft, CblasConjTrans, l, a);
-    blas::trmm(CblasRight, CblasNoTrans, l, a);
+    parallel::trmm(CblasLeft, CblasConjTrans, l, a);
+    parallel::trmm(CblasRight, CblasNoTrans, l, a);
   }
   // Where L is ill conditioned, the errors in the two triangles are large, and harmless only together.
   for_each_lower(a.rows, [&](int i, int j) { a(i, j) = (a(i, j) + conjugate(a(j, i))) / Real<T>{2}; });
+}
+
+template <class T>
+void add_to(Block<T> sum, Block<T> term) {
+  // An entry from memory takes as long as many multiply-adds.
+  const int parts = parallel::part_count<T>(16.0 * sum.rows * sum.columns);
+  parallel::for_each_range(sum.columns, parts, [&](parallel::Range range) {
+    for (int j = range.begin; j < range.begin + range.size; ++j) {
+      for (int i = 0; i < sum.rows; ++i) sum(i, j) += term(i, j);
+    }
+  });
 }
 
 /// Replaces the lower triangle of A by that of L^-1 A L^-H, or of L^H A L for types 2 and 3. Overwrites the other one.
@@ -32,40 +43,27 @@ template <class T>
 void hegst(ProblemType type, Block<T> a, Block<T> l, T* work) {
   if (a.rows <= largest_order_for_two_passes) return hegst_in_two_passes(type, a, l);
 
-  // The BLAS kernels are fastest on whole tiles.
-  constexpr int tile = 8;
-  const int n1 = (a.rows + tile) / (2 * tile) * tile;
-  const int n2 = a.rows - n1;
-  const Block<T> a11 = a.part(0, 0, n1, n1);
-  const Block<T> a21 = a.part(n1, 0, n2, n1);
-  const Block<T> a22 = a.part(n1, n1, n2, n2);
-  const Block<T> l11 = l.part(0, 0, n1, n1);
-  const Block<T> l21 = l.part(n1, 0, n2, n1);
-  const Block<T> l22 = l.part(n1, n1, n2, n2);
+  const auto [a11, a21, a22] = halve(a);
+  const auto [l11, l21, l22] = halve(l);
 
   // A21 gains a product in two halves. Between them, the update of the other diagonal block has rank 2k.
-  const Block<T> half{work, n2, n1};
-  const auto add_half = [&] {
-    for (int j = 0; j < n1; ++j) {
-      for (int i = 0; i < n2; ++i) a21(i, j) += half(i, j);
-    }
-  };
+  const Block<T> half{work, a21.rows, a21.columns};
 
   hegst(type, a11, l11, work);
   if (type == ProblemType::ax_bx) {
     trsm(Quotient::right_adjoint, l11, a21);
-    blas::hemm(-0.5, CblasRight, a11, l21, half);
-    add_half();
-    blas::her2k(-1, CblasNoTrans, a21, l21, a22);
-    add_half();
+    parallel::hemm(-0.5, CblasRight, a11, l21, half);
+    add_to(a21, half);
+    parallel::her2k(-1, CblasNoTrans, a21, l21, a22);
+    add_to(a21, half);
     trsm(Quotient::left, l22, a21);
   } else {
-    blas::trmm(CblasRight, CblasNoTrans, l11, a21);
-    blas::hemm(0.5, CblasLeft, a22, l21, half);
-    add_half();
-    blas::her2k(1, CblasConjTrans, a21, l21, a11);
-    add_half();
-    blas::trmm(CblasLeft, CblasConjTrans, l22, a21);
+    parallel::trmm(CblasRight, CblasNoTrans, l11, a21);
+    parallel::hemm(0.5, CblasLeft, a22, l21, half);
+    add_to(a21, half);
+    parallel::her2k(1, CblasConjTrans, a21, l21, a11);
+    add_to(a21, half);
+    parallel::trmm(CblasLeft, CblasConjTrans, l22, a21);
   }
   hegst(type, a22, l22, work);
 }

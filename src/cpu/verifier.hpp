@@ -7,7 +7,8 @@
 #include <span>
 
 #include "core/task.hpp"
-#include "cpu/linalg/blas.hpp"
+#include "cpu/linalg/parallel.hpp"
+#include "cpu/trsm.hpp"
 #include "cpu/workspace.hpp"
 
 namespace batcheig::cpu {
@@ -45,11 +46,11 @@ class Verifier {
     const Matrix<T> gram{w_.second_product.data, m_};
     if (type == ProblemType::bax_x && task_.has_b()) {
       std::copy_n(w_.z.data, Index{n_} * m_, w_.product.data);
-      blas::trsm(CblasLeft, CblasNoTrans, w_.b.whole(), w_.product.columns(m_));
-      blas::gemm(1, CblasConjTrans, w_.product.columns(m_), w_.product.columns(m_), 0, gram.whole());
+      trsm(Quotient::left, w_.b.whole(), w_.product.columns(m_));
+      parallel::gemm(CblasConjTrans, w_.product.columns(m_), w_.product.columns(m_), gram.whole());
     } else {
       multiply_by_b(w_.z, w_.product);
-      blas::gemm(1, CblasConjTrans, w_.z.columns(m_), w_.product.columns(m_), 0, gram.whole());
+      parallel::gemm(CblasConjTrans, w_.z.columns(m_), w_.product.columns(m_), gram.whole());
     }
     return ratio(one_norm(m_, m_, [&](int i, int j) { return i == j ? gram(i, j) - T{1} : gram(i, j); }), 1);
   }
@@ -76,7 +77,7 @@ class Verifier {
   double multiply(const core::HermitianInput& input, const Scaling& scaling, Matrix<T> x, Matrix<T> y) const {
     copy_in(input, w_.a);
     scaling.apply(w_.a);
-    blas::hemm(1, CblasLeft, w_.a.whole(), x.columns(m_), y.columns(m_));
+    parallel::hemm(1, CblasLeft, w_.a.whole(), x.columns(m_), y.columns(m_));
     return one_norm(n_, n_, [&](int i, int j) { return w_.a(std::max(i, j), std::min(i, j)); });
   }
 

@@ -25,16 +25,18 @@ struct Workspace {
         second_product(square(carver, n, needs.verify)),
         row_exponents(carver.take<int>(n)),
         row_scales(carver.take<Real<T>>(n)),
+        permutation(carver.take<int>(needs.cutoff > 0 ? n : 0)),
         scratch(carver.take<T>(std::max(hegst_work_size(n), StandardProblem<T>::work_size(n)))),
         standard(carver, n, needs_vectors(needs), scratch) {}
 
   Matrix<T> a;  ///< A, then C, then the reflectors of Q.
-  Matrix<T> b;  ///< B, then L; or X, with a cutoff.
+  Matrix<T> b;  ///< B, then L; or X, if a cutoff drops something.
   Matrix<T> z;  ///< The wanted vectors.
   Matrix<T> product;
   Matrix<T> second_product;
   int* row_exponents;   ///< Of D.
   Real<T>* row_scales;  ///< With a cutoff, what brings the diagonal of D B D to exactly one.
+  int* permutation;     ///< With a cutoff, the column of X behind each row of C.
   T* scratch;           ///< For each stage in turn.
   StandardProblem<T> standard;
 

@@ -70,12 +70,24 @@ struct Case {
     stedc<R>(problems, arena);
   }
 
-  /// By QR iteration.
+  /// By LAPACK's bisection, on the matrix scaled to a size near one.
   [[nodiscard]] std::vector<double> spectrum() const {
-    std::vector<double> on(diagonal.begin(), diagonal.end());
-    std::vector<double> beside(subdiagonal.begin(), subdiagonal.end());
-    EXPECT_TRUE(lapack::sterf(n, on.data(), beside.data()));
-    return on;
+    std::vector<double> entries(diagonal.begin(), diagonal.end());
+    entries.insert(entries.end(), subdiagonal.begin(), subdiagonal.end());
+    double size = std::numeric_limits<double>::min();
+    for (const double entry : entries) size = std::max(size, std::abs(entry));
+    for (double& entry : entries) entry = std::ldexp(entry, -std::ilogb(size));
+
+    std::vector<double> found(n);
+    std::vector<lapack_int> blocks(n);
+    std::vector<lapack_int> splits(n);
+    lapack_int count = 0;
+    lapack_int block_count = 0;
+    EXPECT_EQ(LAPACKE_dstebz('A', 'E', n, 0, 0, 0, 0, 0, entries.data(), entries.data() + n, &count, &block_count,
+                             found.data(), blocks.data(), splits.data()),
+              0);
+    for (double& value : found) value = std::ldexp(value, std::ilogb(size));
+    return found;
   }
 
   void expect_solved() const {
@@ -83,15 +95,16 @@ struct Case {
     const std::vector<double> expected = spectrum();
     const double tolerance = (n + 8) * epsilon;
     const double size = std::max(-expected.front(), expected.back());
+    ASSERT_TRUE(std::ranges::is_sorted(values));
+    for (int j = 0; j < count; ++j) ASSERT_NEAR(values[j], expected[first + j], tolerance * size) << "value " << j;
+    if (vectors.empty()) return;
+
     std::vector<double> entries(vectors.begin(), vectors.end());
     std::vector<double> products(Index{count} * count);
     const Block<double> z{entries.data(), n, count};
     const Block<double> gram{products.data(), count, count};
     blas::gemm(1, CblasTrans, z, z, 0, gram);
-
-    ASSERT_TRUE(std::ranges::is_sorted(values));
     for (int j = 0; j < count; ++j) {
-      ASSERT_NEAR(values[j], expected[first + j], tolerance * size) << "value " << j;
       for (int i = 0; i < count; ++i) ASSERT_NEAR(gram(i, j), i == j, tolerance) << "vectors " << i << " and " << j;
       for (int i = 0; i < n; ++i) {
         double product = diagonal[i] * z(i, j);
@@ -157,6 +170,33 @@ TEST(HostStedc, SolvesNearlyDiagonalMatrices) {
 TEST(HostStedc, SolvesMatricesAtTheEndsOfTheRange) {
   for (const double size : {1e-36, 5e37}) expect_ranges_solved<float>(50, noise(1, size), noise(2, size));
   for (const double size : {1e-305, 1e307}) expect_ranges_solved<double>(50, noise(1, size), noise(2, size));
+}
+
+// The bulge of QR iteration underflows in some of these, and the squares of its root-free form in others.
+template <class R>
+void expect_solved_beside_tiny_entries() {
+  std::mt19937 engine(1);
+  const auto sometimes_tiny = [&](double otherwise) {
+    const int exponent = std::uniform_int_distribution(std::numeric_limits<R>::min_exponent, 0)(engine);
+    return engine() % 3 == 0 ? std::ldexp(1.3, exponent) : otherwise;
+  };
+  for (int k = 0; k < 3000; ++k) {
+    Case<R> matrix(
+        4 + k % 5, [&](int) { return k % 2 * sometimes_tiny(0); }, [&](int i) { return sometimes_tiny(i + 1); });
+    matrix.solve(0, matrix.n);
+    matrix.expect_solved();
+    TridiagonalProblem<R> values_alone = matrix.ask(0, matrix.n);
+    values_alone.vectors = nullptr;
+    matrix.vectors.clear();
+    Arena arena;
+    stedc<R>({&values_alone, 1}, arena);
+    matrix.expect_solved();
+  }
+}
+
+TEST(HostStedc, SolvesMatricesWithTinyEntriesAnywhere) {
+  expect_solved_beside_tiny_entries<float>();
+  expect_solved_beside_tiny_entries<double>();
 }
 
 TEST(HostStedc, AHugeBlockCostsTheOthersNoAccuracy) {

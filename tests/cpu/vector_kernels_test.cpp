@@ -9,7 +9,7 @@
 #include "cpu/arena.hpp"
 #include "cpu/hetrd.hpp"
 #include "cpu/linalg/blas.hpp"
-#include "cpu/linalg/sheaf.hpp"
+#include "cpu/linalg/micropanel.hpp"
 
 namespace batcheig::cpu {
 namespace {
@@ -49,7 +49,7 @@ void expect_tridiagonalised(int n, int vector_bytes) {
   std::vector<T> q_entries(c.size());
   const Matrix<T> q{q_entries.data(), n};
   for (int i = 0; i < n; ++i) q(i, i) = 1;
-  sheaf_unmtr<T>({reflectors.data(), n}, tau.data(), q.whole(), vector_bytes);
+  micropanel_unmtr<T>({reflectors.data(), n}, tau.data(), q.whole(), vector_bytes);
 
   for (int j = 0; j < n; ++j) {
     for (int i = 0; i < n; ++i) {
@@ -77,7 +77,7 @@ void expect_products_undone(int n, int vector_bytes) {
     std::vector<T> after = before;
     const Block<T> x = Matrix<T>{after.data(), n + 2}.whole().part(1, 1, right ? others : n, right ? n : others);
     blas::trmm(right ? CblasRight : CblasLeft, quotient == Quotient::left ? CblasNoTrans : CblasConjTrans, l, x);
-    sheaf_trsm(quotient, l, x, vector_bytes);
+    micropanel_trsm(quotient, l, x, vector_bytes);
     for (std::size_t k = 0; k < before.size(); ++k) {
       ASSERT_LE(std::abs(after[k] - before[k]), 10 * n * std::numeric_limits<Real<T>>::epsilon())
           << "order " << n << ", vectors of " << vector_bytes << " bytes";

@@ -28,12 +28,28 @@ void gemm(Real<T> alpha, CBLAS_TRANSPOSE op, Block<T> x, Block<T> y, Real<T> bet
                                                                  y.ld, cblas_scalar(T{beta}), z.data, z.ld);
 }
 
+/// z += alpha op(x) op(y)^H.
+template <class T>
+void add_outer(Real<T> alpha, CBLAS_TRANSPOSE op, Block<T> x, Block<T> y, Block<T> z) {
+  const bool plain = op == CblasNoTrans;
+  routine<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm)(
+      CblasColMajor, op, plain ? CblasConjTrans : CblasNoTrans, z.rows, z.columns, plain ? x.columns : x.rows,
+      cblas_scalar(T{alpha}), x.data, x.ld, y.data, y.ld, cblas_scalar(T{1}), z.data, z.ld);
+}
+
 /// y = alpha H x on the left, or alpha x H on the right.
 template <class T>
 void hemm(Real<T> alpha, CBLAS_SIDE side, Block<T> h, Block<T> x, Block<T> y) {
   routine<T>(cblas_ssymm, cblas_dsymm, cblas_chemm, cblas_zhemm)(CblasColMajor, side, CblasLower, y.rows, y.columns,
                                                                  cblas_scalar(T{alpha}), h.data, h.ld, x.data, x.ld,
                                                                  cblas_scalar(T{}), y.data, y.ld);
+}
+
+/// H += alpha x x^H.
+template <class T>
+void herk(Real<T> alpha, Block<T> x, Block<T> h) {
+  routine<T>(cblas_ssyrk, cblas_dsyrk, cblas_cherk, cblas_zherk)(CblasColMajor, CblasLower, CblasNoTrans, h.rows,
+                                                                 x.columns, alpha, x.data, x.ld, 1, h.data, h.ld);
 }
 
 /// H += alpha (op(x) op(y)^H + op(y) op(x)^H).

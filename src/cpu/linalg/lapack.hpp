@@ -12,14 +12,6 @@
 #include "core/scalar.hpp"
 #include "cpu/linalg/blas_runtime.hpp"
 
-// LAPACKE leaves these out.
-extern "C" {
-void LAPACK_GLOBAL(slaed4, SLAED4)(const lapack_int* n, const lapack_int* i, const float* d, const float* z,
-                                   float* delta, const float* rho, float* dlam, lapack_int* info);
-void LAPACK_GLOBAL(dlaed4, DLAED4)(const lapack_int* n, const lapack_int* i, const double* d, const double* z,
-                                   double* delta, const double* rho, double* dlam, lapack_int* info);
-}
-
 namespace batcheig::cpu::lapack {
 
 using Int = lapack_int;
@@ -39,9 +31,9 @@ constexpr std::size_t hetrd_work_size(std::size_t n) { return 64 * n; }
 
 /// Returns zero, or the order of the first minor found not to be positive.
 template <class T>
-Int potrf(Int n, T* b) {
+Int potrf(Int n, T* b, Int ld) {
   return routine<T>(LAPACKE_spotrf_work, LAPACKE_dpotrf_work, LAPACKE_cpotrf_work, LAPACKE_zpotrf_work)(
-      LAPACK_COL_MAJOR, 'L', n, b, n);
+      LAPACK_COL_MAJOR, 'L', n, b, ld);
 }
 
 template <class T>
@@ -63,24 +55,6 @@ template <class R>
 bool steqr(Int n, R* diagonal, R* subdiagonal, R* vectors, R* work) {
   return routine<R>(LAPACKE_ssteqr_work, LAPACKE_dsteqr_work)(LAPACK_COL_MAJOR, 'I', n, diagonal, subdiagonal, vectors,
                                                               n, work) == 0;
-}
-
-/// Writes each of n > 2 ascending poles less eigenvalue j, from zero, of diag(poles) + rho z z^T. Returns whether it
-/// converged.
-template <class R>
-bool laed4(Int n, Int j, const R* poles, const R* z, R rho, R* distances) {
-  const Int place = j + 1;
-  R root;
-  Int info;
-  routine<R>(LAPACK_GLOBAL(slaed4, SLAED4), LAPACK_GLOBAL(dlaed4, DLAED4))(&n, &place, poles, z, distances, &rho, &root,
-                                                                           &info);
-  return info == 0;
-}
-
-/// The eigenvalues alone. Returns whether it converged.
-template <class R>
-bool sterf(Int n, R* diagonal, R* subdiagonal) {
-  return routine<R>(LAPACKE_ssterf_work, LAPACKE_dsterf_work)(n, diagonal, subdiagonal) == 0;
 }
 
 }  // namespace batcheig::cpu::lapack

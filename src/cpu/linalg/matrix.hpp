@@ -25,6 +25,22 @@ struct Block {
   }
 };
 
+/// The three blocks of a lower triangle that has been cut in two.
+template <class T>
+struct Halves {
+  Block<T> first;
+  Block<T> below;
+  Block<T> second;
+};
+
+/// Cuts at a multiple of 8, where the BLAS kernels are fastest.
+template <class T>
+Halves<T> halve(Block<T> square) {
+  const int n1 = (square.rows + 8) / 16 * 8;
+  const int n2 = square.rows - n1;
+  return {square.part(0, 0, n1, n1), square.part(n1, 0, n2, n1), square.part(n1, n1, n2, n2)};
+}
+
 /// Columns of n rows, without gaps.
 template <class T>
 struct Matrix {

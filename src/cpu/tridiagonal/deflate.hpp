@@ -11,7 +11,8 @@
 
 namespace batcheig::cpu {
 
-/// What may be neglected in a matrix whose largest entry lies in [1, 2).
+/// What may be neglected, relative to the coupling or to the entries of D that it bears on. It is never relative to the
+/// whole matrix, so a huge entry elsewhere costs the small eigenvalues no accuracy.
 template <class R>
 inline constexpr R deflation_tolerance = 2 * std::numeric_limits<R>::epsilon();
 
@@ -39,7 +40,12 @@ class Deflation {
     return (column >= m_.left_size() && m_.coupling < 0 ? -edge : edge) * (std::numbers::sqrt2_v<R> / 2);
   }
 
-  [[nodiscard]] bool is_coupled(int column) const { return m_.rho() * std::abs(z_of(column)) > deflation_tolerance<R>; }
+  /// The pole of a coupled column lies within 1 / epsilon units of zero, which keeps the secular equation in range.
+  [[nodiscard]] bool is_coupled(int column) const {
+    const R rho = m_.rho() * m_.unit;
+    return rho * std::abs(z_of(column)) >
+           deflation_tolerance<R> * std::max(rho, std::abs(m_.values[column])) + std::numeric_limits<R>::min();
+  }
 
   /// Returns how many of the columns [begin, end) are coupled.
   int choose_partners(int begin, int end) {
@@ -81,7 +87,8 @@ class Deflation {
     const R gap = value - m_.pole[chain];
     const R chain_weight = m_.pole_z[chain] * m_.pole_z[chain];
     const R weight = chain_weight + m_.z[row] * m_.z[row];
-    if (gap * m_.pole_z[chain] * std::abs(m_.z[row]) > deflation_tolerance<R> * weight) return false;
+    const R scale = std::max(R{1}, std::min(std::abs(value), std::abs(m_.pole[chain])));
+    if (gap * m_.pole_z[chain] * std::abs(m_.z[row]) > deflation_tolerance<R> * scale * weight) return false;
 
     const R shift = gap * (chain_weight / weight);
     set_aside({(m_.pole[chain] + shift) * m_.unit, Source::joined, row});

@@ -88,7 +88,7 @@ struct Merge : MergeArrays<R> {
   std::array<Block<R>, 2> halves;  ///< Q1 and Q2.
   Block<R> mixing;
   R* values;   ///< D, ascending in each half. In the end the node's eigenvalues, ascending.
-  R unit;      ///< The power of two in which the poles, the roots and the coupling are measured.
+  R unit;      ///< The coupling's power of two, in which it, the poles and the roots are measured.
   R coupling;  ///< The subdiagonal entry between the halves.
 
   [[nodiscard]] R rho() const { return 2 * std::abs(coupling); }

@@ -4,11 +4,12 @@
 #include <array>
 #include <atomic>
 #include <cmath>
-#include <limits>
 
 #include "cpu/linalg/lapack.hpp"
 #include "cpu/threading/cores.hpp"
+#include "cpu/tridiagonal/bisection.hpp"
 #include "cpu/tridiagonal/deflate.hpp"
+#include "cpu/tridiagonal/root_free_qr.hpp"
 #include "cpu/tridiagonal/secular.hpp"
 #include "cpu/tridiagonal/vectors.hpp"
 
@@ -30,75 +31,63 @@ void for_each_piece(Level level, int pieces, Work work) {
   share_out(level.node_count() * pieces, [&](int item) { work(level.node(item / pieces), item % pieces); });
 }
 
-template <class R>
-R largest_magnitude(const R* entries, int count) {
-  R largest = 0;
-  for (int i = 0; i < count; ++i) largest = std::max(largest, std::abs(entries[i]));
-  return largest;
-}
-
-/// That of the largest entry of a tridiagonal matrix, or the least that a normal number has.
-template <class R>
-int exponent_of(const R* diagonal, const R* subdiagonal, int n) {
-  return binary_exponent(
-      std::max({largest_magnitude(diagonal, n), largest_magnitude(subdiagonal, n - 1), std::numeric_limits<R>::min()}));
-}
-
-template <class R>
-void scale(R* entries, int count, int exponent) {
-  for (int i = 0; i < count; ++i) entries[i] = times_power_of_two(entries[i], exponent);
-}
-
 }  // namespace
 
 template <class R>
 bool TridiagonalSolver<R>::find_values(int n, bool prepare_vectors) const {
   // Given a NaN, LAPACK prints a message or ends the process.
   if (!all_finite(diagonal, n) || !all_finite(subdiagonal, n - 1)) return false;
-  if (!prepare_vectors) return lapack::sterf(n, diagonal, subdiagonal);
+  subdiagonal[n - 1] = 0;
+  const TridiagonalMatrix<R> matrix{n, diagonal, subdiagonal};
+  matrix.drop_negligible_couplings();
+  if (prepare_vectors) {
+    matrix.solve_scaled([&] { divide_and_conquer(matrix); });
+  } else {
+    matrix.for_each_block([&](auto block) { block.solve_scaled([&] { find_values_alone(block); }); });
+    std::sort(diagonal, diagonal + n);
+  }
+  return true;
+}
 
-  const int exponent = exponent_of(diagonal, subdiagonal, n);
-  scale(diagonal, n, -exponent);
-  scale(subdiagonal, n - 1, -exponent);
-  measure_blocks(n);
-  if (!solve_leaves(n)) return false;
-  for (int depth = leaf_depth(n) - 1; depth >= 0; --depth) {
-    if (!merge_values({n, depth})) return false;
+template <class R>
+void TridiagonalSolver<R>::find_values_alone(TridiagonalMatrix<R> block) const {
+  const TridiagonalMatrix<R> copy{block.n, copy_, copy_ + block.n};
+  block.copy_to(copy);
+  if (!block.suits_qr_iteration() || !RootFreeQr(block).run()) Bisection(copy).run(block.diagonal);
+}
+
+template <class R>
+void TridiagonalSolver<R>::divide_and_conquer(TridiagonalMatrix<R> matrix) const {
+  const int n = matrix.n;
+  const TridiagonalMatrix<R> copy{n, copy_, copy_ + n};
+  matrix.copy_to(copy);
+  bool suits_qr = true;
+  matrix.for_each_block([&](auto block) { suits_qr &= block.suits_qr_iteration(); });
+  // QR iteration can also stall beside tiny couplings, where its bulge underflows. Leaves of order 2 need no iteration.
+  if (!suits_qr || !solve_leaves(n, largest_leaf_order)) {
+    copy.copy_to(matrix);
+    static_cast<void>(solve_leaves(n, 2));
+  }
+  for (int depth = *leaf_depth_ - 1; depth >= 0; --depth) {
+    merge_values({n, depth});
     if (depth > 0) merge_vectors({n, depth}, [&](Node node) { return Wanted{0, storage_.vectors(node)}; });
   }
-  scale(diagonal, n, exponent);
-  return true;
 }
 
 template <class R>
 void TridiagonalSolver<R>::write_vectors(int first, Block<R> vectors) const {
   const Level root{vectors.rows, 0};
-  if (leaf_depth(root.n) > 0) return merge_vectors(root, [&](Node) { return Wanted{first, vectors}; });
+  if (*leaf_depth_ > 0) return merge_vectors(root, [&](Node) { return Wanted{first, vectors}; });
   const Block<R> all = storage_.vectors(root.node(0));
   for (int j = 0; j < vectors.columns; ++j) std::copy_n(&all(0, first + j), root.n, &vectors(0, j));
 }
 
-/// Parts the matrix at its negligible couplings. A merge mixes the columns of one block only, and neglects what is
-/// small beside that block, so huge entries elsewhere cost it no accuracy.
-template <class R>
-void TridiagonalSolver<R>::measure_blocks(int n) const {
-  const auto root_of = [&](int i) { return std::sqrt(std::abs(diagonal[i])); };
-  subdiagonal[n - 1] = 0;
-  for (int begin = 0, i = 0; i < n; ++i) {
-    if (i + 1 < n && std::abs(subdiagonal[i]) > std::numeric_limits<R>::epsilon() / 2 * root_of(i) * root_of(i + 1))
-      continue;
-    subdiagonal[i] = 0;
-    const int exponent = exponent_of(diagonal + begin, subdiagonal + begin, i + 1 - begin);
-    std::fill(units_ + begin, units_ + i + 1, times_power_of_two(R{1}, exponent));
-    begin = i + 1;
-  }
-}
-
 /// Tears the leaves apart: each coupling e between two of them becomes a term |e| u u^T with u = (1, sign e).
 template <class R>
-bool TridiagonalSolver<R>::solve_leaves(int n) const {
+bool TridiagonalSolver<R>::solve_leaves(int n, int largest_order) const {
+  *leaf_depth_ = leaf_depth(n, largest_order);
   std::atomic<bool> converged = true;
-  for_each_piece({n, leaf_depth(n)}, 1, [&](Node leaf, int) {
+  for_each_piece({n, *leaf_depth_}, 1, [&](Node leaf, int) {
     const int begin = leaf.begin();
     if (begin > 0) diagonal[begin] -= std::abs(subdiagonal[begin - 1]);
     diagonal[leaf.end() - 1] -= std::abs(subdiagonal[leaf.end() - 1]);
@@ -111,20 +100,18 @@ bool TridiagonalSolver<R>::solve_leaves(int n) const {
 }
 
 template <class R>
-bool TridiagonalSolver<R>::merge_values(Level level) const {
+void TridiagonalSolver<R>::merge_values(Level level) const {
   for_each_piece(level, 1, [&](Node node, int) { Deflation(merge_at(node)).run(); });
 
   const int runs = pieces_to_cover(level.largest().size(), run_length);
-  std::atomic<bool> converged = true;
   for_each_piece(level, runs, [&](Node node, int run) {
     const Merge<R> merge = merge_at(node);
     const int begin = run * run_length;
     for (int j = begin; j < std::min(begin + run_length, merge.size); ++j) {
       trade_places(merge, j);
-      if (j < merge.counts->poles && !find_root(merge, j, &merge.mixing(0, begin))) converged = false;
+      if (j < merge.counts->poles) find_root(merge, j);
     }
   });
-  if (!converged) return false;
 
   // The sort needs nothing from the other pieces, so it is one of them.
   for_each_piece(level, 1 + runs, [&](Node node, int piece) {
@@ -133,7 +120,6 @@ bool TridiagonalSolver<R>::merge_values(Level level) const {
     const int end = std::min(piece * run_length, merge.counts->poles);
     for (int chain = (piece - 1) * run_length; chain < end; ++chain) correct_z(merge, chain);
   });
-  return true;
 }
 
 template <class R>
@@ -165,14 +151,15 @@ void TridiagonalSolver<R>::merge_vectors(Level level, WantedOf wanted_of) const 
 
 template <class R>
 Merge<R> TridiagonalSolver<R>::merge_at(Node node) const {
-  const int cut = node.half(0).end() - 1;
+  const R coupling = subdiagonal[node.half(0).end() - 1];
+  const R unit = coupling == 0 ? 1 : times_power_of_two(R{1}, binary_exponent(std::abs(coupling)));
   return {arrays_.from(node.begin()),
           node.size(),
           {storage_.vectors(node.half(0)), storage_.vectors(node.half(1))},
           storage_.mixing(node),
           diagonal + node.begin(),
-          units_[cut],
-          subdiagonal[cut] / units_[cut]};
+          unit,
+          coupling / unit};
 }
 
 template class TridiagonalSolver<float>;

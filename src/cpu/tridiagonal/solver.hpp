@@ -1,10 +1,11 @@
-// One tridiagonal problem, by divide and conquer, or by LAPACK's QR iteration if no vectors are wanted.
+// One tridiagonal problem, by divide and conquer, or by QR iteration or bisection if no vectors are wanted.
 #pragma once
 
 #include "cpu/arena.hpp"
 #include "cpu/linalg/matrix.hpp"
 #include "cpu/tridiagonal/merge.hpp"
 #include "cpu/tridiagonal/tree.hpp"
+#include "cpu/tridiagonal/tridiagonal.hpp"
 
 namespace batcheig::cpu {
 
@@ -20,11 +21,12 @@ class TridiagonalSolver {
   TridiagonalSolver(Carver& carver, int n, Needs needs)
       : diagonal(carver.take<R>(n)),
         subdiagonal(carver.take<R>(n)),
-        units_(carver.take<R>(needs.vectors ? n : 0)),
+        copy_(carver.take<R>(std::size_t{2} * n)),
+        leaf_depth_(carver.take<int>(1)),
         arrays_(carver, needs.vectors ? n : 0),
         storage_(carver, needs.vectors ? n : 0) {}
 
-  /// Leaves the eigenvalues in `diagonal`, ascending. Returns whether it succeeded.
+  /// Leaves the eigenvalues in `diagonal`, ascending. Fails only if the matrix is not finite.
   [[nodiscard]] bool find_values(int n, bool prepare_vectors) const;
 
   /// Fills `vectors`, which has n rows, with those from the `first` lowest on. find_values must have prepared them.
@@ -40,14 +42,16 @@ class TridiagonalSolver {
     Block<R> vectors;
   };
 
-  void measure_blocks(int n) const;
-  [[nodiscard]] bool solve_leaves(int n) const;
-  [[nodiscard]] bool merge_values(Level level) const;
+  void find_values_alone(TridiagonalMatrix<R> block) const;
+  void divide_and_conquer(TridiagonalMatrix<R> matrix) const;
+  [[nodiscard]] bool solve_leaves(int n, int largest_order) const;
+  void merge_values(Level level) const;
   template <class WantedOf>
   void merge_vectors(Level level, WantedOf wanted_of) const;
   [[nodiscard]] Merge<R> merge_at(Node node) const;
 
-  R* units_;  ///< For each row, the size of the entries of its unreduced block.
+  R* copy_;          ///< Of the diagonal and the subdiagonal, which QR iteration uses up even if it fails.
+  int* leaf_depth_;  ///< Of the tree that find_values chose.
   MergeArrays<R> arrays_;
   TreeStorage<R> storage_;
 };

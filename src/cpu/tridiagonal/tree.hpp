@@ -12,9 +12,9 @@ namespace batcheig::cpu {
 inline constexpr int largest_leaf_order = 16;
 
 /// The depth of all the leaves of a matrix of order n.
-constexpr int leaf_depth(int n) {
+constexpr int leaf_depth(int n, int largest_leaf) {
   int depth = 0;
-  while (n > Index{largest_leaf_order} << depth) ++depth;
+  while (n > Index{largest_leaf} << depth) ++depth;
   return depth;
 }
 

@@ -1,4 +1,4 @@
-#include "cpu/linalg/sheaf.hpp"
+#include "cpu/linalg/micropanel.hpp"
 
 #include <algorithm>
 #include <array>
@@ -30,11 +30,11 @@ struct Strided {
 
 /// Consecutive columns of x, or of its conjugate, with a pack for each row.
 template <class T, int Bytes>
-class Sheaf {
+class Micropanel {
  public:
   using Row = Pack<T, Bytes>;
 
-  Sheaf(Strided<T> x, bool conjugated) : x_(x), imaginary_sign_(conjugated ? -1 : 1) {}
+  Micropanel(Strided<T> x, bool conjugated) : x_(x), imaginary_sign_(conjugated ? -1 : 1) {}
 
   Row& operator[](int i) { return reinterpret_cast<Row*>(rows_)[i]; }
 
@@ -59,7 +59,7 @@ class Sheaf {
 
   Strided<T> x_;
   Real<T> imaginary_sign_;
-  alignas(Bytes) std::byte rows_[largest_sheaf_order * sizeof(Row)];
+  alignas(Bytes) std::byte rows_[largest_micropanel_order * sizeof(Row)];
 };
 
 /// x = L^-1 x, or x = conj(L)^-1 x.
@@ -71,15 +71,15 @@ struct Substitution {
   static constexpr int height = 8 * Bytes / sizeof(Row);
 
   [[gnu::always_inline]] static void run(Strided<T> l, Strided<T> x, bool conjugated) {
-    Sheaf<T, Bytes> sheaf(x, conjugated);
+    Micropanel<T, Bytes> panel(x, conjugated);
     for (int first = 0; first < x.columns; first += Row::lanes) {
-      sheaf.load(first);
-      for (int top = 0; top < l.rows; top += height) solve_rows(l, top, sheaf);
-      sheaf.store(first);
+      panel.load(first);
+      for (int top = 0; top < l.rows; top += height) solve_rows(l, top, panel);
+      panel.store(first);
     }
   }
 
-  [[gnu::always_inline]] static void solve_rows(Strided<T> l, int top, Sheaf<T, Bytes>& x) {
+  [[gnu::always_inline]] static void solve_rows(Strided<T> l, int top, Micropanel<T, Bytes>& x) {
     // Past the end of L, the last row is summed again and not used.
     std::array<Row, height> sums;
     for (int k = 0; k < top; ++k) {
@@ -100,11 +100,11 @@ struct Reflection {
   using Row = Pack<T, Bytes>;
 
   [[gnu::always_inline]] static void run(Matrix<T> c, const T* tau, Block<T> z) {
-    Sheaf<T, Bytes> sheaf(Strided<T>::of(z), false);
+    Micropanel<T, Bytes> panel(Strided<T>::of(z), false);
     for (int first = 0; first < z.columns; first += Row::lanes) {
-      sheaf.load(first);
-      for (int k = c.n - 2; k >= 0; --k) reflect(&c(k + 1, k), c.n - k - 1, tau[k], &sheaf[k + 1]);
-      sheaf.store(first);
+      panel.load(first);
+      for (int k = c.n - 2; k >= 0; --k) reflect(&c(k + 1, k), c.n - k - 1, tau[k], &panel[k + 1]);
+      panel.store(first);
     }
   }
 
@@ -135,7 +135,7 @@ struct Reflection {
 
 // Each quotient is a forward substitution: L^T is lower triangular when seen from its last corner.
 template <class T>
-void sheaf_trsm(Quotient quotient, Block<T> l, Block<T> x, int vector_bytes) {
+void micropanel_trsm(Quotient quotient, Block<T> l, Block<T> x, int vector_bytes) {
   Strided<T> triangle = Strided<T>::of(l);
   Strided<T> columns = Strided<T>::of(x);
   if (quotient == Quotient::right_adjoint) columns = columns.transposed();
@@ -147,13 +147,13 @@ void sheaf_trsm(Quotient quotient, Block<T> l, Block<T> x, int vector_bytes) {
 }
 
 template <class T>
-void sheaf_unmtr(Matrix<T> c, const T* tau, Block<T> z, int vector_bytes) {
+void micropanel_unmtr(Matrix<T> c, const T* tau, Block<T> z, int vector_bytes) {
   run_with_vectors_of<Reflection, T>(vector_bytes, c, tau, z);
 }
 
-#define INSTANTIATE(T)                                         \
-  template void sheaf_trsm(Quotient, Block<T>, Block<T>, int); \
-  template void sheaf_unmtr(Matrix<T>, const T*, Block<T>, int);
+#define INSTANTIATE(T)                                              \
+  template void micropanel_trsm(Quotient, Block<T>, Block<T>, int); \
+  template void micropanel_unmtr(Matrix<T>, const T*, Block<T>, int);
 INSTANTIATE(float)
 INSTANTIATE(double)
 INSTANTIATE(std::complex<float>)

@@ -1,8 +1,8 @@
 // trsm and unmtr for small orders, without the BLAS.
 //
 // OpenBLAS takes a process-wide lock in each level 3 call, and at these orders its calls are so short that threads
-// would queue for it. These work on a sheaf of columns at a time: one in each lane of a vector, all in the nearest
-// cache.
+// would queue for it. These work on a micropanel at a time: as many columns as a vector has lanes, packed row by row,
+// all in the nearest cache.
 #pragma once
 
 #include <cstdint>
@@ -12,8 +12,8 @@
 
 namespace batcheig::cpu {
 
-/// A sheaf of this order is 32 KB of stack at most.
-inline constexpr int largest_sheaf_order = 256;
+/// A micropanel of this order is 32 KB of stack at most.
+inline constexpr int largest_micropanel_order = 256;
 
 enum class Quotient : std::uint8_t {
   left,           ///< L^-1 x
@@ -23,10 +23,10 @@ enum class Quotient : std::uint8_t {
 
 /// Replaces x by the quotient, for a lower triangular L with a real diagonal.
 template <class T>
-void sheaf_trsm(Quotient quotient, Block<T> l, Block<T> x, int vector_bytes = widest_vector_bytes());
+void micropanel_trsm(Quotient quotient, Block<T> l, Block<T> x, int vector_bytes = widest_vector_bytes());
 
 /// z = Q z, for the Q that hetrd left in C and tau.
 template <class T>
-void sheaf_unmtr(Matrix<T> c, const T* tau, Block<T> z, int vector_bytes = widest_vector_bytes());
+void micropanel_unmtr(Matrix<T> c, const T* tau, Block<T> z, int vector_bytes = widest_vector_bytes());
 
 }  // namespace batcheig::cpu
