@@ -1,13 +1,11 @@
 // Bad numbers fail their own problem, and no other.
 #include <cmath>
-#include <limits>
 
 #include "tests/conformance/fixture.hpp"
 
 namespace batcheig::test {
 namespace {
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr Failure bad_entry{Status::not_finite, Stage::load};
 
 Failure bad_minor(Index order) { return {Status::not_positive_definite, Stage::potrf, static_cast<int>(order)}; }
@@ -93,6 +91,32 @@ TEST_P(Conformance, FailsEigenvaluesThatTheTypeCannotHold) {
   for (const Index n : orders_of_each_path()) {
     add_failing(cases, ordinary(n, lowest(3)), {Status::not_finite, Stage::store}).exponents = {large, -large};
   }
+  expect_solved(cases);
+  cases.back() = cases.front();
+  cases.back().select = value_interval(-infinity, infinity);
+  expect_solved(cases, {.eigenvalues_only = true});
+}
+
+/// A = 0, and B = L L^H with ones on the diagonal of L and -2^k below it. Both are exact, and L^-1 grows as 2^(k n).
+Case with_growing_vectors(Index n, int k) {
+  const Matrix l = tabulate(n, n, [&](Index i, Index j) { return i == j ? 1 : i == j + 1 ? -std::ldexp(1, k) : 0; });
+  return {.a = Matrix(n, n), .b = l * adjoint(l), .expected = {Status::not_finite, Stage::store}};
+}
+
+TEST_P(Conformance, FailsVectorsThatTheTypeCannotHold) {
+  const bool single = scalar().is_single();
+  const int steep = single ? 10 : 25;
+  std::vector cases{with_growing_vectors(single ? 11 : 24, steep), with_growing_vectors(45, steep), ordinary(11),
+                    with_growing_vectors(140, single ? 1 : 8)};
+  // These overflow only when the scaling is undone.
+  cases[0].exponents.b = 16 - scalar().max_exponent;
+  cases[1].output_storage = {Layout::row_major, 2, on_gpu()};
+  cases.push_back(cases[1]);
+  cases.back().select = value_interval(-1, 1);
+  expect_solved(cases);
+  expect_solved(cases, {.type = ProblemType::abx_x, .verify = true});
+  // Without the large problem, a GPU solves them on chip.
+  cases.erase(cases.begin() + 3);
   expect_solved(cases);
 }
 

@@ -1,7 +1,6 @@
 #include "tests/conformance/fixture.hpp"
 
 #include <complex>
-#include <limits>
 
 namespace batcheig::test {
 namespace {
@@ -31,18 +30,7 @@ void Conformance::SetUp() {
   if (on_gpu() && gpu_count() == 0) GTEST_SKIP() << "no GPU";
 }
 
-Case Conformance::badly_scaled(Case original) {
-  const int widest = scalar().max_exponent / 8;
-  const auto draw = [&] { return static_cast<int>(random_.integer(-widest, widest)); };
-  original.exponents.a = 2 * draw();
-  if (!original.b) return original;
-  original.exponents.b = 2 * draw();
-  for (Index i = 0; i < original.a.rows(); ++i) original.exponents.rows.push_back(draw());
-  return original;
-}
-
 Case Conformance::by_value(Case original, Stretch stretch, Index capacity, ProblemType type) {
-  constexpr double infinity = std::numeric_limits<double>::infinity();
   const Index n = original.a.rows();
   const std::vector<double> spectrum = eigenvalues(original.a, original.b.value_or(identity(n)), type);
   const auto below = [&](Index k) {

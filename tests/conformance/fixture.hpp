@@ -11,6 +11,7 @@
 #include "batcheig/batcheig.hpp"
 #include "tests/support/batch.hpp"
 #include "tests/support/generator.hpp"
+#include "tests/support/hard_cases.hpp"
 #include "tests/support/scalar.hpp"
 
 namespace batcheig::test {
@@ -24,6 +25,7 @@ struct Target {
 std::ostream& operator<<(std::ostream& stream, const Target& target);
 
 inline constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+inline constexpr double infinity = std::numeric_limits<double>::infinity();
 inline constexpr std::array every_type{ProblemType::ax_bx, ProblemType::abx_x, ProblemType::bax_x};
 
 class Conformance : public testing::TestWithParam<Target> {
@@ -40,8 +42,7 @@ class Conformance : public testing::TestWithParam<Target> {
   /// A random, well conditioned problem.
   Case ordinary(Index n, Selection select = all()) { return {random_.dense(n), random_.definite(n), select}; }
 
-  /// The same with each basis function, A and B scaled far from one.
-  Case badly_scaled(Case original);
+  Case badly_scaled(const Case& original) { return test::badly_scaled(random_, original, scalar()); }
 
   /// Selects this stretch of an unscaled case by value, with ends halfway to its neighbours or infinite.
   static Case by_value(Case original, Stretch stretch, Index capacity = Selection::to_end,

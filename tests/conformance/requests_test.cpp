@@ -113,6 +113,29 @@ TEST_P(Conformance, DropsNothingForBadScalingAlone) {
                 {.cutoff = 1e-2});
 }
 
+TEST_P(Conformance, ACutoffThatDropsNothingChangesNothing) {
+  const double huge = scalar().is_single() ? 1e9 : 1e18;
+  const Case small{hermitian(2, [](Index i, Index j) { return i == j ? 2 + static_cast<double>(i) : 1; }),
+                   hermitian(2, [](Index i, Index j) { return i == j ? 1 : 0.25; })};
+  std::vector cases{padded(small, {}, {huge}), penalised(random_, std::vector(18, 3.0), huge, huge)};
+  cases.back().b = identity(18);
+  for (const Index n : orders_of_each_path()) cases.push_back(padded(ordinary(n), {huge}, {-huge}));
+  Solver solver(options());
+  Batch without(scalar(), cases);
+  Batch with(scalar(), cases, {.cutoff = 1e-6});
+  EXPECT_TRUE(without.solve(solver).ok());
+  with.expect_correct(with.solve(solver));
+  for (std::size_t k = 0; k < cases.size(); ++k) EXPECT_TRUE(with[k].has_same_bits(without[k])) << "problem " << k;
+}
+
+TEST_P(Conformance, PaddingCostsNoAccuracyWhereACutoffDropsSomething) {
+  const double huge = scalar().is_single() ? 1e10 : 1e120;
+  const std::vector cases{with_dependent_functions(random_, padded(ordinary(2), {}, {huge}), 1),
+                          with_dependent_functions(random_, padded(ordinary(40), {-huge}, {huge, huge}), 5),
+                          with_dependent_functions(random_, padded(ordinary(129), {}, {huge}), 2)};
+  expect_solved(cases, {.cutoff = 1e-4});
+}
+
 // Scaled to a unit diagonal, this B has the eigenvalues 1/8 and 15/8. No power of two does that scaling.
 TEST_P(Conformance, ComparesTheCutoffWithTheOverlapOfUnitFunctions) {
   const Matrix b = hermitian(2, [](Index i, Index j) { return i == j ? 3 : 3 * 0.875; });

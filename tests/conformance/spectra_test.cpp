@@ -1,7 +1,6 @@
 // Spectra and scales that break careless solvers.
 #include <cmath>
 #include <cstdlib>
-#include <numbers>
 
 #include "tests/conformance/fixture.hpp"
 
@@ -152,42 +151,38 @@ TEST_P(Conformance, IsIndifferentToTheScaleOfEachBasisFunction) {
   expect_solved(cases);
 }
 
-/// The largest error in the spectrum of the second difference matrix of order n, between two huge diagonal entries.
-template <class T>
-double error_inside_padding(Solver& solver, Index n, double huge, const Request& request) {
-  const Index order = n + 2;
-  std::vector<T> a(order * order);
-  for (Index j = 1; j <= n; ++j) {
-    a[j * order + j] = 2;
-    if (j < n) a[j * order + j + 1] = -1;
-  }
-  a.front() = a.back() = static_cast<Real<T>>(huge);
-  std::vector<Real<T>> values(n);
-  std::vector<T> vectors(order * n);
-  const Problem<T> problem{.a = {a.data(), order, order},
-                           .select = lowest(n),
-                           .values = values.data(),
-                           .vectors = {vectors.data(), order, order}};
-  EXPECT_TRUE(solver.solve_batch(&problem, 1, request).ok());
-  double error = 0;
-  for (Index j = 0; j < n; ++j) {
-    const double angle = std::numbers::pi * static_cast<double>(j + 1) / static_cast<double>(n + 1);
-    error = std::max(error, std::abs(values[j] - (2 - 2 * std::cos(angle))));
-  }
-  return error;
+TEST_P(Conformance, HugePaddingCostsTheRestNoAccuracy) {
+  const double huge = scalar().is_single() ? 1e10 : 1e120;
+  std::vector<Case> cases;
+  for (const Index n : orders_of_each_path()) cases.push_back(padded(ordinary(n), {huge}, {huge}));
+  expect_solved(cases);
+  expect_solved(cases, {.eigenvalues_only = true});
 }
 
-TEST_P(Conformance, HugePaddingCostsTheRestNoAccuracy) {
-  Solver solver(options());
-  const double huge = scalar().is_single() ? 1e10 : 1e120;
-  for (const Index n : orders_of_each_path()) {
-    for (const bool eigenvalues_only : {false, true}) {
-      const double error = core::with_scalar_type(scalar().type, [&]<class T>(T /*type*/) {
-        return error_inside_padding<T>(solver, n, huge, {.eigenvalues_only = eigenvalues_only});
-      });
-      EXPECT_LE(error, 4 * static_cast<double>(n) * scalar().epsilon) << "n = " << n;
-    }
+// The penalties lie below 1 / epsilon, just above it, and above its square.
+TEST_P(Conformance, APenaltyAtEitherEndCostsTheRestNoAccuracy) {
+  const std::vector penalties = scalar().is_single() ? std::vector{1e6, -1e8, 1e10} : std::vector{-1e14, 1e17, 1e120};
+  std::vector<Case> cases;
+  for (const double penalty : penalties) {
+    cases.push_back(penalised(random_, std::vector(18, 3.0), 0, penalty));
+    cases.push_back(penalised(random_, std::vector(9, 0.0), penalty, penalty));
+    cases.push_back(penalised(random_, std::vector(37, 0.0), penalty, 0));
   }
+  cases.push_back(penalised(random_, std::vector(131, 2.0), penalties[1], penalties[0]));
+  expect_solved(cases);
+  expect_solved(cases, {.eigenvalues_only = true});
+}
+
+// The squares of these entries run through the subnormal numbers, whether or not the matrix is first scaled up.
+TEST_P(Conformance, FindsEigenvaluesAloneBesideEntriesWhoseSquaresUnderflow) {
+  std::vector<Case> cases;
+  const int step = scalar().is_single() ? 7 : 11;
+  for (int exponent = -scalar().max_exponent / 2; exponent > -scalar().max_exponent; exponent -= step) {
+    const double tiny = std::ldexp(1.3, exponent);
+    cases.push_back({random_.tridiagonal({0, 0, 0, 0}, {tiny, 3, 4})});
+    cases.push_back({random_.tridiagonal({0, 0, 0, 0, tiny}, {tiny, 3, 4, 1})});
+  }
+  expect_solved(cases, {.eigenvalues_only = true});
 }
 
 TEST_P(Conformance, SolvesProblemsDrawnAtRandom) {

@@ -7,8 +7,6 @@
 #include <limits>
 #include <utility>
 
-#include "tests/support/gates.hpp"
-
 namespace batcheig::test {
 namespace {
 
@@ -94,16 +92,19 @@ void StoredCase::expect_accurate() const {
   };
   const auto [first, found] = expected_stretch();
   Eigenpairs pairs{first, {}, tabulate(n(), request_.eigenvalues_only ? 0 : found, vector_entry)};
-  const int value_exponent = exponents.a + (type == ProblemType::ax_bx ? -exponents.b : exponents.b);
+  const int value_exponent = exponents.of_values(type);
   for (Index j = 0; j < found; ++j) pairs.values.push_back(std::ldexp(values_.get(j, 0).real(), -value_exponent));
 
+  const auto expect_pairs_of = [&](const Matrix& a, const Matrix& b, double epsilon) {
+    EXPECT_TRUE(passes_gates(a, b, pairs, epsilon, type));
+    if (!case_.huge_rows.any()) return;
+    EXPECT_TRUE(passes_gates_without(case_.huge_rows, a, b, pairs, epsilon, type));
+  };
   if (const auto& independent = case_.independent) {
-    // Rounding the products with G has changed the problem, by more than the solver's own error.
-    constexpr double slack = 10;
     pairs.vectors = independent->g * pairs.vectors;
-    EXPECT_TRUE(passes_gates(independent->a, independent->b, pairs, slack * scalar_.epsilon));
+    expect_pairs_of(independent->a, independent->b, Independent::slack * scalar_.epsilon);
   } else {
-    EXPECT_TRUE(passes_gates(case_.a, case_.b ? *case_.b : identity(n()), pairs, scalar_.epsilon, type));
+    expect_pairs_of(case_.a, case_.b ? *case_.b : identity(n()), scalar_.epsilon);
   }
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "batcheig/batcheig.hpp"
+#include "tests/support/gates.hpp"
 #include "tests/support/matrix.hpp"
 #include "tests/support/scalar.hpp"
 #include "tests/support/stored_matrix.hpp"
@@ -21,6 +22,7 @@ struct Exponents {
   std::vector<int> rows{};
 
   [[nodiscard]] int row(Index i) const { return rows.empty() ? 0 : rows[i]; }
+  [[nodiscard]] int of_values(ProblemType type) const { return type == ProblemType::ax_bx ? a - b : a + b; }
 };
 
 struct Failure {
@@ -37,6 +39,9 @@ struct Stretch {
 
 /// The sound problem behind a dependent basis: the solver is given G^H A G and G^H B G, and G z is judged.
 struct Independent {
+  /// On the gates. Rounding the products with G changes the problem by more than the solver's own error.
+  static constexpr double slack = 10;
+
   Matrix a;
   Matrix b;
   Matrix g;
@@ -54,6 +59,7 @@ struct Case {
   Failure expected{};
   std::optional<Stretch> found{};  ///< What must be found, if that is not the range that was asked for.
   std::optional<Independent> independent{};
+  HugeRows huge_rows{};                 ///< The other pairs must be as accurate as they would be without these rows.
   std::optional<std::size_t> b_from{};  ///< The case with an equal B, whose memory this one then points to.
 };
 

@@ -6,13 +6,6 @@
 namespace batcheig::test {
 namespace {
 
-/// cond(B) after scaling B to a unit diagonal, which is what the accuracy of a Cholesky factor depends on.
-double scaled_condition(const Matrix& b) {
-  const auto entry = [&](Index i, Index j) { return b(i, j) / std::sqrt(b(i, i).real() * b(j, j).real()); };
-  const std::vector<double> values = eigenvalues(hermitian(b.rows(), entry), identity(b.rows()));
-  return values.back() / values.front();
-}
-
 struct Gate {
   const char* name;
   double error;
@@ -31,6 +24,25 @@ Gate residual_gate(const Matrix& a, const Matrix& b, const Eigenpairs& pairs, do
 }
 
 }  // namespace
+
+double scaled_condition(const Matrix& b) {
+  const auto entry = [&](Index i, Index j) { return b(i, j) / std::sqrt(b(i, i).real() * b(j, j).real()); };
+  const std::vector<double> values = eigenvalues(hermitian(b.rows(), entry), identity(b.rows()));
+  return values.back() / values.front();
+}
+
+Matrix decoupled(HugeRows huge, const Matrix& a) {
+  const Index n = a.rows();
+  Matrix result = a;
+  for (Index k = 0; k < n; ++k) {
+    if (k >= huge.top && k < n - huge.bottom) continue;
+    result = hermitian(n, [&](Index i, Index j) {
+      if (i == k || j == k) return i == j ? a(k, k) : 0;
+      return result(i, j) - a(i, k) * a(k, j) / a(k, k);
+    });
+  }
+  return result;
+}
 
 testing::AssertionResult passes_gates(const Matrix& a, const Matrix& b, const Eigenpairs& pairs, double epsilon,
                                       ProblemType type) {
@@ -55,6 +67,26 @@ testing::AssertionResult passes_gates(const Matrix& a, const Matrix& b, const Ei
     }
   }
   return testing::AssertionSuccess();
+}
+
+testing::AssertionResult passes_gates_without(HugeRows huge, const Matrix& a, const Matrix& b, const Eigenpairs& pairs,
+                                              double epsilon, ProblemType type) {
+  const Index n = a.rows() - huge.top - huge.bottom;
+  const auto inner = [&](const Matrix& m) {
+    return hermitian(n, [&](Index i, Index j) { return m(huge.top + i, huge.top + j); });
+  };
+
+  Index huge_below = 0;
+  for (Index k = 0; k < a.rows(); ++k) huge_below += (k < huge.top || k >= huge.top + n) && a(k, k).real() < 0 ? 1 : 0;
+
+  const Index skipped = std::max<Index>(huge_below - pairs.first, 0);
+  const Index count = std::min(std::ssize(pairs.values), huge_below + n - pairs.first) - skipped;
+  if (count <= 0) return testing::AssertionSuccess();
+  const Eigenpairs moderate{pairs.first + skipped - huge_below,
+                            {pairs.values.begin() + skipped, pairs.values.begin() + skipped + count},
+                            tabulate(n, pairs.vectors.columns() > 0 ? count : 0,
+                                     [&](Index i, Index j) { return pairs.vectors(huge.top + i, skipped + j); })};
+  return passes_gates(inner(decoupled(huge, a)), inner(b), moderate, epsilon, type);
 }
 
 }  // namespace batcheig::test

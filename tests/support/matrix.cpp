@@ -72,8 +72,13 @@ Matrix inverse(Matrix matrix) {
 std::vector<double> eigenvalues(Matrix a, Matrix b, ProblemType type) {
   const auto n = static_cast<lapack_int>(a.rows());
   std::vector<double> values(n);
-  expect_success(LAPACKE_zhegv(LAPACK_COL_MAJOR, static_cast<lapack_int>(type), 'N', 'L', n, a.data(), n, b.data(), n,
-                               values.data()));
+  std::vector<double> subdiagonal(n);
+  std::vector<Complex> tau(n);
+  expect_success(LAPACKE_zpotrf(LAPACK_COL_MAJOR, 'L', n, b.data(), n));
+  expect_success(LAPACKE_zhegst(LAPACK_COL_MAJOR, static_cast<lapack_int>(type), 'L', n, a.data(), n, b.data(), n));
+  expect_success(LAPACKE_zhetrd(LAPACK_COL_MAJOR, 'L', n, a.data(), n, values.data(), subdiagonal.data(), tau.data()));
+  // The drivers would call sterf, which is wrong where squares underflow.
+  expect_success(LAPACKE_dsteqr(LAPACK_COL_MAJOR, 'N', n, values.data(), subdiagonal.data(), nullptr, 1));
   return values;
 }
 
