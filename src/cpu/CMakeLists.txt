@@ -24,7 +24,9 @@ target_link_libraries(batcheig_openblas_runtime PRIVATE batcheig_internal Thread
 add_library(batcheig_private_openblas INTERFACE)
 target_link_libraries(batcheig_private_openblas INTERFACE
   ${LAPACKE_STATIC_LIBRARY} ${OPENBLAS_STATIC_LIBRARY} batcheig_openblas_runtime)
-foreach(function blas_memory_alloc blas_memory_free blas_thread_init gotoblas_dynamic_quit openblas_num_threads_env)
+foreach(function blas_memory_alloc blas_memory_free blas_thread_init gotoblas_dynamic_quit openblas_num_threads_env
+                 sgemv_thread_n dgemv_thread_n cgemv_thread_n cgemv_thread_o cgemv_thread_r cgemv_thread_s
+                 zgemv_thread_n zgemv_thread_o zgemv_thread_r zgemv_thread_s)
   target_link_libraries(batcheig_private_openblas INTERFACE -Wl,--wrap=${function})
 endforeach()
 

@@ -8,6 +8,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstdlib>
 #include <new>
 
 #include "cpu/linalg/blas_runtime.hpp"
@@ -93,6 +94,18 @@ int __wrap_blas_thread_init() { return 0; }
 
 /// At exit OpenBLAS would forget its kernels, which a later destructor may still need.
 void __wrap_gotoblas_dynamic_quit() {}
+
+// These are never called on one thread, and their thread-local arrays would take 60 KiB of every stack in the process.
+void __wrap_sgemv_thread_n() { std::abort(); }
+void __wrap_dgemv_thread_n() { std::abort(); }
+void __wrap_cgemv_thread_n() { std::abort(); }
+void __wrap_cgemv_thread_o() { std::abort(); }
+void __wrap_cgemv_thread_r() { std::abort(); }
+void __wrap_cgemv_thread_s() { std::abort(); }
+void __wrap_zgemv_thread_n() { std::abort(); }
+void __wrap_zgemv_thread_o() { std::abort(); }
+void __wrap_zgemv_thread_r() { std::abort(); }
+void __wrap_zgemv_thread_s() { std::abort(); }
 }
 
 }  // namespace batcheig::cpu::blas
