@@ -4,6 +4,7 @@ add_library(batcheig_cpu STATIC
   linalg/micropanel.cpp
   threading/cores.cpp threading/strands.cpp
   threading/affinity.cpp threading/lease.cpp threading/pool_thread.cpp threading/stack.cpp threading/team_limit.cpp
+  tiny/avx2.cpp tiny/avx512.cpp tiny/portable.cpp tiny/tiny.cpp
   tridiagonal/solver.cpp)
 target_link_libraries(batcheig_cpu PUBLIC batcheig_core PRIVATE batcheig_lapack_headers OpenMP::OpenMP_CXX Threads::Threads)
 

@@ -1,5 +1,7 @@
-add_executable(cpu_test cores_test.cpp stedc_test.cpp vector_kernels_test.cpp)
-target_link_libraries(cpu_test PRIVATE batcheig_cpu batcheig_host_lapack OpenMP::OpenMP_CXX GTest::gtest_main)
+add_executable(cpu_test cores_test.cpp stedc_test.cpp tiny_test.cpp vector_kernels_test.cpp
+  ../support/device_copy_without_cuda.cpp)
+target_link_libraries(cpu_test PRIVATE
+  batcheig_cpu batcheig_host_lapack batcheig_test_support OpenMP::OpenMP_CXX GTest::gtest_main)
 set_target_properties(cpu_test PROPERTIES SHARES_LAPACK ON)
 add_test(NAME cpu COMMAND cpu_test)
 

@@ -1,0 +1,36 @@
+// Problems of one small order, solved side by side with one in each lane of the processor's vectors.
+#pragma once
+
+#include <span>
+
+#include "core/task.hpp"
+#include "cpu/linalg/vector_width.hpp"
+
+namespace batcheig::cpu {
+
+inline constexpr int tiny_limit = 16;
+
+/// Asks for the pairs [first, first + pairs).
+struct TinyProblem {
+  core::HermitianInput a;
+  core::HermitianInput b;      ///< Its data is null for B = I.
+  core::MatrixOutput vectors;  ///< Its data is null for eigenvalues alone.
+  void* values = nullptr;
+  int first = 0;
+  int pairs = 0;
+
+  // Written by solve_tiny. The outputs of a problem that failed are NaN.
+  Status status = Status::ok;
+  Stage stage = Stage::none;
+  int minor = 0;
+  InputMatrix matrix = InputMatrix::none;
+};
+
+/// Solves any number of problems of order n <= tiny_limit. All or none have a B, and all or none want vectors.
+/// A multiple of 64 problems is fastest. A problem's bits depend on `vector_bytes`, but not on the others.
+///
+/// It takes up to 68 KB of stack and no other memory, and neither traps nor raises a floating-point exception.
+template <class T>
+void solve_tiny(std::span<TinyProblem> problems, int n, ProblemType type, int vector_bytes = widest_vector_bytes());
+
+}  // namespace batcheig::cpu
