@@ -18,8 +18,8 @@ from problems import Array
 LIBRARY = Path(os.environ["BATCHEIG_LIBRARY"]).absolute()
 DROP_IN_PATH = LIBRARY.with_name("libbatcheig_lapack.so")
 
-# A handle also finds the symbols of what it was linked to.
-LAPACK = ctypes.CDLL(str(LIBRARY), mode=ctypes.RTLD_GLOBAL)
+ctypes.CDLL(str(LIBRARY), mode=ctypes.RTLD_GLOBAL)
+LAPACK = ctypes.CDLL("liblapack.so.3")
 DROP_IN = ctypes.CDLL(str(DROP_IN_PATH))
 
 UNTOUCHED = 77
