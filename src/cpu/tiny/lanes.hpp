@@ -73,6 +73,23 @@ V sqrt(V x) {
 #endif
 }
 
+/// 1 / sqrt(x), for a normal x. The root and the quotient do not wait for each other.
+template <class V>
+V inverse_sqrt(V x) {
+#ifdef __x86_64__
+  // Both are slow in AVX-512, so there the series of (1 - h)^(-1/2) corrects an estimate y of 14 bits.
+  if constexpr (sizeof(V) == 64 && sizeof(Lane<V>) == sizeof(float)) {
+    const V y = _mm512_maskz_rsqrt14_ps(0xFFFF, x);
+    return y + y / 2 * (1 - x * y * y);
+  } else if constexpr (sizeof(V) == 64) {
+    const V y = _mm512_maskz_rsqrt14_pd(0xFF, x);
+    const V h = 1 - x * y * y;
+    return y + y * h * (0.5 + 0.375 * h + h * h * 0.3125);
+  }
+#endif
+  return sqrt(x) * (1 / x);
+}
+
 template <class V>
 V copysign(V magnitude, V sign) {
   return select(bits_of(-V{}), sign, magnitude);

@@ -53,18 +53,16 @@ class Tridiagonal {
     const V b = select(continues, last_.c * e_[i], e_[i]);
     const V g = select(continues, last_.g, d_[i + 1] - shift_);
 
-    // The root and the quotient do not wait for each other, and the new entries need only the quotient.
     const V square = f * f + g * g;
     const Mask<V> turns = inside & (square > negligible_square<V>);
-    const V r = sqrt(square);
     const V inverse_square = 1 / square;
-    const V reciprocal = r * inverse_square;
+    const V reciprocal = inverse_sqrt(square);
     const V t = (d_[i] - d_[i + 1]) * f + 2 * b * g;
     const Rotation next{.c = select(turns, g * reciprocal, broadcast<V>(1)),
                         .s = select(turns, f * reciprocal, V{}),
                         .g = select(turns, g * inverse_square * t - b, b)};
     move_diagonal(i, turns, f * inverse_square * t);
-    e_[i + 1] = select(continues, r, e_[i + 1]);
+    e_[i + 1] = select(continues, select(turns, square * reciprocal, V{}), e_[i + 1]);
     e_[i] = select(inside, next.g, e_[i]);
     last_ = next;
     if (with_vectors_) rotate(i, next.c, next.s);
@@ -187,7 +185,7 @@ class Tridiagonal {
   void put_in_order(int j, int k) {
     const Mask<V> descends = d_[k] < d_[j];
     exchange(descends, d_[j], d_[k]);
-    if (!with_vectors_) return;
+    if (!with_vectors_ || !any(descends)) return;
     for (int i = 0; i < n_; ++i) exchange(descends, eigenvector(j)[i], eigenvector(k)[i]);
   }
 
