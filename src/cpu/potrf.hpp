@@ -7,13 +7,13 @@
 
 namespace batcheig::cpu {
 
-/// Up to here, there is too little to share out.
-inline constexpr int largest_undivided_potrf = 96;
+/// Up to here LAPACK is faster, and there is too little to share out.
+inline int largest_undivided_potrf() { return shared_cores() == 1 ? 256 : 96; }
 
 /// Replaces the lower triangle of B by L. Returns zero, or the order of the first leading minor that is not positive.
 template <class T>
 int potrf(Block<T> b) {
-  if (b.rows <= largest_undivided_potrf) {
+  if (b.rows <= largest_undivided_potrf()) {
     const int minor = lapack::potrf(b.rows, b.data, b.ld);
     // An indefinite B can overflow into a NaN pivot, which OpenBLAS takes for positive.
     const int factored = minor == 0 ? b.rows : minor - 1;

@@ -7,8 +7,8 @@
 
 #include "cpu/arena.hpp"
 #include "cpu/hetrd.hpp"
-#include "cpu/linalg/lapack.hpp"
 #include "cpu/linalg/matrix.hpp"
+#include "cpu/threading/cores.hpp"
 #include "cpu/tridiagonal/solver.hpp"
 #include "cpu/unmtr.hpp"
 
@@ -18,10 +18,7 @@ namespace batcheig::cpu {
 template <class T>
 class StandardProblem {
  public:
-  static std::size_t work_size(int n) {
-    return std::max(
-        {fused_hetrd_work_size(std::min(n, largest_fused_order)), lapack::hetrd_work_size(n), unmtr_work_size(n)});
-  }
+  static std::size_t work_size(int n) { return std::max(hetrd_work_size(n), unmtr_work_size(n)); }
 
   /// Keeps nothing in `work` from one step to the next.
   StandardProblem(Carver& carver, int n, bool with_vectors, T* work)
@@ -29,14 +26,10 @@ class StandardProblem {
 
   /// Replaces C by the reflectors of Q.
   void hetrd(Matrix<T> c) const {
-    if (c.n > largest_fused_order) {
-      lapack::hetrd(c.n, c.data, tridiagonal_.diagonal, tridiagonal_.subdiagonal, tau_, work_);
-    } else {
-      fused_hetrd(c, tridiagonal_.diagonal, tridiagonal_.subdiagonal, tau_, work_);
-    }
+    cpu::hetrd(c, tridiagonal_.diagonal, tridiagonal_.subdiagonal, tau_, work_, shared_cores());
   }
 
-  /// Returns whether it converged.
+  /// Fails only if hetrd has overflowed.
   [[nodiscard]] bool stedc(Matrix<T> c, bool with_vectors) const { return tridiagonal_.find_values(c.n, with_vectors); }
 
   /// All the eigenvalues, ascending.

@@ -95,6 +95,15 @@ TEST_P(Conformance, DropsTheDependentPartOfABasis) {
   expect_solved({cases[1]}, {.eigenvalues_only = true, .cutoff = 1e-4});
 }
 
+TEST_P(Large, VerifiesOneLargeProblemUnderEachRequest) {
+  const auto expect_verified = [&](const Case& only, const Request& request) {
+    const ProblemReport report = expect_solved({only}, request)[0];
+    EXPECT_TRUE(report.residual < 5 && report.orthogonality < 30) << report.residual << ", " << report.orthogonality;
+  };
+  expect_verified(with_dependent_functions(random_, ordinary(390), 9), {.verify = true, .cutoff = 1e-4});
+  expect_verified(ordinary(399, lowest(70)), {.type = ProblemType::bax_x, .verify = true});
+}
+
 TEST_P(Conformance, CutsASelectionShortAtTheRank) {
   const Case of_rank_nine = dependent(random_, 12, 9, 0);
   std::vector<Case> cases;

@@ -40,6 +40,15 @@ TEST_P(Conformance, RepeatsBitForBitInAWorkspaceThatHasOverflowed) {
   EXPECT_TRUE(before[0].has_same_bits(after[0]) && before[1].has_same_bits(after[1]));
 }
 
+TEST_P(Large, RepeatsBitForBitWhereOneProblemHasAllTheCores) {
+  const std::vector cases{ordinary(520, lowest(100))};
+  Solver solver(options());
+  Batch first(scalar(), cases);
+  Batch second(scalar(), cases);
+  EXPECT_TRUE(first.solve(solver).ok() && second.solve(solver).ok());
+  EXPECT_TRUE(first[0].has_same_bits(second[0]));
+}
+
 TEST_P(Conformance, ServesBatchesThatGrowAndShrink) {
   Solver solver(options());
   for (const auto& [n, count] : {std::pair{6, 3}, {40, 2}, {5, 20}, {70, 1}, {6, 1}}) {

@@ -10,6 +10,8 @@
 #include "cpu/hetrd.hpp"
 #include "cpu/linalg/blas.hpp"
 #include "cpu/linalg/micropanel.hpp"
+#include "cpu/linalg/parallel.hpp"
+#include "cpu/unmtr.hpp"
 
 namespace batcheig::cpu {
 namespace {
@@ -30,8 +32,8 @@ std::vector<T> random_hermitian(int n) {
 
 /// Expects C Q = Q T, with Q formed by unmtr, from work that starts as NaN.
 template <class T>
-void expect_tridiagonalised(int n, int vector_bytes) {
-  const std::size_t work_size = fused_hetrd_work_size(n);
+void expect_tridiagonalised(int n, int vector_bytes, int cores) {
+  const std::size_t work_size = std::max(hetrd_work_size(n), unmtr_work_size(n));
   Carver sizer;
   sizer.take<T>(work_size);
   Arena arena;
@@ -39,24 +41,34 @@ void expect_tridiagonalised(int n, int vector_bytes) {
   T* const work = Carver(arena.slot(0)).take<T>(work_size);
   std::fill_n(work, work_size, std::numeric_limits<Real<T>>::quiet_NaN());
 
-  const std::vector<T> c = random_hermitian<T>(n);
+  std::vector<T> c = random_hermitian<T>(n);
+  // The first reflector has nothing to do, and the squares of the second underflow.
+  for (int j = 0; j < 2 && n > 8; ++j) {
+    const Real<T> scale = j * std::sqrt(std::numeric_limits<Real<T>>::min()) / 64;
+    for (int i = j + 1; i < n; ++i) c[j + i * n] = conjugate(c[i + j * n] *= scale);
+  }
   std::vector<T> reflectors = c;
   std::vector<T> tau(n);
   std::vector<Real<T>> diagonal(n);
   std::vector<Real<T>> subdiagonal(n);
-  fused_hetrd<T>({reflectors.data(), n}, diagonal.data(), subdiagonal.data(), tau.data(), work, vector_bytes);
+  hetrd<T>({reflectors.data(), n}, diagonal.data(), subdiagonal.data(), tau.data(), work, cores, vector_bytes);
 
   std::vector<T> q_entries(c.size());
   const Matrix<T> q{q_entries.data(), n};
   for (int i = 0; i < n; ++i) q(i, i) = 1;
-  micropanel_unmtr<T>({reflectors.data(), n}, tau.data(), q.whole(), vector_bytes);
+  if (n <= largest_micropanel_order) {
+    micropanel_unmtr<T>({reflectors.data(), n}, tau.data(), q.whole(), vector_bytes);
+  } else {
+    unmtr<T>({reflectors.data(), n}, tau.data(), q.whole(), work);
+  }
+  std::vector<T> product(c.size());
+  blas::gemm(1, CblasNoTrans, Block<T>{c.data(), n, n}, q.whole(), 0, Block<T>{product.data(), n, n});
 
   for (int j = 0; j < n; ++j) {
     for (int i = 0; i < n; ++i) {
-      T difference = q(i, j) * diagonal[j];
+      T difference = q(i, j) * diagonal[j] - product[i + j * n];
       if (j > 0) difference += q(i, j - 1) * subdiagonal[j - 1];
       if (j + 1 < n) difference += q(i, j + 1) * subdiagonal[j];
-      for (int k = 0; k < n; ++k) difference -= c[i + k * n] * q(k, j);
       ASSERT_LE(std::abs(difference), 10 * n * std::numeric_limits<Real<T>>::epsilon())
           << "order " << n << ", vectors of " << vector_bytes << " bytes";
     }
@@ -99,7 +111,33 @@ void for_each_type_order_and_width(Check check) {
 }
 
 TEST(VectorKernels, HetrdAndUnmtrWorkWithEveryWidthThatTheProcessorHas) {
-  for_each_type_order_and_width([]<class T>(T, int n, int bytes) { expect_tridiagonalised<T>(n, bytes); });
+  for_each_type_order_and_width([]<class T>(T, int n, int bytes) { expect_tridiagonalised<T>(n, bytes, 1); });
+}
+
+// The parts run one after another here, so any machine can play many cores.
+TEST(VectorKernels, HetrdWorksInPanelsOnAnyNumberOfCores) {
+  for (int bytes = 16; bytes <= widest_vector_bytes(); bytes *= 2) {
+    expect_tridiagonalised<float>(497, bytes, 3);
+    expect_tridiagonalised<double>(384, bytes, 16);
+    expect_tridiagonalised<std::complex<float>>(369, bytes, 2);
+    expect_tridiagonalised<std::complex<double>>(291, bytes, 7);
+  }
+  expect_tridiagonalised<std::complex<double>>(690, widest_vector_bytes(), 1);
+}
+
+TEST(ParallelBlas, SquaresCoverATriangleOnceOnAnyNumberOfCores) {
+  for (const int n : {1, 8, 9, 50, 131}) {
+    for (const int parts : {1, 2, 5, 16, 256}) {
+      std::vector<int> visits(Index{n} * n);
+      parallel::for_each_square(n, parts, [&](parallel::Range rows, parallel::Range columns) {
+        EXPECT_TRUE(rows.size > 0 && columns.size > 0 && rows.begin >= columns.begin);
+        for (int j = columns.begin; j < columns.begin + columns.size; ++j) {
+          for (int i = rows.begin; i < rows.begin + rows.size; ++i) ++visits[i + j * n];
+        }
+      });
+      for_each_lower(n, [&](int i, int j) { ASSERT_EQ(visits[i + j * n], 1) << "order " << n << ", " << parts; });
+    }
+  }
 }
 
 TEST(VectorKernels, TrsmWorksWithEveryWidthThatTheProcessorHas) {

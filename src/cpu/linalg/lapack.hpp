@@ -1,5 +1,4 @@
-// The LAPACK routines of the pipeline, without their type letters. Matrices have n rows and no gaps between columns,
-// and Hermitian ones are stored in the lower triangle.
+// The LAPACK routines of the pipeline, without their type letters. Hermitian matrices are stored in the lower triangle.
 #pragma once
 
 #include <complex>
@@ -26,20 +25,11 @@ constexpr auto routine(Routines... sdcz) {
       };
 }
 
-/// The elements of work with which hetrd runs at its largest block size.
-constexpr std::size_t hetrd_work_size(std::size_t n) { return 64 * n; }
-
 /// Returns zero, or the order of the first minor found not to be positive.
 template <class T>
 Int potrf(Int n, T* b, Int ld) {
   return routine<T>(LAPACKE_spotrf_work, LAPACKE_dpotrf_work, LAPACKE_cpotrf_work, LAPACKE_zpotrf_work)(
       LAPACK_COL_MAJOR, 'L', n, b, ld);
-}
-
-template <class T>
-void hetrd(Int n, T* a, Real<T>* diagonal, Real<T>* subdiagonal, T* tau, T* work) {
-  routine<T>(LAPACKE_ssytrd_work, LAPACKE_dsytrd_work, LAPACKE_chetrd_work, LAPACKE_zhetrd_work)(
-      LAPACK_COL_MAJOR, 'L', n, a, n, diagonal, subdiagonal, tau, work, static_cast<Int>(hetrd_work_size(n)));
 }
 
 /// Replaces x by the real number that its reflector maps it to, followed by that reflector's tail. Returns tau.

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <climits>
 #include <cmath>
 
 #include "core/task.hpp"
 #include "cpu/linalg/elements.hpp"
+#include "cpu/threading/cores.hpp"
 
 namespace batcheig::cpu {
 
@@ -59,26 +61,63 @@ Index offset_in(const Array& array, Index i, Index j) {
   return array.transposed ? j + i * array.ld : i + j * array.ld;
 }
 
+/// Columns [begin, end) of a lower triangle of order n.
+struct LowerColumns {
+  int n;
+  int begin;
+  int end;
+
+  template <class Function>
+  void for_each(Function function) const {
+    for (int j = begin; j < end; ++j) {
+      for (int i = j; i < n; ++i) function(i, j);
+    }
+  }
+
+  template <class Function>
+  void for_each_by_rows(Function function) const {
+    for (int i = begin; i < n; ++i) {
+      for (int j = begin; j < std::min(i + 1, end); ++j) function(i, j);
+    }
+  }
+};
+
 template <class Function>
 void for_each_lower(int n, Function function) {
-  for (int j = 0; j < n; ++j) {
-    for (int i = j; i < n; ++i) function(i, j);
-  }
+  LowerColumns{n, 0, n}.for_each(function);
+}
+
+/// Calls work(columns) for all of a lower triangle, on many cores if it is large.
+template <class Work>
+void share_out_lower(int n, const Work& work) {
+  constexpr int largest_order_for_one_core = 128;
+  constexpr int width = 8;  // By rows, each column may need its own way of one set of the cache.
+  if (n <= largest_order_for_one_core) return work(LowerColumns{n, 0, n});
+  share_out((n + width - 1) / width, [&](int k) { work(LowerColumns{n, k * width, std::min(n, (k + 1) * width)}); });
 }
 
 template <class T>
 bool lower_is_finite(Matrix<T> matrix) {
-  bool finite = true;
-  for_each_lower(matrix.n, [&](int i, int j) { finite &= is_finite(matrix(i, j)); });
-  return finite;
+  std::atomic<bool> all = true;
+  share_out_lower(matrix.n, [&](LowerColumns columns) {
+    bool finite = true;
+    columns.for_each([&](int i, int j) { finite &= is_finite(matrix(i, j)); });
+    if (!finite) all = false;
+  });
+  return all;
 }
 
 /// Fills the lower triangle.
 template <class T>
 void copy_in(const core::HermitianInput& input, Matrix<T> matrix) {
-  for_each_lower(matrix.n, [&](int i, int j) {
+  const auto copy = [=](int i, int j) {
     const T entry = static_cast<const T*>(input.data)[offset_in(input, i, j)];
     matrix(i, j) = i == j ? std::real(entry) : input.conjugated ? conjugate(entry) : entry;
+  };
+  share_out_lower(matrix.n, [&](LowerColumns columns) {
+    // A large transposed matrix would leave the cache between one column and the next.
+    if (input.transposed && columns.end - columns.begin < columns.n) return columns.for_each_by_rows(copy);
+    columns.for_each(copy);
   });
 }
 
@@ -93,17 +132,23 @@ struct Scaling {
   /// Chooses the shift that brings the largest entry near one. S M S itself might overflow.
   template <class T>
   void normalise(Matrix<T> matrix) {
-    int largest = INT_MIN;
-    for_each_lower(matrix.n, [&](int i, int j) {
-      const Real<T> size = largest_part(matrix(i, j));
-      if (size > 0) largest = std::max(largest, binary_exponent(size) + exponent(i, j));
+    std::atomic<int> largest = INT_MIN;
+    share_out_lower(matrix.n, [&](LowerColumns columns) {
+      int own = INT_MIN;
+      columns.for_each([&](int i, int j) {
+        const Real<T> size = largest_part(matrix(i, j));
+        if (size > 0) own = std::max(own, binary_exponent(size) + exponent(i, j));
+      });
+      for (int seen = largest; seen < own && !largest.compare_exchange_weak(seen, own);) continue;
     });
     if (largest != INT_MIN) shift += largest;
   }
 
   template <class T>
   void apply(Matrix<T> matrix) const {
-    for_each_lower(matrix.n, [&](int i, int j) { matrix(i, j) = times_power_of_two(matrix(i, j), exponent(i, j)); });
+    share_out_lower(matrix.n, [&](LowerColumns columns) {
+      columns.for_each([&](int i, int j) { matrix(i, j) = times_power_of_two(matrix(i, j), exponent(i, j)); });
+    });
   }
 };
 

@@ -1,8 +1,7 @@
 // trsm and unmtr for small orders, without the BLAS.
 //
-// OpenBLAS takes a process-wide lock in each level 3 call, and at these orders its calls are so short that threads
-// would queue for it. These work on a micropanel at a time: as many columns as a vector has lanes, packed row by row,
-// all in the nearest cache.
+// At these orders the BLAS spends much of a call on setting it up. These work on a micropanel at a time: as many
+// columns as a vector has lanes, packed row by row, all in the nearest cache.
 #pragma once
 
 #include <cstdint>

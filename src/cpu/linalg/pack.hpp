@@ -34,6 +34,14 @@ class Pack {
     }
   }
 
+  [[gnu::always_inline]] void prefetch() const {
+    for (const Vector& part : parts_) __builtin_prefetch(&part);
+  }
+
+  [[gnu::always_inline]] void operator+=(const Pack& x) {
+    for (int part = 0; part < part_count; ++part) parts_[part] += x.parts_[part];
+  }
+
   [[gnu::always_inline]] void operator-=(const Pack& x) {
     for (int part = 0; part < part_count; ++part) parts_[part] -= x.parts_[part];
   }

@@ -24,14 +24,24 @@ template <class Kernel, class... Arguments>
 }
 #endif
 
-/// Calls Kernel<T, vector_bytes>::run, which must be always inlined so as to get the instruction set for that width.
+/// Calls Kernel::run, which must be always inlined so as to get the instruction set for vectors of that width.
+template <int Bytes, class Kernel, class... Arguments>
+void run_with_vectors(Arguments... arguments) {
+#ifdef __x86_64__
+  if constexpr (Bytes == 64) with_avx512<Kernel>(arguments...);
+  if constexpr (Bytes == 32) with_avx2<Kernel>(arguments...);
+#endif
+  if constexpr (Bytes == 16) Kernel::run(arguments...);
+}
+
+/// The same for Kernel<T, vector_bytes>.
 template <template <class, int> class Kernel, class T, class... Arguments>
 void run_with_vectors_of([[maybe_unused]] int vector_bytes, Arguments... arguments) {
 #ifdef __x86_64__
-  if (vector_bytes == 64) return with_avx512<Kernel<T, 64>>(arguments...);
-  if (vector_bytes == 32) return with_avx2<Kernel<T, 32>>(arguments...);
+  if (vector_bytes == 64) return run_with_vectors<64, Kernel<T, 64>>(arguments...);
+  if (vector_bytes == 32) return run_with_vectors<32, Kernel<T, 32>>(arguments...);
 #endif
-  Kernel<T, 16>::run(arguments...);
+  run_with_vectors<16, Kernel<T, 16>>(arguments...);
 }
 
 }  // namespace batcheig::cpu
