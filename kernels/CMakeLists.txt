@@ -1,7 +1,11 @@
 add_library(batcheig_kernels STATIC
+  architectures.cu
   basis/basis.cu
+  basis/cutoff.cu
   hegst/hegst.cu
   hetrd/hetrd.cu
+  io/conclude.cu
+  io/descriptors.cu
   io/load.cu
   io/store.cu
   on_chip/finish.cu

@@ -4,6 +4,7 @@
 #include <cfloat>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 
 #include "kernels/complex.hpp"
 
@@ -16,9 +17,17 @@ struct Interval {
   R upper = 0;
   std::int32_t room = 0;   ///< The pairs that the outputs hold.
   std::int32_t found = 0;  ///< The pairs selected, which may be more.
+  std::int32_t rank = 0;   ///< The dimension that a cutoff has left.
 };
 
-/// An end of a interval, divided by two to a power. Underflow must not lift it from below a zero eigenvalue onto it.
+/// As an end of an interval, this selects the same numbers of type R as `end` does.
+template <class R>
+R rounded_down(double end) {
+  const auto nearest = static_cast<R>(end);
+  return nearest > end ? std::nextafter(nearest, -std::numeric_limits<R>::infinity()) : nearest;
+}
+
+/// An end of an interval, divided by two to a power. Underflow must not lift it from below a zero eigenvalue onto it.
 template <class R>
 BATCHEIG_HOST_DEVICE R scaled_end(R end, int exponent) {
   const R scaled = std::ldexp(end, -exponent);

@@ -3,12 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
 
 #include "batcheig/types.hpp"
 #include "kernels/complex.hpp"
-#include "kernels/interval.hpp"
-#include "kernels/queue.hpp"
 
 namespace batcheig::kernels {
 
@@ -39,13 +36,14 @@ struct Info {
   InputMatrix matrix = InputMatrix::none;
 };
 
-/// The info on a problem with no pair to find. That is no failure, but it leaves the stages just as little to do.
+/// No pair is selected, so every stage skips the problem. That is no failure.
 inline constexpr Status nothing_selected = Status::cancelled;
 
 /// The exponent of zero: below that of any scaled entry, yet safe to add to.
 inline constexpr int no_exponent = -(1 << 20);
 
-/// Asks for pairs [first, first + pairs), with n >= pairs >= 1. Every pointer is to device memory.
+/// Asks for pairs [first, first + pairs), with n >= pairs >= 1, or both 0 if it is skipped. Every pointer is to device
+/// memory.
 template <class T>
 struct ProblemDescriptor {
   InputTriangle<T> a;       ///< Without it the problem only factors B, into the first factor_bytes() of its workspace.
@@ -66,6 +64,7 @@ struct ProblemDescriptor {
 
   // The kernels' own state, which starts as given here.
   std::int32_t a_exponent = no_exponent;  ///< A was divided by two to this power.
+  std::int32_t overflowed = 0;            ///< Not zero if an output is not finite.
   std::uint32_t arrivals = 0;             ///< The barrier of the blocks that share a problem.
   Info info;  ///< Once it is not ok, the stages pass the problem by and its outputs become NaN.
 };
@@ -74,29 +73,5 @@ inline constexpr std::size_t workspace_alignment = 256;
 
 /// The y dimension of a grid counts the problems.
 inline constexpr std::size_t max_group_size = 65535;
-
-/// Problems that advance together, largest n first. Either all or none have an A, and likewise vectors.
-template <class T>
-struct Group {
-  std::span<const ProblemDescriptor<T>> problems;  ///< The host's copy of the table, for sizing the launches.
-  ProblemDescriptor<T>* table = nullptr;           ///< The device's copy.
-  Info* infos = nullptr;  ///< One for each problem, written by the last stage; may be mapped host memory.
-  Queue queue;
-  std::span<Interval<Real<T>>> intervals{};  ///< None, or one for each problem in mapped host memory.
-  ProblemType type = ProblemType::ax_bx;
-
-  [[nodiscard]] int size() const { return static_cast<int>(problems.size()); }
-  [[nodiscard]] int largest_n() const { return problems.front().n; }
-  [[nodiscard]] bool wants_vectors() const { return problems.front().vectors.data != nullptr; }
-};
-
-/// How well a problem's outputs solve its problem, as ratios that rounding alone keeps near one.
-template <class T>
-struct Accuracy {
-  const ProblemDescriptor<T>* reduced =
-      nullptr;  ///< Whose tridiagonal matrix has the spectrum: this problem, or its projection.
-  float residual = 0;
-  float orthogonality = 0;
-};
 
 }  // namespace batcheig::kernels

@@ -10,6 +10,8 @@ struct DeviceLimits {
   int multiprocessors = 0;
   std::size_t shared_bytes_per_block = 0;  ///< With the opt-in to more than 48 KB.
   std::size_t l2_cache_bytes = 0;
+  /// A cooperative launch waits until all its blocks fit at once, so it leaves this many to other streams' kernels.
+  int spare_multiprocessors = 0;
 };
 
 /// A stream of the current device.

@@ -1,14 +1,16 @@
 // The stages of the GPU pipeline. Each enqueues its kernels for a whole group and returns at once.
 //
-//   on chip:  reduce_on_chip                 stedc   finish_on_chip
-//   blocked:  load, potrf, hegst, hetrd      stedc   unmtr, trsm, store
+//   on chip:    describe   reduce_on_chip              stedc   finish_on_chip       conclude
+//   one stage:  describe   load, potrf, hegst, hetrd   stedc   unmtr, trsm, store   conclude
 //
 // Without vectors, bisect and store follow hetrd. Types 2 and 3, and a cutoff, wrap either path in a change of basis.
 #pragma once
 
 #include <cstddef>
+#include <span>
 
-#include "kernels/problem.hpp"
+#include "kernels/group.hpp"
+#include "kernels/placement.hpp"
 
 #define BATCHEIG_INSTANTIATE_STAGE(stage)            \
   template void stage(const Group<float>&);          \
@@ -18,11 +20,14 @@
 
 namespace batcheig::kernels {
 
-/// The largest n of the on-chip path. All problems of a group lie on one side of it.
+/// That of the oldest GPU that the kernels were compiled for, as 10 major + minor.
+int least_compute_capability();
+
+/// The largest n of the on-chip path.
 template <class T>
 int on_chip_limit(const DeviceLimits& limits);
 
-/// The largest n of the blocked path.
+/// The largest n of the one-stage path.
 template <class T>
 int blocked_limit(const DeviceLimits& limits);
 
@@ -35,6 +40,14 @@ template <class T>
 std::size_t factor_bytes(int n);
 template <class T>
 std::size_t verification_bytes(int n);
+
+/// Writes the tables for `problems` problems. More than one stack must be in mapped host memory until that is done.
+template <class T>
+void describe(std::span<const PlacedStack<T>> stacks, int problems, const Tables<T>& tables, const Queue& queue);
+
+/// After describe: gives problems their kept factors.
+template <class T>
+void attach_factors(const Group<T>& group, std::span<const FactorRun> factors);
 
 /// load, potrf, hegst and hetrd in one launch.
 template <class T>
@@ -56,7 +69,7 @@ void potrf(const Group<T>& group);
 template <class T>
 void hegst(const Group<T>& group);
 
-/// C = Q T Q^H. Writes ProblemDescriptor::tridiagonal, as zeros for a problem that has failed.
+/// C = Q T Q^H. Writes ProblemDescriptor::tridiagonal.
 template <class T>
 void hetrd(const Group<T>& group);
 
@@ -77,53 +90,69 @@ void unmtr(const Group<T>& group);
 template <class T>
 void trsm(const Group<T>& group);
 
-/// Undoes the scaling, and writes the caller's outputs and Group::infos.
+/// Undoes the scaling, and writes the outputs of the problems that have not failed.
 template <class T>
 void store(const Group<T>& group);
 
-/// After hetrd: narrows ProblemDescriptor::first and ProblemDescriptor::pairs to the eigenvalues that lie in each
-/// problem's interval.
+/// Reports how each problem ended, and fills whatever it has not found with NaN. `intervals` may be null.
 template <class T>
-void select_intervals(const Group<T>& group);
+void conclude(const Group<T>& group, const Interval<Real<T>>* intervals, const InfoOutput& output);
 
-/// After store: moves values that rounding has put outside their interval into it, and fills the unused room with NaN.
+/// After hetrd: narrows each problem's pairs to those in its interval. `owners` is null unless they are projections.
 template <class T>
-void finish_intervals(const Group<T>& group);
+void select_intervals(const Group<T>& group, const ProblemDescriptor<T>* owners, Interval<Real<T>>* intervals);
 
-/// After store: measures the outputs of the problems that succeeded. `accuracies` may be mapped host memory.
+/// The same for the eigenvalues above `lower`.
 template <class T>
-void verify(const Group<T>& group, Accuracy<T>* accuracies);
+void select_above(const Group<T>& group, Real<T> lower);
+
+/// After conclude: measures the outputs of the problems that succeeded. `standard` is the table whose tridiagonal
+/// matrices have their spectra. `accuracies` may be mapped host memory.
+template <class T>
+void verify(const Group<T>& group, const ProblemDescriptor<T>* standard, Accuracy* accuracies);
 
 /// Writes the lower triangle of the caller's L, from the workspace in which B was factored.
 template <class T>
 void copy_factor(std::byte* factor, int n, const OutputMatrix<T>& to, bool conjugated, const Queue& queue);
 
-// A change of basis. X is L for types 2 and 3; for type 1 it is what weigh_basis has left in the place of L, with the
-// `count` of the problem that did so as its number of columns. The standard problems that these stages pose have their
-// inputs and outputs in the problem's memory, and still need memory of their own.
-
-/// After load, for problems without an A: E B E, where E = diag(B)^-1/2.
-template <class T>
-void scale_to_unit_diagonal(const Group<T>& group);
-
-/// E B E = U S U^H.
-template <class T>
-ProblemDescriptor<T> overlap_problem(const ProblemDescriptor<T>& problem);
-
-/// X = E U S^-1/2, for the first ProblemDescriptor::pairs pairs that the overlap problem returned.
-template <class T>
-void weigh_basis(const Group<T>& group);
+// A change of basis X, which is L for types 2 and 3, and a canonical basis in the place of L for a cutoff.
 
 /// After load: C = X^H A X.
 template <class T>
 void project(const Group<T>& group);
 
-/// C = Y W Y^H. It leaves Y where trsm wants it for type 2, and otherwise where `expand` does.
+/// Describes the standard problems C = Y W Y^H. Tells `intervals`, unless it is null, of their orders and pairs.
 template <class T>
-ProblemDescriptor<T> projected_problem(const ProblemDescriptor<T>& problem, ProblemType type);
+void pose_projections(const Group<T>& group, ProblemDescriptor<T>* projections, Interval<Real<T>>* intervals);
+
+/// Once those are stored: each problem takes on the info and the count of pairs of its projection.
+template <class T>
+void take_projected_results(const Group<T>& group, ProblemDescriptor<T>* projections);
 
 /// Z = X Y, ready for store.
 template <class T>
 void expand(const Group<T>& group);
+
+// A cutoff.
+
+/// After load: multiplies B's diagonal by 1 - cutoff. If potrf then succeeds, the cutoff drops nothing.
+template <class T>
+void lower_diagonal(const Group<T>& bases, double cutoff);
+
+/// After load: describes the standard problems E B E = U S U^H, where E = diag(B)^-1/2.
+template <class T>
+void pose_overlap_problems(const Group<T>& bases, ProblemDescriptor<T>* overlaps);
+
+/// Once those are stored: X = E U S^-1/2, for the pairs that they have found.
+template <class T>
+void form_canonical_bases(const Group<T>& bases, ProblemDescriptor<T>* overlaps);
+
+/// After project: permutes C so that its diagonal falls in size.
+template <class T>
+void sort_projections(const Group<T>& group);
+
+/// Before expand: undoes that in the rows of Y.
+template <class T>
+void unsort_vectors(const Group<T>& group);
 
 }  // namespace batcheig::kernels

@@ -22,8 +22,12 @@ inline constexpr std::size_t host_stedc_group_bytes = 256 * kilobyte;
 /// by the bytes that it stages, along with rows enough to fill the device,
 inline constexpr std::size_t staged_group_bytes = 4 * megabyte;
 inline constexpr std::size_t staged_group_rows = 8192;
-/// or by the problems whose table it writes.
+/// or by the count of its problems.
 inline constexpr std::size_t overlapping_problems = 512;
+
+/// A group of tiny problems has a place for the failure of each in pinned memory, which this keeps small.
+inline constexpr std::size_t most_tiny_problems = 1 << 20;
+inline constexpr std::size_t most_staged_tiny_problems = 1 << 18;
 
 /// Staged groups are too small to keep a GPU busy, and hetrd's block groups would still hold all of it. With this many
 /// of them in a call, each takes half, and two run side by side.
@@ -43,6 +47,10 @@ inline constexpr std::size_t prefetched_bytes_of_line = 2 * kilobyte;
 inline constexpr std::size_t prefetched_lines_ahead = 2;
 /// A smaller array in pinned memory is packed all the same, in less time than it takes to enqueue a copy.
 inline constexpr std::size_t least_pinned_copy_bytes = 128 * kilobyte;
+/// So is a stack of short lines with gaps between them, over which the copy engine is slower than the host.
+inline constexpr std::size_t least_copied_line_bytes = kilobyte;
+/// Up to this order both triangles are staged, so that a dense stack is one long copy.
+inline constexpr int largest_order_staged_whole = 16;
 
 // Tiny
 

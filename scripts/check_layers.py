@@ -28,8 +28,6 @@ PARTS = {
 # The only includes that may go upwards.
 EXCEPTIONS = {
     ("src/cpu/threading/lease.cpp", "cpu/linalg/blas_runtime.hpp"),
-    ("src/cuda/memory/arena_pool.cpp", "cuda/solver/grouping.hpp"),
-    ("src/cuda/runtime/locate.cpp", "cuda/memory/lines.hpp"),
 }
 
 # Outside headers, and the only folders that may include them.
@@ -44,7 +42,8 @@ CONFINED = {
     r"nccl\.h": {"src/mpi/transfer/cuda"},
     r"(cblas|lapack)\w*\.h": {"src/cpu/linalg"},
     r"omp\w*\.h": {"src/cpu/threading"},
-    r"thread|mutex|condition_variable|future": set(LAYERS) - {"include/batcheig", "src/core"},
+    r"mutex": set(LAYERS) - {"include/batcheig"},
+    r"thread|condition_variable|future": set(LAYERS) - {"include/batcheig", "src/core"},
 }
 
 SOURCE_SUFFIXES = {".c", ".h", ".cpp", ".hpp", ".cu", ".cuh"}

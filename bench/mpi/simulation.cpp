@@ -31,30 +31,30 @@ constexpr double first_allgather_seconds = 100e-6;  // The first all-gather.
 constexpr double opening_seconds = 300e-6;          // Both all-gathers and the headers.
 
 /// Its pointers are never followed, and say only that the arrays exist.
-core::Task task_of_order(int n) {
+core::Stack problem_of_order(int n) {
   static std::complex<double> anything;
-  core::Task task;
-  task.a = task.b = {.data = &anything, .ld = n, .location = 0};
-  task.vectors = {.data = &anything, .ld = n, .location = 0};
-  task.values = &anything;
-  task.values_location = 0;
-  task.n = n;
-  task.count = std::max(1, n / 4);
-  return task;
+  core::Stack problem;
+  problem.a = problem.b = {.data = &anything, .ld = n, .location = 0};
+  problem.vectors = {.data = &anything, .ld = n, .location = 0};
+  problem.values.data = &anything;
+  problem.values.location = 0;
+  problem.n = n;
+  problem.pairs = std::max(1, n / 4);
+  return problem;
 }
 
-core::Cost cost_of(std::span<const core::Task> tasks) {
+core::Cost cost_of(std::span<const core::Stack> problems) {
   const batcheig::cuda::runtime::Gpu h100{.limits = {.multiprocessors = 132}};
   core::Cost total;
-  for (const core::Task& task : tasks) {
-    const core::Cost cost = batcheig::cuda::cost_on(h100, task, {.scalar = scalar});
-    total = {.latency = std::max(total.latency, cost.latency), .own = total.own + cost.own};
+  for (const core::Stack& problem : problems) {
+    const core::Cost cost = batcheig::cuda::cost_on(h100, problem, {.scalar = scalar});
+    total = {.latency = std::max(total.latency, cost.latency), .each = total.each + cost.each};
   }
   return total;
 }
 
 struct Rank {
-  std::vector<core::Task> tasks;
+  std::vector<core::Stack> problems;
   double slowness = 1;
   double gpu_free = 0;
   double link_free = 0;
@@ -62,9 +62,9 @@ struct Rank {
   std::vector<double> slices_solved;  ///< When each slice submitted so far ends.
 
   /// When a job that arrives then will have ended. Its latency overlaps the jobs before it.
-  double solve(std::span<const core::Task> job, double arrival) {
+  double solve(std::span<const core::Stack> job, double arrival) {
     const core::Cost cost = cost_of(job);
-    return gpu_free = std::max(arrival + cost.latency, gpu_free) + cost.own * slowness;
+    return gpu_free = std::max(arrival + cost.latency, gpu_free) + cost.each * slowness;
   }
 
   /// Submits the slices that the rank would have queued by this time.
@@ -73,9 +73,9 @@ struct Rank {
       const double start =
           next < mpi::local_slices_at_once ? opening_seconds : slices_solved[next - mpi::local_slices_at_once];
       if (start > until) return;
-      const std::size_t begin = tasks.size() * next / slices;
+      const std::size_t begin = problems.size() * next / slices;
       slices_solved.push_back(
-          solve(std::span(tasks).subspan(begin, tasks.size() * (next + 1) / slices - begin), start));
+          solve(std::span(problems).subspan(begin, problems.size() * (next + 1) / slices - begin), start));
     }
   }
 };
@@ -95,7 +95,7 @@ std::vector<Rank> distribute_k_points(const Scenario& scenario) {
     const double swell = (1 + std::sin(10 * std::numbers::pi * along)) / 2;
     const double part = 0.25 * swell + 0.75 * uniform();
     const auto n = static_cast<int>(std::lerp(scenario.least_order, scenario.greatest_order, part));
-    ranks[static_cast<int>(along * size) / block * block].tasks.push_back(task_of_order(n));
+    ranks[static_cast<int>(along * size) / block * block].problems.push_back(problem_of_order(n));
   }
   return ranks;
 }
@@ -131,10 +131,10 @@ class Cluster {
   Simulated run() {
     std::vector<double> estimates;
     for (const Rank& rank : ranks_) {
-      const core::Cost cost = cost_of(rank.tasks);
-      estimates.push_back(cost.latency + cost.own);
-      result_.ideal_seconds += cost.own * rank.slowness / static_cast<double>(ranks_.size());
-      result_.unbalanced_seconds = std::max(result_.unbalanced_seconds, cost.latency + cost.own * rank.slowness);
+      const core::Cost cost = cost_of(rank.problems);
+      estimates.push_back(cost.latency + cost.each);
+      result_.ideal_seconds += cost.each * rank.slowness / static_cast<double>(ranks_.size());
+      result_.unbalanced_seconds = std::max(result_.unbalanced_seconds, cost.latency + cost.each * rank.slowness);
     }
     const auto [earliest, latest] = std::ranges::minmax(estimates);
     if (!mpi::is_worth_planning(earliest, latest, ranks_.size(), mpi::mpi_network)) {
@@ -157,12 +157,12 @@ class Cluster {
  private:
   void plan() {
     for (int rank = 0; rank < std::ssize(ranks_); ++rank) {
-      const std::vector<core::Task>& tasks = ranks_[rank].tasks;
-      const core::Cost cost = cost_of(tasks);
-      movables_.push_back(planning_costs_[rank].add([&] { return mpi::find_movables(tasks, scalar, cost.own); }));
-      loads_.push_back({.seconds = cost.latency + cost.own,
+      const std::vector<core::Stack>& problems = ranks_[rank].problems;
+      const core::Cost cost = cost_of(problems);
+      movables_.push_back(planning_costs_[rank].add([&] { return mpi::find_movables(problems, scalar, cost.each); }));
+      loads_.push_back({.seconds = cost.latency + cost.each,
                         .movable = mpi::sum(movables_.back().work),
-                        .speed = {.latency = cost_of(ranks_[0].tasks).latency, .each = 1},
+                        .speed = {.latency = cost_of(ranks_[0].problems).latency, .each = 1},
                         .node = rank / gpus_per_node_});
     }
     plan_ = shared_.add([&] { return mpi::make_plan(loads_, mpi::nccl_network); });
@@ -173,17 +173,17 @@ class Cluster {
     const mpi::MovableProblems& movables = movables_[rank];
     const std::vector<int> solved_by =
         planning_costs_[rank].add([&] { return mpi::assign_ranks(plan_, rank, movables.work); });
-    std::map<int, std::vector<core::Task>> assigned;
-    for (std::size_t k = 0; k < solved_by.size(); ++k) assigned[solved_by[k]].push_back(movables.tasks[k]);
+    std::map<int, std::vector<core::Stack>> assigned;
+    for (std::size_t k = 0; k < solved_by.size(); ++k) assigned[solved_by[k]].push_back(movables.problems[k]);
     const bool receives = std::ranges::count(plan_.migrations, rank, &mpi::Migration::to) > 0;
-    ranks_[rank].tasks = assigned[rank];
+    ranks_[rank].problems = assigned[rank];
     ranks_[rank].slices = receives ? mpi::local_slice_count(loads_[rank]) : 1;
 
     for (const mpi::Migration& migration : plan_.migrations) {
       if (migration.from != rank || assigned[migration.to].empty()) continue;
       result_.moved += assigned[migration.to].size();
       migrations_.push_back(
-          {&migration, {assigned[migration.to], batcheig::cuda::size_of(scalar), quota_of(migration, plan_, loads_)}});
+          {&migration, {assigned[migration.to], batcheig::core::size_of(scalar), quota_of(migration, plan_, loads_)}});
     }
   }
 
@@ -205,12 +205,12 @@ class Cluster {
 
   double take_step(MigrationInProgress& progress, double ready) {
     const mpi::ChunkSchedule& schedule = progress.schedule;
-    const std::span<const core::Task> outgoing = schedule.outgoing(progress.solved.size());
-    const std::span<const core::Task> returning = schedule.returning(progress.solved.size());
-    // All tasks have the same dummy B. Counting them one by one keeps it from being taken as shared.
+    const std::span<const core::Stack> outgoing = schedule.outgoing(progress.solved.size());
+    const std::span<const core::Stack> returning = schedule.returning(progress.solved.size());
+    // All problems have the same dummy B. Counting them one by one keeps it from being taken as shared.
     double bytes = static_cast<double>(mpi::outputs_of(returning, schedule.scalar_size()).bytes.device);
-    for (const core::Task& task : outgoing)
-      bytes += static_cast<double>(mpi::inputs_of({&task, 1}, schedule.scalar_size()).bytes.device);
+    for (const core::Stack& problem : outgoing)
+      bytes += static_cast<double>(mpi::inputs_of({&problem, 1}, schedule.scalar_size()).bytes.device);
     const mpi::Work sendrecv{.bytes = {.device = bytes}, .problems = static_cast<double>(outgoing.size())};
 
     Rank& sender = ranks_[progress.migration->from];

@@ -32,7 +32,8 @@ enum {
   BATCHEIG_ERROR_INVALID_ARGUMENT = 2,    /**< A misuse, or a problem that is too large. No work was done. */
   BATCHEIG_ERROR_BACKEND_UNAVAILABLE = 3, /**< CUDA was asked for, without a GPU or in a build without it. */
   BATCHEIG_ERROR_OUT_OF_MEMORY = 4,       /**< No host memory for the call's own bookkeeping. */
-  BATCHEIG_ERROR_INTERNAL = 5
+  BATCHEIG_ERROR_INTERNAL = 5,
+  BATCHEIG_ERROR_DEVICE = 6 /**< CUDA refused the work of batcheig_enqueue, or has no memory for it. */
 };
 
 /** How one problem ended. */
@@ -45,8 +46,13 @@ enum {
   BATCHEIG_STATUS_OUTPUT_TOO_SMALL = 4,
   BATCHEIG_STATUS_OUT_OF_MEMORY = 5,
   BATCHEIG_STATUS_DEVICE_FAILURE = 6,
-  BATCHEIG_STATUS_CANCELLED = 7
+  BATCHEIG_STATUS_CANCELLED = 7,
+  BATCHEIG_STATUS_INVALID_SIZE = 8
 };
+
+/** The input that made a problem fail. */
+typedef int32_t batcheig_matrix;
+enum { BATCHEIG_MATRIX_NONE = 0, BATCHEIG_MATRIX_A = 1, BATCHEIG_MATRIX_B = 2 };
 
 /** The steps of a solve, in order. */
 typedef int32_t batcheig_stage;
@@ -101,6 +107,10 @@ BATCHEIG_EXPORT batcheig_error batcheig_get_gpu_count(int32_t* count);
  *  is cut to fit `name_size` bytes with its terminator; 256 hold any. Each output may be NULL. */
 BATCHEIG_EXPORT batcheig_error batcheig_get_gpu(int32_t index, int32_t* ordinal, int64_t* memory_bytes, char* name,
                                                 int64_t name_size);
+
+/** Why there is no usable GPU, or why some are left out, with CUDA's own text. It is "" if all GPUs are usable. The
+ * text lasts until the thread asks again. */
+BATCHEIG_EXPORT batcheig_error batcheig_get_gpu_diagnosis(const char** text);
 
 /** Why this thread's latest failed call failed, or "". The text lasts until the thread's next failed call. */
 BATCHEIG_EXPORT const char* batcheig_last_error(void);
@@ -186,8 +196,8 @@ BATCHEIG_EXPORT batcheig_error batcheig_batch_set_verify(batcheig_batch* batch, 
  *  eigenvalues below the cutoff are dropped, and the problem is solved in the span of the others. */
 BATCHEIG_EXPORT batcheig_error batcheig_batch_set_cutoff(batcheig_batch* batch, double cutoff);
 
-/** The cudaStream_t whose work so far must end before device arrays are read or written. The legacy default stream,
- *  NULL, is always waited for. */
+/** The cudaStream_t whose work so far must end before device or pinned arrays are read or written. The legacy
+ *  default stream, NULL, is always waited for. batcheig_enqueue puts its work into this stream instead. */
 BATCHEIG_EXPORT batcheig_error batcheig_batch_set_stream(batcheig_batch* batch, void* stream);
 
 /** Replaces the problems by `count` column-major ones at fixed strides, such as Fortran's h(:,:,k). Problem k has
@@ -200,6 +210,27 @@ BATCHEIG_EXPORT batcheig_error batcheig_batch_set_strided(batcheig_batch* batch,
                                                           int64_t a_ld, int64_t a_stride, const void* b, int64_t b_ld,
                                                           int64_t b_stride, void* values, int64_t values_stride,
                                                           void* vectors, int64_t vectors_ld, int64_t vectors_stride);
+
+/** The same for a stack: `count` problems of one order n, each asking for its lowest m pairs. The host's time and
+ * memory then do not grow with the count.
+ *
+ *  The batch stays a stack through the next two functions, batcheig_batch_set_each_factor, and the setters of the
+ *  triangle, range, interval and factor of BATCHEIG_EVERY_PROBLEM. Any other setter of problems makes it a list. */
+BATCHEIG_EXPORT batcheig_error batcheig_batch_set_stack(batcheig_batch* batch, int64_t count, int64_t n, int64_t m,
+                                                        batcheig_triangle triangle, const void* a, int64_t a_ld,
+                                                        int64_t a_stride, const void* b, int64_t b_ld, int64_t b_stride,
+                                                        void* values, int64_t values_stride, void* vectors,
+                                                        int64_t vectors_ld, int64_t vectors_stride);
+
+/** The layouts of a stack's matrices, which are column-major until this is called. */
+BATCHEIG_EXPORT batcheig_error batcheig_batch_set_stack_layouts(batcheig_batch* batch, batcheig_layout a,
+                                                                batcheig_layout b, batcheig_layout vectors);
+
+/** For batcheig_enqueue only: arrays of each problem's order and number of pairs, which are read in stream order from
+ *  where the matrices are. The stack's n and m become their bounds, and a 0 in either skips a problem. Either may be
+ *  NULL. Without `m`, a problem gives those of the selected pairs that it has. */
+BATCHEIG_EXPORT batcheig_error batcheig_batch_set_stack_sizes(batcheig_batch* batch, const int32_t* n,
+                                                              const int32_t* m);
 
 /** Replaces the problems by `count` blank ones, for the setters below: n = 0, B = I, lower triangle, all pairs. */
 BATCHEIG_EXPORT batcheig_error batcheig_batch_reset(batcheig_batch* batch, int64_t count);
@@ -260,6 +291,20 @@ BATCHEIG_EXPORT batcheig_error batcheig_solve(batcheig_solver* solver, batcheig_
 BATCHEIG_EXPORT batcheig_error batcheig_estimate(batcheig_solver* solver, const batcheig_batch* batch, double* seconds,
                                                  int64_t* workspace_bytes);
 
+/** Puts the solve of a stack in device memory into the batch's stream, and returns without waiting. The stream may be
+ *  capturing a CUDA graph. `statuses` is a device array that receives each problem's status. Arrays, factors and
+ *  workspace must stay in place until the stream has done the work; the batcheig_batch may be changed at once.
+ *
+ *  With a NULL workspace the solver takes its own, in stream order. A stack that needs more than is given goes through
+ *  in pieces. A stack in host memory is solved before the call returns, and its statuses are on the host. */
+BATCHEIG_EXPORT batcheig_error batcheig_enqueue(batcheig_solver* solver, const batcheig_batch* batch,
+                                                batcheig_status* statuses, void* workspace, int64_t workspace_bytes);
+
+/** The workspace with which batcheig_enqueue runs at full speed. It reads no array, and the stack's may still be NULL.
+ *  Zero on a solver without a GPU. */
+BATCHEIG_EXPORT batcheig_error batcheig_get_workspace_bytes(batcheig_solver* solver, const batcheig_batch* batch,
+                                                            int64_t* bytes);
+
 /** A batch that is being solved while its caller goes on. Its arrays and factors must stay in place until it has
  *  ended; the batcheig_batch itself may be changed or destroyed at once. It may outlive its solver. */
 typedef struct batcheig_job batcheig_job;
@@ -285,6 +330,12 @@ BATCHEIG_EXPORT void batcheig_job_destroy(batcheig_job* job);
 
 /* ---- What happened ---- */
 
+/** How many problems did not end as BATCHEIG_STATUS_OK. */
+BATCHEIG_EXPORT batcheig_error batcheig_batch_get_failure_count(const batcheig_batch* batch, int64_t* count);
+
+/** CUDA's or the system's own text for the first failure of a device, or "". It lasts as long as the outcomes. */
+BATCHEIG_EXPORT batcheig_error batcheig_batch_get_cause(const batcheig_batch* batch, const char** text);
+
 /** The outcome of each problem in the batch's latest solve or factorisation. */
 BATCHEIG_EXPORT batcheig_error batcheig_batch_get_statuses(const batcheig_batch* batch, int64_t count,
                                                            batcheig_status* statuses);
@@ -295,6 +346,11 @@ BATCHEIG_EXPORT batcheig_error batcheig_batch_get_stages(const batcheig_batch* b
 
 /** The order of the first leading minor of each B that is not positive, or 0. */
 BATCHEIG_EXPORT batcheig_error batcheig_batch_get_minors(const batcheig_batch* batch, int64_t count, int32_t* minors);
+
+/** Which input made each problem fail: the one with NaN or Inf (A, if both have them), or the B that is not definite.
+ */
+BATCHEIG_EXPORT batcheig_error batcheig_batch_get_matrices(const batcheig_batch* batch, int64_t count,
+                                                           batcheig_matrix* matrices);
 
 /** Where each problem ran: its backend, and the CUDA ordinal of its GPU or -1. */
 BATCHEIG_EXPORT batcheig_error batcheig_batch_get_backends(const batcheig_batch* batch, int64_t count,
@@ -314,7 +370,7 @@ BATCHEIG_EXPORT batcheig_error batcheig_batch_get_residuals(const batcheig_batch
 BATCHEIG_EXPORT batcheig_error batcheig_batch_get_orthogonalities(const batcheig_batch* batch, int64_t count,
                                                                   double* orthogonalities);
 
-/** 1 for a problem that was solved where it was because the device that it was meant for is lost, and otherwise 0. */
+/** 1 for a problem that was solved where it was because the GPU that it was meant for is lost, failing or full. */
 BATCHEIG_EXPORT batcheig_error batcheig_batch_get_rerouted(const batcheig_batch* batch, int64_t count,
                                                            int32_t* rerouted);
 

@@ -12,4 +12,5 @@
 #include "batcheig/problem.hpp"
 #include "batcheig/report.hpp"
 #include "batcheig/solver.hpp"
+#include "batcheig/stack.hpp"
 #include "batcheig/types.hpp"

@@ -1,4 +1,4 @@
-// What a call throws, always before any work. Bad numbers never throw: they are a Status in the Report.
+// What a call throws. Bad numbers never throw: they become the Status of their problem.
 #pragma once
 
 #include <cstddef>
@@ -32,6 +32,13 @@ class BATCHEIG_EXPORT InvalidProblem : public std::invalid_argument {
 
 /// The CUDA backend was asked for, but there is no GPU or the library was built without CUDA.
 class BATCHEIG_EXPORT BackendUnavailable : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// CUDA refused the work of a stream-ordered call, or has no memory for it. The message has CUDA's own text. Part of
+/// the work may have been enqueued.
+class BATCHEIG_EXPORT DeviceError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };

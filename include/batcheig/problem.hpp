@@ -77,8 +77,8 @@ struct Request {
   /// eigenvalues below the cutoff are dropped, and the problem is solved in the span of the others. So there are only
   /// ProblemReport::rank pairs, and a range that reaches past them finds fewer than it asks for.
   double cutoff = 0;
-  /// The cudaStream_t whose work so far must end before device arrays are read or written. The legacy default stream
-  /// is always waited for. Nothing else is: there is no device-wide synchronisation.
+  /// The cudaStream_t whose work so far must end before device or pinned arrays are read or written. The legacy
+  /// default stream is always waited for, and nothing else is. `enqueue` puts its work into this stream instead.
   void* stream = nullptr;
 };
 

@@ -25,7 +25,8 @@ struct ProblemReport {
   /// With Request::verify, and otherwise NaN. Both are in units of n eps; docs/accuracy.md says what to expect.
   float residual = std::numeric_limits<float>::quiet_NaN();
   float orthogonality = std::numeric_limits<float>::quiet_NaN();
-  bool rerouted = false;  ///< It was solved here because the device that it was meant for is lost.
+  bool rerouted = false;  ///< It was solved here because the GPU that it was meant for is lost, failing or full.
+  InputMatrix matrix = InputMatrix::none;  ///< The one that holds NaN or Inf (A, if both do), or is not definite.
 };
 
 /// What one device did for a batch.

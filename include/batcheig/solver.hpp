@@ -1,7 +1,7 @@
 // Solving batches.
 //
 // The inline functions pass the library the size of each struct as the caller compiled it, and the library gives
-// defaults to the fields beyond. So Options, Problem and Request can gain fields at the end without breaking a
+// defaults to the fields beyond. So Options, Problem, Stack and Request can gain fields at the end without breaking a
 // built program. The structs within them, such as MatrixView and Selection, cannot.
 #pragma once
 
@@ -16,6 +16,7 @@
 #include "batcheig/job.hpp"
 #include "batcheig/problem.hpp"
 #include "batcheig/report.hpp"
+#include "batcheig/stack.hpp"
 #include "batcheig/types.hpp"
 
 namespace batcheig {
@@ -36,7 +37,7 @@ struct Options {
   std::size_t device_count = 0;
   /// The most host threads that work on one call. Zero leaves it to OpenMP's settings and the affinity mask.
   std::int32_t threads = 0;
-  /// Lets calls that are waiting for a GPU share its launches. Their last bits then depend on their company.
+  /// Lets calls that are waiting for a GPU share its launches. Results can then differ in the last bits.
   bool coalesce = true;
   /// The most jobs that may be unfinished before `submit` waits.
   std::size_t queue_limit = 64;
@@ -124,6 +125,48 @@ class BATCHEIG_EXPORT Solver {
     return factorise(std::data(problems), std::size(problems), request);
   }
 
+  // The same four calls, for a stack.
+
+  template <class T>
+  Report solve_batch(const Stack<T>& stack, const Request& request = {}) {
+    return solve(&stack, sizeof(stack), &request, sizeof(Request));
+  }
+
+  template <class T>
+  [[nodiscard]] Job submit(const Stack<T>& stack, const Request& request = {}) {
+    return start(&stack, sizeof(stack), &request, sizeof(Request));
+  }
+
+  template <class T>
+  [[nodiscard]] Estimate estimate(const Stack<T>& stack, const Request& request = {}) {
+    return predict(&stack, sizeof(stack), &request, sizeof(Request));
+  }
+
+  template <class T>
+  Factorisation factorise(const Stack<T>& stack, const Request& request = {}) {
+    return keep_factors(&stack, sizeof(stack), &request, sizeof(Request));
+  }
+
+  /// Puts the solve of a stack in device memory into Request::stream, and returns without waiting. The stream may be
+  /// capturing a CUDA graph. `statuses` is a device array that receives each problem's status. Arrays, factors and
+  /// workspace must stay in place until the stream has done the work, and for as long as a graph of it is used.
+  ///
+  /// Without a `workspace`, the solver takes its own, in stream order. A stack that needs more than is given goes
+  /// through in pieces. A stack in host memory is solved before the call returns, and its statuses are on the host.
+  ///
+  /// Throws InvalidProblem or std::invalid_argument before any work, and DeviceError.
+  template <class T>
+  void enqueue(const Stack<T>& stack, Status* statuses, const Request& request = {}, Workspace workspace = {}) {
+    solve_on_stream(&stack, sizeof(stack), &request, sizeof(Request), statuses, workspace);
+  }
+
+  /// The workspace with which `enqueue` runs at full speed. It reads no array, and the pointers may still be null,
+  /// apart from b.ld, which tells that there is a B. Zero on a solver without a GPU.
+  template <class T>
+  [[nodiscard]] std::size_t workspace_bytes(const Stack<T>& stack, const Request& request = {}) {
+    return measure_workspace(&stack, sizeof(stack), &request, sizeof(Request));
+  }
+
  private:
   class Implementation;
 
@@ -145,6 +188,27 @@ class BATCHEIG_EXPORT Solver {
   Factorisation keep_factors(const Problem<T>* problems, std::size_t count, std::size_t problem_size,
                              const Request* request, std::size_t request_size);
 
+  template <class T>
+  Report solve(const Stack<T>* stack, std::size_t stack_size, const Request* request, std::size_t request_size);
+
+  template <class T>
+  Job start(const Stack<T>* stack, std::size_t stack_size, const Request* request, std::size_t request_size);
+
+  template <class T>
+  Estimate predict(const Stack<T>* stack, std::size_t stack_size, const Request* request, std::size_t request_size);
+
+  template <class T>
+  Factorisation keep_factors(const Stack<T>* stack, std::size_t stack_size, const Request* request,
+                             std::size_t request_size);
+
+  template <class T>
+  void solve_on_stream(const Stack<T>* stack, std::size_t stack_size, const Request* request, std::size_t request_size,
+                       Status* statuses, Workspace workspace);
+
+  template <class T>
+  std::size_t measure_workspace(const Stack<T>* stack, std::size_t stack_size, const Request* request,
+                                std::size_t request_size);
+
   std::unique_ptr<Implementation> implementation_;
 };
 
@@ -161,8 +225,17 @@ Report solve_batch(const Problems& problems, const Request& request = {}) {
   return default_solver().solve_batch(problems, request);
 }
 
+template <class T>
+void enqueue(const Stack<T>& stack, Status* statuses, const Request& request = {}, Workspace workspace = {}) {
+  default_solver().enqueue(stack, statuses, request, workspace);
+}
+
 /// The GPUs that the CUDA backend can use: zero without a driver, or in a build without CUDA.
 BATCHEIG_EXPORT int gpu_count();
+
+/// Why there is no usable GPU, or why some are left out, with CUDA's own text. It is "" if all GPUs are usable.
+/// The text lasts until the thread asks again.
+BATCHEIG_EXPORT const char* gpu_diagnosis();
 
 /// The library's version, as "major.minor.patch".
 BATCHEIG_EXPORT const char* version() noexcept;

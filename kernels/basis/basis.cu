@@ -1,66 +1,12 @@
-// A change of basis to a standard problem and back: C = X^H A X and Z = X Y.
-#include "kernels/common/group_sizes.hpp"
+// A change of basis to a standard problem and back: C = X^H A X, C = Y W Y^H and Z = X Y. X is L for types 2 and 3,
+// and the canonical basis of cutoff.cu for type 1.
+#include "kernels/basis/standard_problems.cuh"
 #include "kernels/gemm/product.cuh"
-#include "kernels/io/copy_tile.cuh"
+#include "kernels/io/output.cuh"
 #include "kernels/stages.hpp"
 
 namespace batcheig::kernels {
 namespace {
-
-/// The diagonals E and S of X = E U S^-1/2. A problem that only makes a basis has no other use for
-/// ProblemDescriptor::tridiagonal.
-template <class R>
-struct Weights {
-  R* e;
-  R* s;
-
-  template <class T>
-  BATCHEIG_HOST_DEVICE explicit Weights(const ProblemDescriptor<T>& problem)
-      : e(problem.tridiagonal), s(problem.tridiagonal + problem.n) {}
-};
-
-/// The place, from one, of the first negative entry on the diagonal, or zero. The whole warp must call this.
-template <class T>
-BATCHEIG_DEVICE int first_negative(View<T> b, int n) {
-  int from_end = 0;
-  for (int i = lane(); i < n; i += warp_size) from_end = greater(from_end, real(b(i, i)) < 0 ? n - i : 0);
-  from_end = hw::max_in_warp(from_end);
-  return from_end == 0 ? 0 : n - from_end + 1;
-}
-
-template <class T>
-BATCHEIG_KERNEL(copy_threads, 4)
-void normalise_b(ProblemDescriptor<T>* problems, int tile_count) {
-  using R = Real<T>;
-  ProblemDescriptor<T>& problem = problems[hw::block_y()];
-  const auto workspace = workspace_of(problem);
-  const View<T> b = workspace.factor;
-  const auto weight = [=](int i) { return real(b(i, i)) > 0 ? inverse_root(real(b(i, i))) : R(0); };
-  CopyTile(tile_count).for_each([&](int row, int column) {
-    if (row >= problem.n || column > row) return;
-    const R e = weight(row);
-    workspace.matrix(row, column) = row == column ? from_real<T>(e > 0 ? 1 : 0) : b(row, column) * (e * weight(column));
-    if (row == column) Weights<R>(problem).e[row] = e;
-  });
-
-  if (hw::block_x() > 0 || warp() > 0) return;
-  const int minor = first_negative(b, problem.n);
-  if (lane() == 0 && minor > 0 && !has_failed(problem))
-    problem.info = {Status::not_positive_definite, Stage::potrf, minor};
-}
-
-template <class T>
-BATCHEIG_KERNEL(copy_threads, 4)
-void weigh_columns(ProblemDescriptor<T>* problems, int tile_count) {
-  const ProblemDescriptor<T>& problem = problems[hw::block_y()];
-  if (has_failed(problem)) return;
-  const View<T> x = workspace_of(problem).factor;
-  const Weights<Real<T>> weights(problem);
-  CopyTile(tile_count).for_each([&](int row, int column) {
-    if (row < problem.n && column < problem.pairs)
-      x(row, column) = x(row, column) * (weights.e[row] / std::sqrt(weights.s[column]));
-  });
-}
 
 template <class T>
 struct Basis {
@@ -96,72 +42,71 @@ void expand_vectors(const ProblemDescriptor<T>* problems, ProblemType type) {
       MatrixProduct<T>{{z}, basis.x, {workspace_of(problem).matrix}, problem.n, problem.pairs, basis.rank});
 }
 
+/// C stands in the problem's matrix, or in its scratch if it was sorted. Y goes where the next step wants it: to the
+/// matrix for `expand`, and to the scratch for trsm and for unsort_vectors.
 template <class T>
-void launch_on_copy_tiles(void (*kernel)(ProblemDescriptor<T>*, int), const Group<T>& group) {
-  const int tile_count = ceil_div(group.largest_n(), copy_tile_size);
-  hw::launch(kernel, {tile_count * tile_count, group.size(), copy_threads}, group.queue, group.table, tile_count);
+BATCHEIG_KERNEL(pose_threads, 8)
+void pose_projected(const ProblemDescriptor<T>* problems, int count, ProblemType type,
+                    ProblemDescriptor<T>* projections, Interval<Real<T>>* intervals) {
+  const int k = problem_of_thread();
+  if (k >= count) return;
+  const ProblemDescriptor<T>& problem = problems[k];
+  clear_standard_problem(projections[k]);
+  const int rank = has_failed(problem) ? 0 : Basis<T>(problem, type).rank;
+  const int pairs = greater(lesser(problem.pairs, rank - problem.first), 0);
+  if (intervals != nullptr) {
+    intervals[k].found = pairs;
+    intervals[k].rank = rank;
+  }
+  if (pairs == 0) return;
+  const View<T> matrix = workspace_of(problem).matrix;
+  const View<T> scratch = scratch_of<BackTransform<T>>(problem).vectors;
+  const View<T> y = problem.vectors.data == nullptr ? View<T>{} : type == ProblemType::bax_x ? matrix : scratch;
+  pose(projections[k], type == ProblemType::ax_bx ? scratch : matrix, rank, problem.first, pairs, problem.eigenpairs,
+       y);
 }
 
-/// The eigenproblem of `matrix`, with the selection of `problem`.
 template <class T>
-ProblemDescriptor<T> standard_problem(const ProblemDescriptor<T>& problem, View<T> matrix, Real<T>* values,
-                                      View<T> vectors) {
-  ProblemDescriptor<T> standard;
-  standard.a = {reinterpret_cast<Real<T>*>(matrix.data), matrix.column_step};
-  standard.vectors = {reinterpret_cast<Real<T>*>(vectors.data), vectors.column_step};
-  standard.values = values;
-  standard.n = problem.n;
-  standard.first = problem.first;
-  standard.pairs = problem.pairs;
-  return standard;
+BATCHEIG_KERNEL(pose_threads, 8)
+void take_results(ProblemDescriptor<T>* problems, int count, const ProblemDescriptor<T>* projections) {
+  const int k = problem_of_thread();
+  if (k >= count || has_failed(problems[k])) return;
+  const Info info = final_info(projections[k]);
+  // A and B were finite, so it is C that has overflowed.
+  problems[k].info = info.stage == Stage::load ? Info{Status::not_finite, Stage::hegst} : info;
+  if (info.status == Status::ok) problems[k].pairs = projections[k].pairs;
 }
 
 }  // namespace
 
 template <class T>
-void scale_to_unit_diagonal(const Group<T>& group) {
-  launch_on_copy_tiles(normalise_b<T>, group);
-}
-
-template <class T>
-ProblemDescriptor<T> overlap_problem(const ProblemDescriptor<T>& problem) {
-  const auto workspace = lay_out<Workspace<T>>(problem.workspace, problem.n);
-  return standard_problem(problem, workspace.matrix, Weights<Real<T>>(problem).s, workspace.factor);
-}
-
-template <class T>
-void weigh_basis(const Group<T>& group) {
-  launch_on_copy_tiles(weigh_columns<T>, group);
-}
-
-template <class T>
 void project(const Group<T>& group) {
-  const LaunchShape tiles = product_launch<T>(group.largest_n(), group.largest_n(), group.size());
+  const LaunchShape tiles = product_launch<T>(group.largest_n, group.largest_n, group.size);
   hw::launch(project_one_side<T>, tiles, group.queue, group.table, group.type, false);
   hw::launch(project_one_side<T>, tiles, group.queue, group.table, group.type, true);
 }
 
 template <class T>
-ProblemDescriptor<T> projected_problem(const ProblemDescriptor<T>& problem, ProblemType type) {
-  const auto workspace = lay_out<Workspace<T>>(problem.workspace, problem.n);
-  const View<T> y =
-      type == ProblemType::abx_x ? lay_out<BackTransform<T>>(workspace.scratch, problem.n).vectors : workspace.matrix;
-  return standard_problem(problem, workspace.matrix, problem.eigenpairs,
-                          problem.vectors.data != nullptr ? y : View<T>{});
+void pose_projections(const Group<T>& group, ProblemDescriptor<T>* projections, Interval<Real<T>>* intervals) {
+  hw::launch(pose_projected<T>, thread_for_each(group), group.queue, group.table, group.size, group.type, projections,
+             intervals);
+}
+
+template <class T>
+void take_projected_results(const Group<T>& group, ProblemDescriptor<T>* projections) {
+  hw::launch(take_results<T>, thread_for_each(group), group.queue, group.table, group.size, projections);
 }
 
 template <class T>
 void expand(const Group<T>& group) {
-  hw::launch(expand_vectors<T>, product_launch<T>(group.largest_n(), most_pairs(group), group.size()), group.queue,
+  hw::launch(expand_vectors<T>, product_launch<T>(group.largest_n, group.most_pairs, group.size), group.queue,
              group.table, group.type);
 }
 
-#define BATCHEIG_INSTANTIATE(T)                                               \
-  template ProblemDescriptor<T> overlap_problem(const ProblemDescriptor<T>&); \
-  template ProblemDescriptor<T> projected_problem(const ProblemDescriptor<T>&, ProblemType);
+#define BATCHEIG_INSTANTIATE(T)                                                               \
+  template void pose_projections(const Group<T>&, ProblemDescriptor<T>*, Interval<Real<T>>*); \
+  template void take_projected_results(const Group<T>&, ProblemDescriptor<T>*);
 BATCHEIG_FOR_EACH_SCALAR(BATCHEIG_INSTANTIATE)
-BATCHEIG_INSTANTIATE_STAGE(scale_to_unit_diagonal)
-BATCHEIG_INSTANTIATE_STAGE(weigh_basis)
 BATCHEIG_INSTANTIATE_STAGE(project)
 BATCHEIG_INSTANTIATE_STAGE(expand)
 

@@ -17,6 +17,9 @@
 
 namespace batcheig::kernels::hw {
 
+/// Each as 100 major + 10 minor.
+inline constexpr int compiled_architectures[] = {__CUDA_ARCH_LIST__};
+
 inline constexpr unsigned all_lanes = ~0U;
 
 BATCHEIG_DEVICE int thread() { return static_cast<int>(threadIdx.x); }
@@ -144,7 +147,8 @@ BATCHEIG_DEVICE float rough_inverse_root(float x) {
 }
 
 inline void check_launch(cudaError_t error) {
-  if (error != cudaSuccess) throw LaunchError(std::string("kernel launch: ") + cudaGetErrorString(error));
+  if (error == cudaSuccess) return;
+  throw LaunchError(std::string("kernel launch: ") + cudaGetErrorName(error) + ": " + cudaGetErrorString(error));
 }
 
 // Always the device's whole allowance, so that threads launching different sizes cannot lower each other's limit.
@@ -156,14 +160,14 @@ void allow_shared_memory(void (*kernel)(Parameters...), const LaunchShape& shape
                                     static_cast<int>(queue.limits.shared_bytes_per_block)));
 }
 
-/// How many blocks of this shape the device runs at once.
+/// How many blocks of this shape a cooperative launch may have.
 template <class... Parameters>
 int resident_blocks(void (*kernel)(Parameters...), const LaunchShape& shape, const Queue& queue) {
   allow_shared_memory(kernel, shape, queue);
   int per_multiprocessor = 0;
   check_launch(
       cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_multiprocessor, kernel, shape.threads, shape.shared_bytes));
-  return per_multiprocessor * queue.limits.multiprocessors;
+  return per_multiprocessor * (queue.limits.multiprocessors - queue.limits.spare_multiprocessors);
 }
 
 template <class... Parameters, class... Arguments>

@@ -1,6 +1,5 @@
 // C = L^-1 A L^-H, as the Hermitian part of L^-1 (L^-1 A)^H. Keeping just one triangle of that product would not be
 // backward stable.
-#include "kernels/common/group_sizes.hpp"
 #include "kernels/gemm/column_panels.cuh"
 #include "kernels/gemm/triangular_solve.cuh"
 #include "kernels/io/copy_tile.cuh"
@@ -52,14 +51,14 @@ void keep_hermitian_part(const ProblemDescriptor<T>* problems, int tile_count) {
 
 template <class T>
 void hegst(const Group<T>& group) {
-  if (any_has_b(group)) {
-    with_column_panels(group, group.largest_n(), [&]<int Columns>(Constant<Columns>, const LaunchShape& panels) {
+  if (group.any_has_b) {
+    with_column_panels(group, group.largest_n, [&]<int Columns>(Constant<Columns>, const LaunchShape& panels) {
       hw::launch(solve_one_side<T, Columns>, panels, group.queue, group.table, false);
       hw::launch(solve_one_side<T, Columns>, panels, group.queue, group.table, true);
     });
   }
-  const int tile_count = ceil_div(group.largest_n(), copy_tile_size);
-  hw::launch(keep_hermitian_part<T>, {tile_count * tile_count, group.size(), copy_threads}, group.queue, group.table,
+  const int tile_count = ceil_div(group.largest_n, copy_tile_size);
+  hw::launch(keep_hermitian_part<T>, {tile_count * tile_count, group.size, copy_threads}, group.queue, group.table,
              tile_count);
 }
 

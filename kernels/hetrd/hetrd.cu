@@ -1,6 +1,5 @@
 // C = Q T Q^H: panels while the trailing matrix is large, and the rest on chip. A problem joins when the larger ones
 // have shrunk to its size, so all problems of a launch have about the same work.
-#include "kernels/common/group_sizes.hpp"
 #include "kernels/hetrd/panel.cuh"
 #include "kernels/on_chip/tridiagonalise.cuh"
 #include "kernels/stages.hpp"
@@ -24,7 +23,7 @@ template <class T>
 BATCHEIG_KERNEL(panel_threads, panel_blocks<T>)
 void reduce_panel(ProblemDescriptor<T>* problems, int before, int after, TileCaching caching) {
   ProblemDescriptor<T>& problem = problems[hw::block_y()];
-  if (has_failed(problem)) return;
+  if (problem.n <= after || has_failed(problem)) return;
   const int start = first_unreduced(problem.n, before);
   Panel<T>(problem, start).reduce(first_unreduced(problem.n, after) - start, caching);
 }
@@ -34,7 +33,7 @@ template <class T>
 BATCHEIG_KERNEL(tile_threads, tile_min_blocks)
 void update_trailing_matrix(ProblemDescriptor<T>* problems, int before, int after) {
   ProblemDescriptor<T>& problem = problems[hw::block_y()];
-  if (has_failed(problem)) return;
+  if (problem.n <= after || has_failed(problem)) return;
   if (hw::block_x() == 0 && hw::thread() == 0) problem.arrivals = 0;
   const int next = first_unreduced(problem.n, after);
   const int width = next - first_unreduced(problem.n, before);
@@ -52,10 +51,7 @@ BATCHEIG_KERNEL(Tail<T>::threads, sizeof(T) == 16 ? 1 : 2)
 void reduce_tail(const ProblemDescriptor<T>* problems) {
   static_assert(Tail<T>::order == tail_order);
   const ProblemDescriptor<T>& problem = problems[hw::block_x()];
-  if (has_failed(problem)) {
-    clear_tridiagonal(problem);
-    return;
-  }
+  if (has_failed(problem)) return;
   const int start = first_unreduced(problem.n, tail_order);
   const Reduction<T> out(problem, start);
   Tail<T> a;
@@ -105,13 +101,13 @@ int blocked_limit(const DeviceLimits& limits) {
 template <class T>
 void hetrd(const Group<T>& group) {
   const DeviceLimits& limits = group.queue.limits;
-  const std::size_t vector_bytes = bytes_of<PanelShared<T>>(group.largest_n());
+  const std::size_t vector_bytes = bytes_of<PanelShared<T>>(group.largest_n);
   const int in_shared = tiles_in_shared<T>(vector_bytes, limits);
   LaunchShape block_groups{.threads = panel_threads, .shared_bytes = vector_bytes + in_shared * tile_bytes<T>};
   const int resident = hw::resident_blocks(reduce_panel<T>, block_groups, group.queue);
-  for (int before = round_up(group.largest_n(), chunk_depth); before > tail_order;) {
-    const int after = before - panel_width(before, group.size(), limits);
-    block_groups.blocks_y = problems_larger_than(group, after);
+  for (int before = round_up(group.largest_n, chunk_depth); before > tail_order;) {
+    const int after = before - panel_width(before, group.size, limits);
+    block_groups.blocks_y = group.problems_larger_than(after);
     block_groups.blocks_x = block_group_size(resident, block_groups.blocks_y, before);
     block_groups.cooperative = block_groups.blocks_x > 1;
     const int in_cache = tiles_in_cache<T>(lesser(resident, block_groups.blocks_y), limits);
@@ -121,7 +117,7 @@ void hetrd(const Group<T>& group) {
                group.queue, group.table, before, after);
     before = after;
   }
-  hw::launch(reduce_tail<T>, {group.size(), 1, Tail<T>::threads, bytes_of<HouseholderVectors<Tail<T>>>()}, group.queue,
+  hw::launch(reduce_tail<T>, {group.size, 1, Tail<T>::threads, bytes_of<HouseholderVectors<Tail<T>>>()}, group.queue,
              group.table);
 }
 

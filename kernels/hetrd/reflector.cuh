@@ -60,10 +60,4 @@ struct Reduction {
   }
 };
 
-/// Gives a failed problem a tridiagonal matrix that the host can solve without looking at the info.
-template <class T>
-BATCHEIG_DEVICE void clear_tridiagonal(const ProblemDescriptor<T>& problem) {
-  for (int i = hw::thread(); i < 2 * problem.n; i += hw::threads()) problem.tridiagonal[i] = 0;
-}
-
 }  // namespace batcheig::kernels

@@ -38,6 +38,8 @@ BATCHEIG_DEVICE int exponent_of(T x) {
 // Scaling moves an exponent by far less than this.
 BATCHEIG_DEVICE bool stands_for_not_finite(int exponent) { return exponent > not_finite_exponent / 2; }
 
+BATCHEIG_DEVICE Info not_finite_in(InputMatrix matrix) { return {Status::not_finite, Stage::load, 0, matrix}; }
+
 /// What a row or column of A is divided by, as a power of two, if that of B is divided by two to `exponent`.
 BATCHEIG_DEVICE int exponent_for_a(int exponent, ProblemType type) {
   return type == ProblemType::ax_bx ? exponent : -exponent;

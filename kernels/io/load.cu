@@ -6,6 +6,15 @@
 namespace batcheig::kernels {
 namespace {
 
+/// Stands for NaN or Inf in B. It loses to one in A, so the blame does not depend on which block comes first.
+constexpr int not_finite_in_b = not_finite_exponent / 4 * 3;
+
+template <class T>
+BATCHEIG_DEVICE Info info_after_load(const ProblemDescriptor<T>& problem) {
+  if (!stands_for_not_finite(problem.a_exponent)) return inherited_info(problem);
+  return not_finite_in(problem.a_exponent == not_finite_in_b ? InputMatrix::b : InputMatrix::a);
+}
+
 /// The basis exponents of a copy tile's rows and columns.
 struct TileExponents {
   int* of_rows;
@@ -52,13 +61,13 @@ void copy_b_and_measure_a(ProblemDescriptor<T>* problems, int tile_count, Proble
     if (row == column) workspace.basis_exponents[row] = exponents.of_rows[row % copy_tile_size];
     if (b.data == nullptr) return;
     const T entry = read_entry(b, row, column);
-    if (!is_finite(entry)) largest = not_finite_exponent;
+    if (!is_finite(entry)) largest = greater(largest, not_finite_in_b);
     workspace.factor(row, column) = times_power_of_two(entry, -exponents(row, column));
   });
   largest = hw::max_in_warp(largest);
   if (lane() != 0) return;
   hw::atomic_max(&problem.a_exponent, largest);
-  if (stands_for_not_finite(largest)) problem.info = {Status::not_finite, Stage::load};
+  if (stands_for_not_finite(largest) && a.data == nullptr) problem.info = not_finite_in(InputMatrix::b);
 }
 
 /// Fills both triangles, as hegst needs them.
@@ -69,8 +78,9 @@ void copy_a(ProblemDescriptor<T>* problems, int tile_count, ProblemType type) {
   const CopyTile tile(tile_count);
   const int n = problem.n;
   const int a_exponent = problem.a_exponent;
-  if (tile.top >= n || tile.left > tile.top || stands_for_not_finite(a_exponent)) return;
-  if (hw::block_x() == 0 && hw::thread() == 0) problem.info = inherited_info(problem);
+  if (tile.top >= n || tile.left > tile.top) return;
+  if (hw::block_x() == 0 && hw::thread() == 0) problem.info = info_after_load(problem);
+  if (stands_for_not_finite(a_exponent)) return;
   const View<T> matrix = workspace_of(problem).matrix;
   const auto exponents = lay_out_shared<TileExponents>();
   exponents.read(problem, tile);
@@ -89,10 +99,10 @@ void copy_a(ProblemDescriptor<T>* problems, int tile_count, ProblemType type) {
 
 template <class T>
 void load(const Group<T>& group) {
-  const int tile_count = ceil_div(group.largest_n(), copy_tile_size);
-  const LaunchShape shape{tile_count * tile_count, group.size(), copy_threads, bytes_of<TileExponents>()};
+  const int tile_count = ceil_div(group.largest_n, copy_tile_size);
+  const LaunchShape shape{tile_count * tile_count, group.size, copy_threads, bytes_of<TileExponents>()};
   hw::launch(copy_b_and_measure_a<T>, shape, group.queue, group.table, tile_count, group.type);
-  if (has_a(group.problems.front())) hw::launch(copy_a<T>, shape, group.queue, group.table, tile_count, group.type);
+  if (group.has_a) hw::launch(copy_a<T>, shape, group.queue, group.table, tile_count, group.type);
 }
 
 BATCHEIG_INSTANTIATE_STAGE(load)

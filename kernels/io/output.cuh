@@ -7,29 +7,25 @@
 
 namespace batcheig::kernels {
 
-template <class T>
-BATCHEIG_DEVICE Real<T> eigenvalue(const ProblemDescriptor<T>& problem, int index) {
-  return times_power_of_two(problem.eigenpairs[index], problem.a_exponent);
-}
-
 /// What a row of the eigenvectors is divided by on its way out, as a power of two, given its basis exponent.
 BATCHEIG_DEVICE int exponent_for_vectors(int exponent, ProblemType type) {
   return type == ProblemType::bax_x ? -exponent : exponent;
 }
 
+/// Once the outputs are stored.
 template <class T>
 BATCHEIG_DEVICE Info final_info(const ProblemDescriptor<T>& problem) {
   if (has_failed(problem)) return problem.info;
   if (!has_eigenpairs(problem)) return {Status::no_convergence, Stage::stedc};
-  if (!is_finite(eigenvalue(problem, 0)) || !is_finite(eigenvalue(problem, problem.pairs - 1))) {
-    return {Status::not_finite, Stage::store};
-  }
-  return {};
+  return problem.overflowed != 0 ? Info{Status::not_finite, Stage::store} : Info{};
 }
 
+/// Returns whether the value is finite.
 template <class T>
-BATCHEIG_DEVICE void write_value(const ProblemDescriptor<T>& problem, int index, bool solved) {
-  problem.values[index] = solved ? eigenvalue(problem, index) : not_a_number<Real<T>>();
+BATCHEIG_DEVICE bool write_value(const ProblemDescriptor<T>& problem, int index) {
+  const Real<T> value = times_power_of_two(problem.eigenpairs[index], problem.a_exponent);
+  problem.values[index] = value;
+  return is_finite(value);
 }
 
 template <class T>

@@ -1,7 +1,6 @@
 // From the eigenvectors of the tridiagonal matrix to the caller's in one launch. Each vector stays in the registers of
 // eight lanes while the columns of the reflectors, and then of L, stream past it through shared memory.
 #include "kernels/common/collectives.cuh"
-#include "kernels/common/group_sizes.hpp"
 #include "kernels/io/output.cuh"
 #include "kernels/stages.hpp"
 
@@ -101,14 +100,11 @@ BATCHEIG_DEVICE void back_transform(const ProblemDescriptor<T>& problem, bool wa
 
 template <class T, int Slices>
 BATCHEIG_KERNEL(finish_threads, 2)
-void finish_kernel(const ProblemDescriptor<T>* problems, Info* infos) {
+void finish_kernel(ProblemDescriptor<T>* problems) {
   const ProblemDescriptor<T>& problem = problems[hw::block_y()];
   const int n = problem.n;
   const int count = problem.pairs;
-  if (hw::block_x() * vectors_per_block >= count) return;
-  const Info info = final_info(problem);
-  const bool solved = info.status == Status::ok;
-  if (hw::block_x() == 0 && hw::thread() == 0) infos[hw::block_y()] = info;
+  if (hw::block_x() * vectors_per_block >= count || !has_eigenpairs(problem)) return;
 
   const int first_of_warp = hw::block_x() * vectors_per_block + warp() * vectors_per_warp;
   const int column = first_of_warp + lane() % vectors_per_warp;
@@ -120,30 +116,33 @@ void finish_kernel(const ProblemDescriptor<T>* problems, Info* infos) {
     }
   };
 
-  if (solved) {
-    const Real<T>* start = problem.eigenpairs + (count + column * n);
-    for_each_entry([&](T& x, int row) { x = from_real<T>(start[row]); });
-    back_transform(problem, first_of_warp < count, z);
-    const int* exponents = workspace_of(problem).basis_exponents;
-    for_each_entry([&](T& x, int row) { x = times_power_of_two(x, -exponents[row]); });
-  }
-  for_each_entry(
-      [&, out = problem.vectors](T& x, int row) { write_entry(out, row, column, solved ? x : not_a_number<T>()); });
-  if (z.row(0) == 0 && column < count) write_value(problem, column, solved);
+  const Real<T>* start = problem.eigenpairs + (count + column * n);
+  for_each_entry([&](T& x, int row) { x = from_real<T>(start[row]); });
+  back_transform(problem, first_of_warp < count, z);
+  const int* exponents = workspace_of(problem).basis_exponents;
+  for_each_entry([&](T& x, int row) { x = times_power_of_two(x, -exponents[row]); });
+
+  bool finite = true;
+  for_each_entry([&, out = problem.vectors](T& x, int row) {
+    write_entry(out, row, column, x);
+    finite &= is_finite(x);
+  });
+  if (z.row(0) == 0 && column < count) finite &= write_value(problem, column);
+  if (!finite) problems[hw::block_y()].overflowed = 1;
 }
 
 template <class T, int Slices>
 void launch_finish(const Group<T>& group) {
-  const LaunchShape shape{ceil_div(most_pairs(group), vectors_per_block), group.size(), finish_threads,
+  const LaunchShape shape{ceil_div(group.most_pairs, vectors_per_block), group.size, finish_threads,
                           bytes_of<FinishShared<T, Slices>>()};
-  hw::launch(finish_kernel<T, Slices>, shape, group.queue, group.table, group.infos);
+  hw::launch(finish_kernel<T, Slices>, shape, group.queue, group.table);
 }
 
 }  // namespace
 
 template <class T>
 void finish_on_chip(const Group<T>& group) {
-  const int n = group.largest_n();
+  const int n = group.largest_n;
   if (n <= 32) return launch_finish<T, 4>(group);
   if (n <= 64) return launch_finish<T, 8>(group);
   launch_finish<T, 16>(group);

@@ -13,7 +13,7 @@ void launch_reduce(const Group<T>& group) {
   using Matrix = RegisterMatrix<T, Side, Tiles>;
   constexpr int registers = sizeof(T) == 16 ? Registers : greater(80, Registers * 2 / 3);
   constexpr int min_blocks = greater(1, 65536 / (registers * Matrix::threads));
-  const LaunchShape shape{group.size(), 1, Matrix::threads, ReduceShared<Matrix>::bytes(group.largest_n())};
+  const LaunchShape shape{group.size, 1, Matrix::threads, ReduceShared<Matrix>::bytes(group.largest_n)};
   hw::launch(reduce_kernel<Matrix, min_blocks>, shape, group.queue, group.table);
 }
 
@@ -32,8 +32,8 @@ int on_chip_limit(const DeviceLimits& limits) {
 
 template <class T>
 void reduce_on_chip(const Group<T>& group) {
-  const int n = group.largest_n();
-  const bool crowded = group.size() > tuning::crowded_problems * group.queue.limits.multiprocessors;
+  const int n = group.largest_n;
+  const bool crowded = group.size > tuning::crowded_problems * group.queue.limits.multiprocessors;
   if (n <= 32) return launch_reduce<T, 8, 4, 128>(group);
   if (n <= 64 && crowded) return launch_reduce<T, 8, 8, 256>(group);
   if (n <= 64) return launch_reduce<T, 16, 4, 128>(group);

@@ -49,9 +49,9 @@ BATCHEIG_DEVICE Info factor_b(const ProblemDescriptor<T>& problem, const int* ex
     finite &= is_finite(x);
     x = times_power_of_two(x, -exponents[i] - exponents[j]);
   });
-  if (hw::any_in_block(!finite)) return {Status::not_finite, Stage::load};
+  if (hw::any_in_block(!finite)) return not_finite_in(InputMatrix::b);
   const int minor = eliminate(b, problem.n, factor);
-  if (minor != 0) return {Status::not_positive_definite, Stage::potrf, minor};
+  if (minor != 0) return {Status::not_positive_definite, Stage::potrf, minor, InputMatrix::b};
   normalise_factor(problem.n, factor, workspace_of(problem).factor);
   return {};
 }
@@ -93,6 +93,7 @@ void reduce_kernel(ProblemDescriptor<typename Matrix::Scalar>* problems) {
   using T = typename Matrix::Scalar;
   ProblemDescriptor<T>& problem = problems[hw::block_x()];
   const int n = problem.n;
+  if (n == 0) return;
   const auto shared = lay_out_shared<ReduceShared<Matrix>>();
   const auto factor = lay_out<SharedFactor<Matrix>>(shared.stage, n);
 
@@ -110,15 +111,12 @@ void reduce_kernel(ProblemDescriptor<typename Matrix::Scalar>* problems) {
 
   Matrix a;
   const int a_exponent = load_a(problem, shared, a);
-  if (stands_for_not_finite(a_exponent)) info = {Status::not_finite, Stage::load};
+  if (stands_for_not_finite(a_exponent)) info = not_finite_in(InputMatrix::a);
   if (hw::thread() == 0) {
     problem.a_exponent = a_exponent;
     problem.info = info;
   }
-  if (info.status != Status::ok) {
-    clear_tridiagonal(problem);
-    return;
-  }
+  if (info.status != Status::ok) return;
 
   if (has_b(problem)) reduce_to_standard(a, n, factor);
   hw::sync_block();

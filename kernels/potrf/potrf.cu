@@ -1,5 +1,4 @@
 // B = L L^H, right-looking, 64 columns a step.
-#include "kernels/common/group_sizes.hpp"
 #include "kernels/gemm/hermitian_update.cuh"
 #include "kernels/gemm/triangular_solve.cuh"
 #include "kernels/on_chip/cholesky.cuh"
@@ -15,7 +14,7 @@ template <class T>
 BATCHEIG_KERNEL(DiagonalBlock<T>::threads, 2)
 void factor_diagonal_block(ProblemDescriptor<T>* problems, int start) {
   ProblemDescriptor<T>& problem = problems[hw::block_x()];
-  if (!must_factor(problem) || has_failed(problem)) return;
+  if (start >= problem.n || !must_factor(problem) || has_failed(problem)) return;
   const View<T> block = workspace_of(problem).factor.from(start, start);
   const int order = lesser(tile_rows, problem.n - start);
   const auto factor = lay_out_shared<SharedFactor<DiagonalBlock<T>>>(order);
@@ -26,7 +25,7 @@ void factor_diagonal_block(ProblemDescriptor<T>* problems, int start) {
   if (minor == 0) {
     normalise_factor(order, factor, block);
   } else if (hw::thread() == 0) {
-    problem.info = {Status::not_positive_definite, Stage::potrf, start + minor};
+    problem.info = {Status::not_positive_definite, Stage::potrf, start + minor, InputMatrix::b};
   }
 }
 
@@ -59,15 +58,14 @@ void update_trailing_b(const ProblemDescriptor<T>* problems, int start) {
 
 template <class T>
 void potrf(const Group<T>& group) {
-  if (!any_must_factor(group)) return;
+  if (!group.any_must_factor) return;
   const std::size_t block_bytes = bytes_of<SharedFactor<DiagonalBlock<T>>>(tile_rows);
-  for (int start = 0; start < group.largest_n(); start += tile_rows) {
-    hw::launch(factor_diagonal_block<T>,
-               {problems_larger_than(group, start), 1, DiagonalBlock<T>::threads, block_bytes}, group.queue,
-               group.table, start);
-    const int trailing = group.largest_n() - start - tile_rows;
+  for (int start = 0; start < group.largest_n; start += tile_rows) {
+    hw::launch(factor_diagonal_block<T>, {group.problems_larger_than(start), 1, DiagonalBlock<T>::threads, block_bytes},
+               group.queue, group.table, start);
+    const int trailing = group.largest_n - start - tile_rows;
     if (trailing <= 0) break;
-    const int problems = problems_larger_than(group, start + tile_rows);
+    const int problems = group.problems_larger_than(start + tile_rows);
     hw::launch(solve_panel<T>, tile_launch<T>(ceil_div(trailing, tile_columns<T>), problems), group.queue, group.table,
                start);
     hw::launch(update_trailing_b<T>, tile_launch<T>(hermitian_update_tiles<T>(trailing), problems), group.queue,

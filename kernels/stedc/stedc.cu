@@ -1,5 +1,4 @@
 // Divide and conquer for a group: the leaves, then the merges of each depth of all its trees together.
-#include "kernels/common/group_sizes.hpp"
 #include "kernels/gemm/tile.cuh"
 #include "kernels/stages.hpp"
 #include "kernels/stedc/leaf.cuh"
@@ -31,8 +30,9 @@ struct NodeBlock {
         tree(scratch_of<TreeScratch<R>>(problem)),
         wanted(wanted_of(problem, depth, node)) {}
 
+  /// Whether the problem has no merge at this depth.
   [[nodiscard]] BATCHEIG_DEVICE bool is_void() const {
-    return has_failed(problem) || stands_for_not_finite(*tree.exponent);
+    return problem.n <= leaf_order << depth || has_failed(problem) || stands_for_not_finite(*tree.exponent);
   }
 
   [[nodiscard]] BATCHEIG_DEVICE Merge<R> merge(const MergeVectors<R>& vectors) const {
@@ -52,18 +52,18 @@ struct NodeBlock {
 template <class T>
 BATCHEIG_KERNEL(merge_max_threads, 2)
 void merge_small(const ProblemDescriptor<T>* problems, int depth, int subwarp_log2) {
-  const NodeBlock<T> task(problems, depth);
-  if (task.is_void()) return;
-  merge_in_block(task.merge(lay_out_shared<MergeVectors<Real<T>>>(task.node.size)),
-                 Subwarp::of_thread(hw::thread(), subwarp_log2), task.wanted.first, task.wanted.count);
+  const NodeBlock<T> work(problems, depth);
+  if (work.is_void()) return;
+  merge_in_block(work.merge(lay_out_shared<MergeVectors<Real<T>>>(work.node.size)),
+                 Subwarp::of_thread(hw::thread(), subwarp_log2), work.wanted.first, work.wanted.count);
 }
 
 template <class T>
 BATCHEIG_KERNEL(merge_max_threads, 2)
 void sort_and_deflate(const ProblemDescriptor<T>* problems, int depth) {
-  const NodeBlock<T> task(problems, depth);
-  if (task.is_void()) return;
-  const auto merge = task.merge();
+  const NodeBlock<T> work(problems, depth);
+  if (work.is_void()) return;
+  const auto merge = work.merge();
   for (int row = hw::thread(); row < merge.size; row += hw::threads()) sort_row(merge, row);
   hw::sync_block();
   if (hw::thread() == 0) deflate(merge);
@@ -74,17 +74,17 @@ enum class Step { roots, weights, vectors };
 template <class T, Step Which>
 BATCHEIG_KERNEL(step_threads, 8)
 void merge_step(const ProblemDescriptor<T>* problems, int depth, int subwarp_log2) {
-  const NodeBlock<T> task(problems, depth);
-  if (task.is_void()) return;
-  const auto merge = task.merge();
-  const Subwarp subwarp = Subwarp::of_thread(task.block * step_threads + hw::thread(), subwarp_log2);
+  const NodeBlock<T> work(problems, depth);
+  if (work.is_void()) return;
+  const auto merge = work.merge();
+  const Subwarp subwarp = Subwarp::of_thread(work.block * step_threads + hw::thread(), subwarp_log2);
   if constexpr (Which == Step::roots) {
     find_root(merge, subwarp);
   } else if constexpr (Which == Step::weights) {
     correct_weight(merge, subwarp);
     rank_eigenvalue(merge, subwarp);
   } else {
-    write_vector(merge, subwarp, task.wanted.first, task.wanted.count);
+    write_vector(merge, subwarp, work.wanted.first, work.wanted.count);
   }
 }
 
@@ -93,18 +93,18 @@ template <class T>
 BATCHEIG_KERNEL(tile_threads, tile_min_blocks)
 void mix_halves(const ProblemDescriptor<T>* problems, int depth, int row_tiles) {
   using R = Real<T>;
-  const NodeBlock<T> task(problems, depth);
-  if (task.is_void()) return;
-  const Merge<R> merge = task.merge();
-  if (depth == 0 && task.block == 0) write_eigenvalues(task.problem, merge.eigenvalues, *task.tree.exponent);
+  const NodeBlock<T> work(problems, depth);
+  if (work.is_void()) return;
+  const Merge<R> merge = work.merge();
+  if (depth == 0 && work.block == 0) write_eigenvalues(work.problem, merge.eigenvalues, *work.tree.exponent);
 
-  const bool in_left = task.block % 2 == 0;
+  const bool in_left = work.block % 2 == 0;
   const int start = in_left ? 0 : merge.left_size;
   const int order = in_left ? merge.left_size : merge.size - merge.left_size;
-  const int top = task.block / 2 % row_tiles * tile_rows;
-  const int left = task.block / 2 / row_tiles * tile_columns<R>;
+  const int top = work.block / 2 % row_tiles * tile_rows;
+  const int left = work.block / 2 / row_tiles * tile_columns<R>;
   const int rows = order - top;
-  const int columns = task.wanted.count - left;
+  const int columns = work.wanted.count - left;
   if (rows <= 0 || columns <= 0) return;
 
   const auto buffers = lay_out_shared<TileBuffers<R>>();
@@ -120,7 +120,7 @@ void mix_halves(const ProblemDescriptor<T>* problems, int depth, int row_tiles) 
                                buffers.template right<Along::outer>(chunk), 0, rows);
   });
   tile.for_each([&](R& x, int, int j) { x *= j < columns ? merge.column_scale[left + j] : 0; });
-  tile.store(task.wanted.vectors.from(start + top, left), rows, columns);
+  tile.store(work.wanted.vectors.from(start + top, left), rows, columns);
 }
 
 int subwarp_size_log2(long indices, int largest_subwarp, const DeviceLimits& limits) {
@@ -132,19 +132,19 @@ int subwarp_size_log2(long indices, int largest_subwarp, const DeviceLimits& lim
 
 template <class T>
 void launch_leaves(const Group<T>& group, int depth) {
-  const long rows = static_cast<long>(group.size()) * leaf_order << depth;
+  const long rows = static_cast<long>(group.size) * leaf_order << depth;
   const int subwarp_log2 = subwarp_size_log2(rows, leaf_max_threads / leaf_order, group.queue.limits);
-  hw::launch(solve_leaves<T>, {1 << depth, group.size(), leaf_order << subwarp_log2, bytes_of<LeafShared<Real<T>>>()},
+  hw::launch(solve_leaves<T>, {1 << depth, group.size, leaf_order << subwarp_log2, bytes_of<LeafShared<Real<T>>>()},
              group.queue, group.table, subwarp_log2);
 }
 
 template <class T>
 void launch_merges(const Group<T>& group, int depth) {
-  const int problems = problems_larger_than(group, leaf_order << depth);
+  const int problems = group.problems_larger_than(leaf_order << depth);
   const int nodes = 1 << depth;
-  const int size = ceil_div(group.largest_n(), nodes);
-  const int columns = depth == 0 ? most_pairs(group) : size;
-  const long rows = static_cast<long>(problems) * group.largest_n();
+  const int size = ceil_div(group.largest_n, nodes);
+  const int columns = depth == 0 ? group.most_pairs : size;
+  const long rows = static_cast<long>(problems) * group.largest_n;
 
   if (size <= tuning::largest_merge_in_block) {
     const int subwarp_log2 = subwarp_size_log2(rows, merge_max_threads / size, group.queue.limits);
@@ -171,7 +171,7 @@ void launch_merges(const Group<T>& group, int depth) {
 
 template <class T>
 void stedc(const Group<T>& group) {
-  int depth = depth_to_reach(group.largest_n(), leaf_order);
+  int depth = depth_to_reach(group.largest_n, leaf_order);
   launch_leaves(group, depth);
   while (depth > 0) launch_merges(group, --depth);
 }

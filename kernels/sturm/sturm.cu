@@ -4,7 +4,6 @@
 #include <cstring>
 #include <type_traits>
 
-#include "kernels/common/group_sizes.hpp"
 #include "kernels/common/norms.cuh"
 #include "kernels/stages.hpp"
 #include "kernels/stedc/merge.cuh"
@@ -47,23 +46,18 @@ struct SturmSequence {
   }
 };
 
-/// A warp for each problem: even lanes count up to the lower end, odd ones up to the upper.
-template <class T>
-BATCHEIG_KERNEL(warp_size, 32)
-void count_in_interval(ProblemDescriptor<T>* problems, Interval<Real<T>>* intervals) {
-  using R = Real<T>;
-  ProblemDescriptor<T>& problem = problems[hw::block_x()];
-  Interval<R>& interval = intervals[hw::block_x()];
-  if (has_failed(problem) || !interval.by_value) return;
+/// Narrows the problem's pairs to those with lower < w 2^exponent <= upper, and returns how many those are. The whole
+/// warp must call this: even lanes count up to the lower end, odd ones up to the upper.
+template <class T, class R>
+BATCHEIG_DEVICE int narrow_to(ProblemDescriptor<T>& problem, R lower, R upper, int exponent) {
   const SturmSequence<R> sturm(problem);
-  const R end = scaled_end(lane() % 2 == 0 ? interval.lower : interval.upper, problem.a_exponent + sturm.exponent);
+  const R end = scaled_end(lane() % 2 == 0 ? lower : upper, exponent + problem.a_exponent + sturm.exponent);
   const R bound = sturm.bound;
   const int first = sturm.count_up_to(greater(-bound, lesser(end, bound)));
   const int found = greater(hw::shuffle_xor(first, 1) - first, 0);
   hw::sync_warp();
-  if (lane() != 0) return;
+  if (lane() != 0) return found;
 
-  interval.found = found;
   if (!sturm.finite) {
     problem.info = {Status::no_convergence, Stage::stedc};
   } else if (found == 0) {
@@ -74,6 +68,27 @@ void count_in_interval(ProblemDescriptor<T>* problems, Interval<Real<T>>* interv
     problem.first = first;
     problem.pairs = found;
   }
+  return found;
+}
+
+/// A warp for each problem. The ends are in the units of `owners`, if the problems are their projections.
+template <class T>
+BATCHEIG_KERNEL(warp_size, 32)
+void count_in_interval(ProblemDescriptor<T>* problems, const ProblemDescriptor<T>* owners,
+                       Interval<Real<T>>* intervals) {
+  const int k = hw::block_x();
+  Interval<Real<T>>& interval = intervals[k];
+  if (has_failed(problems[k]) || !interval.by_value) return;
+  const int found =
+      narrow_to(problems[k], interval.lower, interval.upper, owners != nullptr ? owners[k].a_exponent : 0);
+  if (lane() == 0) interval.found = found;
+}
+
+template <class T>
+BATCHEIG_KERNEL(warp_size, 32)
+void count_above(ProblemDescriptor<T>* problems, Real<T> lower) {
+  ProblemDescriptor<T>& problem = problems[hw::block_x()];
+  if (!has_failed(problem)) narrow_to(problem, lower, static_cast<Real<T>>(INFINITY), 0);
 }
 
 /// The floating-point numbers from -2 to 2, numbered in ascending order. Bisecting on these numbers is free of
@@ -137,19 +152,27 @@ int subwarp_size_log2(int problems, int count, const DeviceLimits& limits) {
 }  // namespace
 
 template <class T>
-void select_intervals(const Group<T>& group) {
-  hw::launch(count_in_interval<T>, {group.size(), 1, warp_size}, group.queue, group.table, group.intervals.data());
+void select_intervals(const Group<T>& group, const ProblemDescriptor<T>* owners, Interval<Real<T>>* intervals) {
+  hw::launch(count_in_interval<T>, {group.size, 1, warp_size}, group.queue, group.table, owners, intervals);
+}
+
+template <class T>
+void select_above(const Group<T>& group, Real<T> lower) {
+  hw::launch(count_above<T>, {group.size, 1, warp_size}, group.queue, group.table, lower);
 }
 
 template <class T>
 void bisect(const Group<T>& group) {
-  const int count = most_pairs(group);
-  const int subwarp_log2 = subwarp_size_log2(group.size(), count, group.queue.limits);
-  hw::launch(find_eigenvalues<T>, {ceil_div(count << subwarp_log2, warp_size), group.size(), warp_size}, group.queue,
+  const int count = group.most_pairs;
+  const int subwarp_log2 = subwarp_size_log2(group.size, count, group.queue.limits);
+  hw::launch(find_eigenvalues<T>, {ceil_div(count << subwarp_log2, warp_size), group.size, warp_size}, group.queue,
              group.table, subwarp_log2);
 }
 
-BATCHEIG_INSTANTIATE_STAGE(select_intervals)
+#define BATCHEIG_INSTANTIATE(T)                                                                     \
+  template void select_intervals(const Group<T>&, const ProblemDescriptor<T>*, Interval<Real<T>>*); \
+  template void select_above(const Group<T>&, Real<T>);
+BATCHEIG_FOR_EACH_SCALAR(BATCHEIG_INSTANTIATE)
 BATCHEIG_INSTANTIATE_STAGE(bisect)
 
 }  // namespace batcheig::kernels

@@ -1,5 +1,4 @@
 // Z = L^-H Y.
-#include "kernels/common/group_sizes.hpp"
 #include "kernels/gemm/column_panels.cuh"
 #include "kernels/gemm/triangular_solve.cuh"
 #include "kernels/stages.hpp"
@@ -25,8 +24,8 @@ void solve_backwards(const ProblemDescriptor<T>* problems) {
 
 template <class T>
 void trsm(const Group<T>& group) {
-  if (!any_has_b(group)) return;
-  with_column_panels(group, most_pairs(group), [&]<int Columns>(Constant<Columns>, const LaunchShape& panels) {
+  if (!group.any_has_b) return;
+  with_column_panels(group, group.most_pairs, [&]<int Columns>(Constant<Columns>, const LaunchShape& panels) {
     hw::launch(solve_backwards<T, Columns>, panels, group.queue, group.table);
   });
 }

@@ -1,6 +1,5 @@
 // Y = Q S, 64 reflectors at a time. With their vectors as the columns of V, in the order in which they act, a block
 // of reflectors is I - V G^-1 V^H, where G is the strict lower triangle of V^H V with 1 / tau on its diagonal.
-#include "kernels/common/group_sizes.hpp"
 #include "kernels/gemm/column_panels.cuh"
 #include "kernels/gemm/triangular_solve.cuh"
 #include "kernels/stages.hpp"
@@ -136,9 +135,9 @@ void apply_reflectors(const ProblemDescriptor<T>* problems) {
 
 template <class T>
 void unmtr(const Group<T>& group) {
-  hw::launch(couple_reflectors<T>, tile_launch<T>(ceil_div(group.largest_n(), tile_columns<T>), group.size()),
-             group.queue, group.table);
-  with_column_panels(group, most_pairs(group), [&]<int Columns>(Constant<Columns>, const LaunchShape& panels) {
+  hw::launch(couple_reflectors<T>, tile_launch<T>(ceil_div(group.largest_n, tile_columns<T>), group.size), group.queue,
+             group.table);
+  with_column_panels(group, group.most_pairs, [&]<int Columns>(Constant<Columns>, const LaunchShape& panels) {
     hw::launch(apply_reflectors<T, Columns>, panels, group.queue, group.table);
   });
 }

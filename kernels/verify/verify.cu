@@ -1,6 +1,5 @@
 // The residual and orthogonality of what the caller was given. A, B and the outputs are read anew from the caller's
 // memory, and scaled as the solve scaled them, so that no product overflows.
-#include "kernels/common/group_sizes.hpp"
 #include "kernels/common/norms.cuh"
 #include "kernels/gemm/product.cuh"
 #include "kernels/gemm/triangular_solve.cuh"
@@ -124,12 +123,13 @@ BATCHEIG_DEVICE float ratio(double error, double scale) { return error == 0 ? 0 
 /// A warp for each problem.
 template <class T>
 BATCHEIG_KERNEL(warp_size, 32)
-void form_ratios(const ProblemDescriptor<T>* problems, ProblemType type, Accuracy<T>* accuracies) {
+void form_ratios(const ProblemDescriptor<T>* problems, const ProblemDescriptor<T>* standard, ProblemType type,
+                 Accuracy* accuracies) {
   using Sums = ColumnSums<Real<T>>;
   const ProblemDescriptor<T>& problem = problems[hw::block_x()];
   if (!is_solved(problem)) return;
-  Accuracy<T>& accuracy = accuracies[hw::block_x()];
-  const ProblemDescriptor<T>& reduced = *accuracy.reduced;
+  Accuracy& accuracy = accuracies[hw::block_x()];
+  const ProblemDescriptor<T>& reduced = standard[hw::block_x()];
   const Sums* sums = scratch_of<VerifyScratch<T>>(problem).sums;
   const auto norm = [&](Real<T> Sums::*of) -> double {
     return largest_sum(problem.n, [=](int j) { return sums[j].*of; });
@@ -150,25 +150,25 @@ void form_ratios(const ProblemDescriptor<T>* problems, ProblemType type, Accurac
 }  // namespace
 
 template <class T>
-void verify(const Group<T>& group, Accuracy<T>* accuracies) {
-  const int n = group.largest_n();
-  const int count = most_pairs(group);
+void verify(const Group<T>& group, const ProblemDescriptor<T>* standard, Accuracy* accuracies) {
+  const int n = group.largest_n;
+  const int count = group.most_pairs;
   const int tile_count = ceil_div(n, copy_tile_size);
   const auto launch = [&](auto kernel, const LaunchShape& shape, auto... arguments) {
     hw::launch(kernel, shape, group.queue, group.table, arguments...);
   };
 
-  launch(gather<T>, {tile_count * tile_count, group.size(), copy_threads}, tile_count, group.type);
-  launch(multiply<T>, product_launch<T>(n, count, group.size()), group.type, Step::inner);
-  launch(multiply<T>, product_launch<T>(n, count, group.size()), group.type, Step::outer);
+  launch(gather<T>, {tile_count * tile_count, group.size, copy_threads}, tile_count, group.type);
+  launch(multiply<T>, product_launch<T>(n, count, group.size), group.type, Step::inner);
+  launch(multiply<T>, product_launch<T>(n, count, group.size), group.type, Step::outer);
   if (group.type == ProblemType::bax_x)
-    launch(solve_forwards<T>, tile_launch<T>(ceil_div(count, tile_columns<T>), group.size()));
-  launch(multiply<T>, product_launch<T>(count, count, group.size()), group.type, Step::gram);
-  launch(sum_columns<T>, {ceil_div(n, sum_warps), group.size(), sum_warps * warp_size}, group.type);
-  launch(form_ratios<T>, {group.size(), 1, warp_size}, group.type, accuracies);
+    launch(solve_forwards<T>, tile_launch<T>(ceil_div(count, tile_columns<T>), group.size));
+  launch(multiply<T>, product_launch<T>(count, count, group.size), group.type, Step::gram);
+  launch(sum_columns<T>, {ceil_div(n, sum_warps), group.size, sum_warps * warp_size}, group.type);
+  launch(form_ratios<T>, {group.size, 1, warp_size}, standard, group.type, accuracies);
 }
 
-#define BATCHEIG_INSTANTIATE(T) template void verify(const Group<T>&, Accuracy<T>*);
+#define BATCHEIG_INSTANTIATE(T) template void verify(const Group<T>&, const ProblemDescriptor<T>*, Accuracy*);
 BATCHEIG_FOR_EACH_SCALAR(BATCHEIG_INSTANTIATE)
 
 }  // namespace batcheig::kernels

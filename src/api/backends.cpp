@@ -50,6 +50,12 @@ void check_options(const Options& options) {
 
 int gpu_count() { return static_cast<int>(cuda::make_devices().size()); }
 
+const char* gpu_diagnosis() {
+  thread_local std::string text;
+  text = cuda::diagnosis();
+  return text.c_str();
+}
+
 dispatch::DeviceSet api::open_devices(const Options& options) {
   check_options(options);
   const Backend backend = options.backend == Backend::automatic ? backend_from_environment() : options.backend;
@@ -61,24 +67,39 @@ dispatch::DeviceSet api::open_devices(const Options& options) {
   if (devices.empty() && (backend == Backend::cuda || (backend == Backend::automatic && options.device_count > 0))) {
     throw BackendUnavailable(
         "the cuda backend was asked for, but no GPU is usable: it needs a build with CUDA, a driver, and a visible "
-        "GPU of compute capability 8.0 or more");
+        "GPU of compute capability 8.0 or more (" +
+        cuda::diagnosis() + ")");
   }
   devices.push_back(cpu::make_device(options.workspace_limit));
   using Cpu = dispatch::DeviceSet::Cpu;
   return {std::move(devices), backend == Backend::automatic ? Cpu::when_sooner : Cpu::in_reserve};
 }
 
-void api::locate(core::Location first, std::span<core::Task> tasks, core::ScalarType scalar) {
-  if (first == core::on_host) {
-    cpu::check_reachable(tasks);
-  } else {
-    cuda::locate(tasks, scalar, first);
-  }
+void api::locate(core::Location first, std::vector<core::Stack>& stacks, core::ScalarType scalar) {
+  if (first != core::on_host) return cuda::locate(stacks, scalar, first);
+  cpu::check_reachable(stacks);
+  cuda::find_pinned(stacks);
 }
 
-std::unique_ptr<core::Fence> api::make_fence(void* stream, std::span<const core::Task> tasks, bool may_move) {
-  return cuda::make_fence(stream, tasks, may_move);
+core::Location api::locate(core::Location first, core::ResidentStack& problems, core::ScalarType scalar,
+                           std::span<const std::byte> workspace, void* stream) {
+  if (first != core::on_host) return cuda::locate(problems, scalar, workspace, stream);
+  const auto require_on_host = [](const void* array, const char* field) {
+    if (array != nullptr) cpu::check_reachable(array, 0, field);
+  };
+  cpu::check_reachable({&problems.stack, 1});
+  require_on_host(problems.statuses, "statuses");
+  require_on_host(problems.sizes, "sizes");
+  require_on_host(problems.pair_counts, "pair_counts");
+  cuda::find_pinned({&problems.stack, 1});
+  return core::on_host;
 }
+
+std::unique_ptr<core::Fence> api::make_fence(void* stream, std::span<const core::Stack> stacks, bool may_move) {
+  return cuda::make_fence(stream, stacks, may_move);
+}
+
+void api::adopt_thread(std::thread& thread) { cpu::use_process_cores(thread.native_handle()); }
 
 int api::threads_for_call(const Options& options) {
   const cpu::ThreadLimit limit(options.threads);

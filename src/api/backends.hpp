@@ -3,8 +3,11 @@
 
 #include <memory>
 #include <span>
+#include <thread>
+#include <vector>
 
 #include "batcheig/solver.hpp"
+#include "core/stream_solver.hpp"
 #include "dispatch/device_set.hpp"
 
 namespace batcheig::api {
@@ -12,11 +15,19 @@ namespace batcheig::api {
 /// Checks all the options. Throws as Solver's constructor does.
 dispatch::DeviceSet open_devices(const Options& options);
 
-/// Finds out where the tasks' arrays are, and throws if a device at `first` and its kind cannot reach them.
-void locate(core::Location first, std::span<core::Task> tasks, core::ScalarType scalar);
+/// Finds out where the stacks' arrays are, and throws if a solver whose first device is at `first` cannot reach them.
+/// A stack that turns out to span several kinds of memory is split.
+void locate(core::Location first, std::vector<core::Stack>& stacks, core::ScalarType scalar);
 
-/// Null if there is nothing to wait for.
-std::unique_ptr<core::Fence> make_fence(void* stream, std::span<const core::Task> tasks, bool may_move);
+/// The same for a stream-ordered call, whose arrays must all be in one place. Returns that place.
+core::Location locate(core::Location first, core::ResidentStack& problems, core::ScalarType scalar,
+                      std::span<const std::byte> workspace, void* stream);
+
+/// Null if there is nothing to wait for. Throws std::invalid_argument if the stream is capturing a graph.
+std::unique_ptr<core::Fence> make_fence(void* stream, std::span<const core::Stack> stacks, bool may_move);
+
+/// Lets a thread of the library run on all the process's cores, wherever its creator is pinned.
+void adopt_thread(std::thread& thread);
 
 /// The host threads of a call from this thread, which another thread may come to carry out.
 int threads_for_call(const Options& options);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "api/backends.hpp"
 #include "batcheig/errors.hpp"
@@ -30,19 +31,20 @@ void check_destination(const MatrixView<T>& out, Triangle triangle, const core::
   require(triangle == Triangle::lower || triangle == Triangle::upper, "triangle has an unknown value");
 }
 
-/// Fills in the location, which the backends find for the arrays of tasks only.
+/// Fills in the location, which the backends find for the arrays of stacks only.
 core::MatrixOutput located(const core::MatrixOutput& out, const core::Factor::Description& factor) {
   const char* const out_of_reach = "out.data must lie wholly in host memory, or in that of the factor's GPU";
-  core::Task task;
-  task.vectors = out;
-  task.n = task.count = factor.n;
+  std::vector<core::Stack> stacks(1);
+  stacks[0].vectors = out;
+  stacks[0].n = stacks[0].pairs = factor.n;
   try {
-    api::locate(factor.location, {&task, 1}, factor.scalar);
+    api::locate(factor.location, stacks, factor.scalar);
   } catch (const InvalidProblem&) {
     throw std::invalid_argument(out_of_reach);
   }
-  require(task.vectors.location == core::on_host || task.vectors.location == factor.location, out_of_reach);
-  return task.vectors;
+  const core::Location location = stacks[0].vectors.location;
+  require(location == core::on_host || location == factor.location, out_of_reach);
+  return stacks[0].vectors;
 }
 
 }  // namespace

@@ -8,8 +8,9 @@
 
 #include "api/report_contents.hpp"
 #include "batcheig/job.hpp"
+#include "core/overlap.hpp"
 #include "dispatch/dispatcher.hpp"
-#include "dispatch/planner.hpp"
+#include "dispatch/distributor.hpp"
 
 namespace batcheig {
 
@@ -17,9 +18,8 @@ class [[gnu::visibility("hidden")]] Job::State {
  public:
   explicit State(std::shared_ptr<dispatch::Dispatcher> its_dispatcher) : dispatcher(std::move(its_dispatcher)) {}
 
-  /// Starts the report, which then needs the device set no more. Problems that never became tasks are ok on `backend`.
-  void open_report(std::shared_ptr<Report::Contents> contents, std::size_t problems,
-                   const dispatch::DeviceSet& device_set, Backend backend);
+  /// Problems that asked for nothing are reported as ok on `backend`.
+  void open_report(std::shared_ptr<Report::Contents> contents, Backend backend);
 
   /// Once the call has ended. Any number of threads may ask.
   Report report();
@@ -27,14 +27,13 @@ class [[gnu::visibility("hidden")]] Job::State {
   /// Lets go of what the next call does not reuse.
   void clear() noexcept;
 
-  [[nodiscard]] std::size_t size() const { return size_; }
-
   const std::shared_ptr<dispatch::Dispatcher> dispatcher;
+  std::size_t size = 0;  ///< Of the caller's batch.
   dispatch::Call call;
-  dispatch::Planner planner;
+  dispatch::Distributor distributor;
+  core::OverlapCheck overlap_check;
 
  private:
-  std::size_t size_ = 0;
   std::mutex mutex_;
   std::shared_ptr<Report::Contents> contents_;
   bool report_is_complete_ = false;

@@ -13,10 +13,10 @@ namespace batcheig::api {
 template <class T>
 class Recycler {
  public:
-  /// In the state in which it was left, unless it is new. That of a batch with very many problems is not kept.
+  /// In the state in which it was left, unless it is new. One for very many records is not kept.
   template <class... Arguments>
-  std::shared_ptr<T> take(std::size_t problems, const Arguments&... arguments) {
-    if (problems > most_problems) return std::make_shared<T>(arguments...);
+  std::shared_ptr<T> take(std::size_t records, const Arguments&... arguments) {
+    if (records > most_records) return std::make_shared<T>(arguments...);
     const std::lock_guard lock(mutex_);
     for (const std::shared_ptr<T>& kept : kept_) {
       if (kept.use_count() > 1) continue;
@@ -36,7 +36,7 @@ class Recycler {
 
  private:
   static constexpr std::size_t most_kept = 64;
-  static constexpr std::size_t most_problems = std::size_t{1} << 17U;
+  static constexpr std::size_t most_records = std::size_t{1} << 17U;
 
   dispatch::ForkSafeMutex mutex_;
   std::vector<std::shared_ptr<T>> kept_;

@@ -1,5 +1,6 @@
 #include "batcheig/report.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -7,6 +8,17 @@
 #include "api/report_contents.hpp"
 
 namespace batcheig {
+namespace {
+
+const std::vector<core::Outcome>& sorted_outcomes(const Report::Contents& contents) {
+  if (contents.is_sorted) return contents.outcomes;
+  const std::lock_guard lock(contents.sorting);
+  if (!contents.is_sorted) std::ranges::sort(contents.outcomes, {}, &core::Outcome::index);
+  contents.is_sorted = true;
+  return contents.outcomes;
+}
+
+}  // namespace
 
 Report::Report() noexcept = default;
 
@@ -16,13 +28,16 @@ std::size_t Report::failures() const noexcept { return contents_ ? contents_->fa
 
 const char* Report::cause() const noexcept { return contents_ ? contents_->cause.c_str() : ""; }
 
-std::size_t Report::size() const noexcept { return contents_ ? contents_->problems.size() : 0; }
+std::size_t Report::size() const noexcept { return contents_ ? contents_->size : 0; }
 
 const ProblemReport& Report::operator[](std::size_t problem) const {
   if (problem >= size()) {
     throw std::out_of_range("no problem " + std::to_string(problem) + " in a report of " + std::to_string(size()));
   }
-  return contents_->problems[problem];
+  const std::vector<core::Outcome>& outcomes = sorted_outcomes(*contents_);
+  const auto after = std::ranges::upper_bound(outcomes, problem, {}, &core::Outcome::index);
+  const bool is_covered = after != outcomes.begin() && problem - after[-1].index < after[-1].count;
+  return is_covered ? after[-1].report : contents_->skipped;
 }
 
 double Report::seconds(Stage stage) const noexcept {

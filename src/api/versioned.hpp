@@ -14,6 +14,7 @@ namespace batcheig::api {
 static_assert(offsetof(Options, trace_file) + sizeof(const char*) == sizeof(Options));
 static_assert(offsetof(Request, stream) + sizeof(void*) == sizeof(Request));
 static_assert(offsetof(Problem<float>, vectors) + sizeof(MatrixView<float>) == sizeof(Problem<float>));
+static_assert(offsetof(Stack<float>, pair_counts) + sizeof(void*) == sizeof(Stack<float>));
 
 /// The struct whose first `size` bytes are at `source`, with defaults for the rest.
 template <class Struct>

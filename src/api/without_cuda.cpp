@@ -7,11 +7,20 @@ bool is_built() noexcept { return false; }
 
 std::vector<GpuDescription> describe_gpus() { return {}; }
 
+std::string diagnosis() { return "this build has no CUDA"; }
+
 std::vector<std::unique_ptr<core::Device>> make_devices(const Options& /*options*/) { return {}; }
 
-void locate(std::span<core::Task> /*tasks*/, core::ScalarType /*scalar*/, core::Location /*some_gpu*/) {}
+void locate(std::vector<core::Stack>& /*stacks*/, core::ScalarType /*scalar*/, core::Location /*some_gpu*/) {}
 
-std::unique_ptr<core::Fence> make_fence(void* /*stream*/, std::span<const core::Task> /*tasks*/, bool /*may_move*/) {
+core::Location locate(core::ResidentStack& /*problems*/, core::ScalarType /*scalar*/,
+                      std::span<const std::byte> /*workspace*/, void* /*stream*/) {
+  return core::on_host;
+}
+
+void find_pinned(std::span<core::Stack> /*stacks*/) {}
+
+std::unique_ptr<core::Fence> make_fence(void* /*stream*/, std::span<const core::Stack> /*stacks*/, bool /*may_move*/) {
   return nullptr;
 }
 

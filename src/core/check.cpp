@@ -82,20 +82,22 @@ Interval check_interval(const Selection& select, Refusal refuse) {
   return {select.lower, select.upper};
 }
 
-const Factor* check_factor(const batcheig::Factor& factor, Index n, bool has_b, const Call& call, Refusal refuse) {
+const Factor* check_factor(const batcheig::Factor& factor, std::optional<Index> n, bool has_b, const Checker& checker,
+                           Refusal refuse) {
   const auto refusal = [&](const std::string& complaint) {
     return InvalidProblem(refuse.problem, "factor", complaint);
   };
   if (factor.empty()) throw refusal("is empty: its B was left out, or could not be factored");
   const Factor::Description& made = factor.contents()->description();
-  if (made.n != n) throw refusal("has order " + to_string(made.n) + ", but a.n is " + to_string(n));
-  if (made.scalar != call.settings.scalar) {
-    throw refusal(std::string("is ") + name_of(made.scalar) + ", but the problem is " + name_of(call.settings.scalar));
+  if (n && made.n != *n) throw refusal("has order " + to_string(made.n) + ", but a.n is " + to_string(*n));
+  if (made.scalar != checker.settings.scalar) {
+    throw refusal(std::string("is ") + name_of(made.scalar) + ", but the problem is " +
+                  name_of(checker.settings.scalar));
   }
-  if (call.backend != Backend::automatic && made.backend != call.backend)
+  if (checker.backend != Backend::automatic && made.backend != checker.backend)
     throw refusal("was made by another backend than this solver's");
-  if (call.settings.cutoff > 0) throw refusal("cannot be used with a cutoff, which needs B itself");
-  if (call.settings.verify && !has_b)
+  if (checker.settings.cutoff > 0) throw refusal("cannot be used with a cutoff, which needs B itself");
+  if (checker.settings.verify && !has_b)
     throw InvalidProblem(refuse.problem, "b.data", "is null, but verify needs B beside its factor");
   return factor.contents();
 }

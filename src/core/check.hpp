@@ -1,15 +1,16 @@
-// From a caller's problem to a task. This runs for every problem of every call, so it is inline and its
-// messages are made out of line.
+// From a caller's problem to a checked stack of one. This runs for every problem of a list, so it is inline, and
+// its messages are made out of line.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <vector>
+#include <optional>
 
 #include "batcheig/problem.hpp"
-#include "core/device.hpp"
-#include "core/task.hpp"
+#include "core/factor.hpp"
+#include "core/settings.hpp"
+#include "core/stack.hpp"
 
 namespace batcheig::core {
 
@@ -42,13 +43,16 @@ void check_batch(const void* problems, std::size_t count);
 void apply_request(const Request& request, Settings& settings);
 
 /// What the problems of one call are checked against.
-struct Call {
+struct Checker {
   const Settings& settings;
   Backend backend;  ///< `automatic` if the solver may use either.
 };
 
 Interval check_interval(const Selection& select, Refusal refuse);
-const Factor* check_factor(const batcheig::Factor& factor, Index n, bool has_b, const Call& call, Refusal refuse);
+
+/// Its order is checked if `n` is given.
+const Factor* check_factor(const batcheig::Factor& factor, std::optional<Index> n, bool has_b, const Checker& checker,
+                           Refusal refuse);
 
 template <class T>
 inline void check_pointer(const T* pointer, const char* field, Refusal refuse) {
@@ -96,9 +100,27 @@ inline void check_triangle(Triangle triangle, Refusal refuse) {
   }
 }
 
-/// Checks problem number `index`, and appends its task unless it selects nothing. Throws InvalidProblem.
+/// For Goal::factors, which looks at B alone.
 template <class T>
-inline void append_task(const Problem<T>& problem, std::size_t index, const Call& call, std::vector<Task>& tasks) {
+inline std::optional<Stack> check_b(const Problem<T>& problem, std::size_t index) {
+  const Refusal refuse{index};
+  const Index n = problem.b.n;
+  check_order(n, b_fields.n, refuse);
+  check_matrix(problem.b, n, n, b_fields, refuse);
+  check_triangle(problem.triangle, refuse);
+  if (n == 0) return {};
+
+  Stack stack;
+  stack.b = as_lower_triangle(problem.b, problem.triangle);
+  stack.n = stack.pairs = static_cast<std::int32_t>(n);
+  stack.index = static_cast<std::uint32_t>(index);
+  return stack;
+}
+
+/// Checks problem number `index`. Returns nothing if it selects no pair. Throws InvalidProblem.
+template <class T>
+inline std::optional<Stack> check_problem(const Problem<T>& problem, std::size_t index, const Checker& checker) {
+  if (checker.settings.goal == Goal::factors) return check_b(problem, index);
   const Refusal refuse{index};
   const Index n = problem.a.n;
   check_order(n, a_fields.n, refuse);
@@ -112,12 +134,12 @@ inline void append_task(const Problem<T>& problem, std::size_t index, const Call
   const Index last = select.by_value || select.last == Selection::to_end ? std::min(select.last, n) : select.last;
   // An order of zero skips a problem, whatever range it shares with the others.
   if (first < 0 || first > select.last || (n > 0 && (first > last || last > n))) refuse.selection(first, last, n);
-  if (first == last || n == 0) return;
+  if (first == last || n == 0) return {};
 
   const Factor* const factor =
-      problem.factor == nullptr ? nullptr : check_factor(*problem.factor, n, !is_left_out(problem.b), call, refuse);
-  const bool reads_b = factor == nullptr || call.settings.verify;
-  const bool wants_vectors = call.settings.goal == Goal::eigenpairs;
+      problem.factor == nullptr ? nullptr : check_factor(*problem.factor, n, !is_left_out(problem.b), checker, refuse);
+  const bool reads_b = factor == nullptr || checker.settings.verify;
+  const bool wants_vectors = checker.settings.goal == Goal::eigenpairs;
   check_pointer(problem.values, "values", refuse);
   if (wants_vectors) check_matrix(problem.vectors, n, last - first, vectors_fields, refuse);
   if (wants_vectors &&
@@ -125,36 +147,16 @@ inline void append_task(const Problem<T>& problem, std::size_t index, const Call
     refuse.in_place();
   }
 
-  // Every field is named: to clear the whole task first would take as long as all the checks.
-  tasks.push_back({.a = as_lower_triangle(problem.a, problem.triangle),
-                   .b = reads_b ? as_lower_triangle(problem.b, problem.triangle) : HermitianInput{},
-                   .vectors = wants_vectors ? as_output(problem.vectors) : MatrixOutput{},
-                   .values = problem.values,
-                   .factor = factor,
-                   .interval = interval,
-                   .values_location = on_host,
-                   .n = static_cast<std::int32_t>(n),
-                   .first = static_cast<std::int32_t>(first),
-                   .count = static_cast<std::int32_t>(last - first),
-                   .index = static_cast<std::uint32_t>(index),
-                   .outcome = {},
-                   .route = {}});
-}
-
-/// The same for Goal::factors, which looks at B alone.
-template <class T>
-inline void append_factor_task(const Problem<T>& problem, std::size_t index, std::vector<Task>& tasks) {
-  const Refusal refuse{index};
-  const Index n = problem.b.n;
-  check_order(n, b_fields.n, refuse);
-  check_matrix(problem.b, n, n, b_fields, refuse);
-  check_triangle(problem.triangle, refuse);
-  if (n == 0) return;
-
-  Task& task = tasks.emplace_back();
-  task.b = as_lower_triangle(problem.b, problem.triangle);
-  task.n = task.count = static_cast<std::int32_t>(n);
-  task.index = static_cast<std::uint32_t>(index);
+  return Stack{.a = as_lower_triangle(problem.a, problem.triangle),
+               .b = reads_b ? as_lower_triangle(problem.b, problem.triangle) : HermitianInput{},
+               .vectors = wants_vectors ? as_output(problem.vectors) : MatrixOutput{},
+               .values = {problem.values},
+               .factor = factor,
+               .interval = interval,
+               .n = static_cast<std::int32_t>(n),
+               .first = static_cast<std::int32_t>(first),
+               .pairs = static_cast<std::int32_t>(last - first),
+               .index = static_cast<std::uint32_t>(index)};
 }
 
 }  // namespace batcheig::core

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "batcheig/types.hpp"
-#include "core/task.hpp"
+#include "core/stack.hpp"
 
 namespace batcheig::core {
 

@@ -17,7 +17,7 @@ const char* name_of(Enum value, const std::array<const char*, count>& names) {
 
 const char* to_string(Status status) noexcept {
   return name_of(status, std::array{"ok", "not_finite", "not_positive_definite", "no_convergence", "output_too_small",
-                                    "out_of_memory", "device_failure", "cancelled"});
+                                    "out_of_memory", "device_failure", "cancelled", "invalid_size"});
 }
 
 const char* to_string(Stage stage) noexcept {

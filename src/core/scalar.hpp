@@ -7,7 +7,7 @@
 #include <type_traits>
 
 #include "batcheig/types.hpp"
-#include "core/task.hpp"
+#include "core/stack.hpp"
 
 namespace batcheig::core {
 
@@ -26,6 +26,17 @@ constexpr const char* name_of(ScalarType scalar) {
 constexpr bool is_complex_type(ScalarType scalar) { return scalar >= ScalarType::complex64; }
 constexpr bool is_double_type(ScalarType scalar) {
   return scalar == ScalarType::float64 || scalar == ScalarType::complex128;
+}
+
+/// Enough of a type for code that only moves it, in bytes.
+struct ScalarSize {
+  std::size_t entry = 0;
+  std::size_t real = 0;
+};
+
+constexpr ScalarSize size_of(ScalarType scalar) {
+  const std::size_t real = is_double_type(scalar) ? sizeof(double) : sizeof(float);
+  return {.entry = is_complex_type(scalar) ? 2 * real : real, .real = real};
 }
 
 /// Calls `function` with a zero of the type that `scalar` names.

@@ -1,8 +1,8 @@
 add_library(batcheig_cpu STATIC
-  arena.cpp device.cpp hetrd.cpp pipeline.cpp reachable.cpp stedc.cpp
-  host_memory.cpp
+  arena.cpp chunks.cpp device.cpp hetrd.cpp pipeline.cpp reachable.cpp stedc.cpp
+  host_memory.cpp tiny_pipeline.cpp
   linalg/micropanel.cpp
-  threading/cores.cpp threading/strands.cpp
+  threading/cores.cpp
   threading/affinity.cpp threading/lease.cpp threading/pool_thread.cpp threading/stack.cpp threading/team_limit.cpp
   tiny/avx2.cpp tiny/avx512.cpp tiny/portable.cpp tiny/tiny.cpp
   tridiagonal/solver.cpp)

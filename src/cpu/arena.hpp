@@ -33,9 +33,9 @@ class Arena {
 
 /// Hands out consecutive aligned arrays. Without memory it only adds up their sizes, so that one piece of code both
 /// sizes a workspace and lays it out.
-class Carver {
+class BumpAllocator {
  public:
-  explicit Carver(std::byte* memory = nullptr) : memory_(memory) {}
+  explicit BumpAllocator(std::byte* memory = nullptr) : memory_(memory) {}
 
   template <class T>
   T* take(std::size_t count) {
@@ -51,12 +51,12 @@ class Carver {
   std::size_t used_ = 0;
 };
 
-/// The bytes that `Workspace(carver, n, needs)` takes.
+/// The bytes that `Workspace(allocator, n, needs)` takes.
 template <class Workspace>
 std::size_t bytes_of(int n, const typename Workspace::Needs& needs) {
-  Carver carver;
-  static_cast<void>(Workspace(carver, n, needs));
-  return carver.used();
+  BumpAllocator allocator;
+  static_cast<void>(Workspace(allocator, n, needs));
+  return allocator.used();
 }
 
 }  // namespace batcheig::cpu

@@ -18,13 +18,13 @@
 
 namespace batcheig::cpu {
 
-/// Serves all the tasks that share one B: the first to need a step does it, and the others get its status.
+/// Serves all the problems that share one B: the first to need a step does it, and the others get its status.
 /// The basis is given by the L of D B D = L L^H or, if a cutoff drops something, by an X with X^H D B D X = I.
 template <class T>
 class Basis {
  public:
-  Basis(const core::Task& task, const core::Settings& settings, const Workspace<T>& workspace)
-      : task_(task), settings_(settings), w_(workspace), n_(task.n), rank_(task.n) {}
+  Basis(const core::Stack& problem, const core::Settings& settings, const Workspace<T>& workspace)
+      : problem_(problem), settings_(settings), w_(workspace), n_(problem.n), rank_(problem.n) {}
 
   Status load() {
     if (!loaded_) loaded_ = load_once();
@@ -32,14 +32,14 @@ class Basis {
   }
 
   Status factorise() {
-    if (!task_.has_b() || task_.factor != nullptr) return Status::ok;
+    if (!problem_.has_b() || problem_.factor != nullptr) return Status::ok;
     if (!factorised_) factorised_ = settings_.cutoff > 0 ? factorise_with_cutoff() : potrf();
     return *factorised_;
   }
 
   /// Replaces A by the matrix of the standard problem, whose order is the rank.
   [[nodiscard]] Matrix<T> reduce() const {
-    if (!task_.has_b()) return w_.a;
+    if (!problem_.has_b()) return w_.a;
     if (canonical_) {
       parallel::hemm(1, CblasLeft, w_.a.whole(), w_.b.columns(rank_), w_.z.columns(rank_));
       parallel::gemm(CblasConjTrans, w_.b.columns(rank_), w_.z.columns(rank_), Block<T>{w_.a.data, rank_, rank_});
@@ -52,7 +52,7 @@ class Basis {
 
   /// Replaces the first `count` eigenvectors of the standard problem by those of the generalized one. Uses up A.
   void expand(int count) const {
-    if (!task_.has_b()) return;
+    if (!problem_.has_b()) return;
     if (canonical_) {
       const Matrix<T> sorted{w_.z.data, rank_};
       const Matrix<T> y{w_.a.data, rank_};
@@ -80,14 +80,14 @@ class Basis {
 
  private:
   Status load_once() {
-    if (task_.factor != nullptr) {
-      static_cast<const Factor<T>*>(task_.factor)->restore(w_.b, w_.row_exponents);
+    if (problem_.factor != nullptr) {
+      static_cast<const Factor<T>*>(problem_.factor)->restore(w_.b, w_.row_exponents);
       return Status::ok;
     }
     std::fill_n(w_.row_exponents, n_, 0);
-    if (!task_.has_b()) return Status::ok;
+    if (!problem_.has_b()) return Status::ok;
 
-    copy_in(task_.b, w_.b);
+    copy_in(problem_.b, w_.b);
     if (!lower_is_finite(w_.b)) return Status::not_finite;
     for (int i = 0; i < n_; ++i) {
       if (const Real<T> diagonal = std::real(w_.b(i, i)); diagonal > 0)
@@ -157,7 +157,7 @@ class Basis {
     for_each_lower(c.n, [&](int i, int j) { c(i, j) = w_.z(i, j); });
   }
 
-  const core::Task& task_;
+  core::Stack problem_;  ///< The first that has this B.
   const core::Settings& settings_;
   const Workspace<T>& w_;
   int n_;

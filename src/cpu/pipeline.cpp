@@ -3,15 +3,20 @@
 #include <array>
 #include <atomic>
 #include <chrono>
+#include <optional>
 
-#include "core/failure.hpp"
+#include "core/nan_fill.hpp"
 #include "core/scalar.hpp"
+#include "cpu/chunks.hpp"
+#include "cpu/outcome_buffer.hpp"
 #include "cpu/stages.hpp"
 #include "cpu/threading/spread.hpp"
-#include "cpu/threading/strands.hpp"
+#include "cpu/tiny_pipeline.hpp"
 
 namespace batcheig::cpu {
 namespace {
+
+constexpr int least_order_counted_singly = 64;
 
 template <class T>
 struct Step {
@@ -49,46 +54,96 @@ Status timed(double& total_seconds, Function function) {
 }
 
 template <class T>
-void run_steps(core::Task& task, Stages<T> stages, const core::Settings& settings, core::GroupStatistics& statistics) {
+ProblemReport run_steps(const core::Stack& problem, Stages<T> stages, const core::Settings& settings,
+                        core::GroupStatistics& statistics) {
   using Steps = std::span<const Step<T>>;
   for (const Step<T>& step : settings.goal == core::Goal::factors ? Steps(factoring<T>) : Steps(solving<T>)) {
     const auto run = [&] { return (stages.*step.run)(); };
     double& seconds = statistics.stage_seconds[static_cast<std::size_t>(step.stage)];
     const Status status = settings.time_stages ? timed(seconds, run) : run();
-    if (status != Status::ok) {
-      core::fail(task, settings.scalar, {status, step.stage, task.outcome.minor, task.outcome.found});
-      return;
-    }
+    if (status == Status::ok) continue;
+    core::fill_host_outputs_with_nan(problem, settings.scalar);
+    const ProblemReport& so_far = stages.report();
+    return {
+        .status = status, .stage = step.stage, .minor = so_far.minor, .found = so_far.found, .matrix = so_far.matrix};
   }
+  return stages.report();
 }
 
 template <class T>
-core::GroupStatistics solve_tasks(std::span<core::Task> group, const core::Settings& settings, Arena& arena) {
-  core::GroupStatistics statistics;
-  const auto solve = [&](std::span<core::Task> strand, const Workspace<T>& workspace) {
-    Basis<T> basis(strand.front(), settings, workspace);
-    for (core::Task& task : strand) {
-      if (settings.progress != nullptr && settings.progress->cancelled) {
-        task.outcome = {Status::cancelled};
-        continue;
+ProblemReport solve_problem(const core::Stack& problem, const core::Settings& settings, const Workspace<T>& workspace,
+                            Basis<T>& basis, core::GroupStatistics& statistics) {
+  // A cutoff that drops nothing must not change a bit, so the problem then takes the path that it would without one.
+  if (is_tiny_without_cutoff(problem, settings) && basis.load() == Status::ok && basis.factorise() == Status::ok &&
+      basis.rank() == problem.n) {
+    const ProblemReport report = solve_one_tiny(problem, settings);
+    if (report.status != Status::not_positive_definite) return report;
+  }
+  return run_steps<T>(problem, {problem, settings, workspace, basis}, settings, statistics);
+}
+
+/// Leaves out the tiny problems.
+template <class T>
+void solve_in_stages(core::StackSpan group, const core::Settings& settings, Arena& arena, core::Outcomes& outcomes,
+                     core::GroupStatistics& statistics) {
+  const auto solve = [&](core::StackSpan chunk, const Workspace<T>& workspace) {
+    const bool b_changes = chunk.front().must_factor() && !chunk.front().has_one_b();
+    std::optional<Basis<T>> basis;
+    OutcomeBuffer buffer(outcomes);
+    for (const core::Stack& stack : chunk) {
+      if (is_tiny(stack, settings)) continue;
+      for (std::size_t k = 0; k < stack.count; ++k) {
+        const core::Stack problem = stack.member(k);
+        if (b_changes || !basis) basis.emplace(problem, settings, workspace);
+        const ProblemReport report = outcomes.is_cancelled()
+                                         ? ProblemReport{.status = Status::cancelled}
+                                         : solve_problem(problem, settings, workspace, *basis, statistics);
+        buffer.add(core::outcome_of(problem, report));
+        // A chunk with one B can be long, and the caller may be watching its progress.
+        if (problem.n >= least_order_counted_singly) buffer.flush();
       }
-      run_steps<T>(task, {task, settings, workspace, basis}, settings, statistics);
-      if (settings.progress != nullptr) settings.progress->count(task);
     }
   };
-  const auto refuse = [&](std::span<core::Task> strand) {
-    for (core::Task& task : strand) core::fail(task, settings.scalar, {Status::out_of_memory});
+  const auto refuse = [&](core::StackSpan chunk) {
+    for (const core::Stack& stack : chunk) {
+      if (is_tiny(stack, settings)) continue;
+      core::fill_host_outputs_with_nan(stack, settings.scalar);
+      outcomes.add(core::outcome_of(stack, {.status = Status::out_of_memory}));
+    }
   };
   statistics.workspace_bytes = spread_over_cores<Workspace<T>>(group, settings, arena, pipeline_teamwork,
-                                                               StrandCutter(group, team_limit()), solve, refuse);
-  return statistics;
+                                                               ChunkCutter(group, team_limit()), solve, refuse);
+}
+
+/// The shortest part of the group that holds all its tiny problems, or all the others. Small problems of both kinds may
+/// be mixed, and each must take its own path, or its last bits would depend on the rest of the batch.
+core::StackSpan part_with(bool tiny, core::StackSpan group, const core::Settings& settings) {
+  while (!group.empty() && is_tiny(group.front(), settings) != tiny) group.take_front(group.front().count);
+  while (!group.empty() && is_tiny(group.back(), settings) != tiny) group.take_back(group.back().count);
+  return group;
 }
 
 }  // namespace
 
-core::GroupStatistics solve_group(std::span<core::Task> group, const core::Settings& settings, Arena& arena) {
+core::GroupStatistics solve_group(core::StackSpan group, const core::Settings& settings, Arena& arena,
+                                  core::Outcomes& outcomes) {
   const ThreadLimit limit(settings.threads);
-  return core::with_scalar_type(settings.scalar, [&]<class T>(T) { return solve_tasks<T>(group, settings, arena); });
+  core::GroupStatistics statistics;
+  const core::StackSpan tiny = part_with(true, group, settings);
+  const core::StackSpan others = part_with(false, group, settings);
+  if (!others.empty()) {
+    core::with_scalar_type(settings.scalar,
+                           [&]<class T>(T) { solve_in_stages<T>(others, settings, arena, outcomes, statistics); });
+  }
+  if (tiny.empty()) return statistics;
+
+  // Its stages are fused, and are charged to the dearest of them.
+  const auto solve = [&] {
+    solve_tiny_group(tiny, settings, outcomes);
+    return Status::ok;
+  };
+  settings.time_stages ? timed(statistics.stage_seconds[static_cast<std::size_t>(Stage::stedc)], solve) : solve();
+  return statistics;
 }
 
 std::size_t workspace_bytes(int n, const core::Settings& settings) {

@@ -28,22 +28,24 @@ std::uintptr_t block_of(const void* address) { return reinterpret_cast<std::uint
 
 bool is_reachable(const void* address) { return !would_fault(address); }
 
-void check_reachable(std::span<const core::Task> tasks) {
+void check_reachable(const void* array, std::size_t problem, const char* field) {
+  if (would_fault(array)) throw InvalidProblem(problem, field, "is not in host memory, which the cpu backend needs");
+}
+
+void check_reachable(std::span<const core::Stack> stacks) {
   std::array<std::uintptr_t, 64> readable_blocks{};  // A direct-mapped cache; zero marks a free entry.
-  for (const core::Task& task : tasks) {
+  for (const core::Stack& stack : stacks) {
     const auto check = [&](const void* address, const char* field) {
       const std::uintptr_t block = block_of(address);
       std::uintptr_t& known = readable_blocks[block % readable_blocks.size()];
       if (address == nullptr || (block == known && block != 0)) return;
-      if (would_fault(address)) {
-        throw InvalidProblem(task.index, field, "is not in host memory, which the cpu backend needs");
-      }
+      check_reachable(address, stack.index, field);
       known = block;
     };
-    check(task.a.data, "a.data");
-    check(task.b.data, "b.data");
-    check(task.values, "values");
-    check(task.vectors.data, "vectors.data");
+    check(stack.a.data, "a.data");
+    check(stack.b.data, "b.data");
+    check(stack.values.data, "values");
+    check(stack.vectors.data, "vectors.data");
   }
 }
 

@@ -11,44 +11,45 @@
 #include <span>
 
 #include "core/device.hpp"
-#include "core/failure.hpp"
+#include "core/nan_fill.hpp"
 #include "cpu/basis.hpp"
 #include "cpu/verifier.hpp"
 #include "cpu/workspace.hpp"
 
 namespace batcheig::cpu {
 
-/// Each stage needs all those before it to have returned Status::ok. They fill in the task's outcome as they go.
+/// Each stage needs all those before it to have returned Status::ok. They fill in the report as they go.
 template <class T>
 class Stages {
  public:
-  Stages(core::Task& task, const core::Settings& settings, const Workspace<T>& workspace, Basis<T>& basis)
-      : task_(task),
+  Stages(const core::Stack& problem, const core::Settings& settings, const Workspace<T>& workspace, Basis<T>& basis)
+      : problem_(problem),
         settings_(settings),
         w_(workspace),
         basis_(basis),
         a_scaling_{.rows = w_.row_exponents, .sign = settings.type == ProblemType::ax_bx ? 1 : -1} {}
 
   Status load() {
-    copy_in(task_.a, w_.a);
-    if (!lower_is_finite(w_.a) || load_b() != Status::ok) return Status::not_finite;
+    copy_in(problem_.a, w_.a);
+    if (!lower_is_finite(w_.a)) return blame(InputMatrix::a, Status::not_finite);
+    if (load_b() != Status::ok) return Status::not_finite;
     a_scaling_.normalise(w_.a);
     a_scaling_.apply(w_.a);
     return Status::ok;
   }
 
-  Status load_b() { return basis_.load(); }
+  Status load_b() { return blame(InputMatrix::b, basis_.load()); }
 
   Status potrf() {
     const Status status = basis_.factorise();
-    task_.outcome.minor = basis_.failed_minor();
-    task_.outcome.rank = basis_.rank();
-    return status;
+    report_.minor = basis_.failed_minor();
+    report_.rank = basis_.rank();
+    return status == Status::not_positive_definite ? blame(InputMatrix::b, status) : status;
   }
 
   Status keep_factor() {
     try {
-      settings_.factors[task_.index] = basis_.keep();
+      settings_.factors[problem_.index] = basis_.keep();
       return Status::ok;
     } catch (const std::bad_alloc&) {
       return Status::out_of_memory;
@@ -67,11 +68,11 @@ class Stages {
 
   Status stedc() {
     if (c_.n > 0 && !w_.standard.stedc(c_, wants_vectors())) return Status::no_convergence;
-    const bool by_value = task_.selects_by_value();
-    first_ = by_value ? count_up_to(task_.interval.lower) : std::min(task_.first, c_.n);
-    const int last = by_value ? count_up_to(task_.interval.upper) : std::min(task_.first + task_.count, c_.n);
-    task_.outcome.found = last - first_;
-    if (found() > task_.count) return Status::output_too_small;
+    const bool by_value = problem_.selects_by_value();
+    first_ = by_value ? count_up_to(problem_.interval.lower) : std::min(problem_.first, c_.n);
+    const int last = by_value ? count_up_to(problem_.interval.upper) : std::min(problem_.first + problem_.pairs, c_.n);
+    report_.found = last - first_;
+    if (found() > problem_.pairs) return Status::output_too_small;
     if (has_vectors()) w_.standard.select(c_, first_, found(), w_.z.data);
     return Status::ok;
   }
@@ -87,17 +88,24 @@ class Stages {
   }
 
   Status store() {
-    if (found() < task_.count) core::fill_host_outputs_with_nan(task_, settings_.scalar);
+    if (found() < problem_.pairs) core::fill_host_outputs_with_nan(problem_, settings_.scalar);
     if (!store_values() || (has_vectors() && !store_vectors())) {
-      task_.outcome.found = 0;
+      report_.found = 0;
       return Status::not_finite;
     }
-    if (settings_.verify && has_vectors()) verify();
+    if (settings_.verify) verify();
     return Status::ok;
   }
 
+  [[nodiscard]] const ProblemReport& report() const { return report_; }
+
  private:
-  [[nodiscard]] int found() const { return task_.outcome.found; }
+  Status blame(InputMatrix matrix, Status status) {
+    if (status != Status::ok) report_.matrix = matrix;
+    return status;
+  }
+
+  [[nodiscard]] int found() const { return report_.found; }
   [[nodiscard]] bool wants_vectors() const { return settings_.goal == core::Goal::eigenpairs; }
   [[nodiscard]] bool has_vectors() const { return wants_vectors() && found() > 0; }
   [[nodiscard]] std::span<const Real<T>> spectrum() const { return w_.standard.spectrum(c_); }
@@ -112,7 +120,7 @@ class Stages {
   // These return whether all that they wrote is finite.
 
   [[nodiscard]] bool store_values() const {
-    auto* const values = static_cast<Real<T>*>(task_.values);
+    auto* const values = static_cast<Real<T>*>(problem_.values.data);
     for (int j = 0; j < found(); ++j) values[j] = unscaled(spectrum()[first_ + j]);
     return all_finite(values, found());
   }
@@ -121,9 +129,9 @@ class Stages {
     const int sign = settings_.type == ProblemType::bax_x ? -1 : 1;
     bool finite = true;
     for (int j = 0; j < found(); ++j) {
-      for (int i = 0; i < task_.n; ++i) {
+      for (int i = 0; i < problem_.n; ++i) {
         const T entry = times_power_of_two(w_.z(i, j), sign * w_.row_exponents[i]);
-        static_cast<T*>(task_.vectors.data)[offset_in(task_.vectors, i, j)] = entry;
+        static_cast<T*>(problem_.vectors.data)[offset_in(problem_.vectors, i, j)] = entry;
         finite &= is_finite(entry);
       }
     }
@@ -131,15 +139,18 @@ class Stages {
   }
 
   void verify() {
-    const Verifier<T> verifier(task_, w_, a_scaling_, spectrum().subspan(first_, found()));
-    task_.outcome.residual = verifier.residual(settings_.type, std::max(-spectrum().front(), spectrum().back()));
-    task_.outcome.orthogonality = verifier.orthogonality(settings_.type);
+    report_.residual = report_.orthogonality = 0;
+    if (!has_vectors()) return;
+    const Verifier<T> verifier(problem_, w_, a_scaling_, spectrum().subspan(first_, found()));
+    report_.residual = verifier.residual(settings_.type, std::max(-spectrum().front(), spectrum().back()));
+    report_.orthogonality = verifier.orthogonality(settings_.type);
   }
 
-  core::Task& task_;
+  const core::Stack& problem_;  ///< A stack of one.
   const core::Settings& settings_;
   const Workspace<T>& w_;
   Basis<T>& basis_;
+  ProblemReport report_;
   Scaling a_scaling_;
   Matrix<T> c_;    ///< The standard problem. It stays empty if a cutoff leaves nothing.
   int first_ = 0;  ///< The place in the spectrum of the first pair found.

@@ -21,8 +21,8 @@ class StandardProblem {
   static std::size_t work_size(int n) { return std::max(hetrd_work_size(n), unmtr_work_size(n)); }
 
   /// Keeps nothing in `work` from one step to the next.
-  StandardProblem(Carver& carver, int n, bool with_vectors, T* work)
-      : tau_(carver.take<T>(n)), work_(work), tridiagonal_(carver, n, {with_vectors}) {}
+  StandardProblem(BumpAllocator& allocator, int n, bool with_vectors, T* work)
+      : tau_(allocator.take<T>(n)), work_(work), tridiagonal_(allocator, n, {with_vectors}) {}
 
   /// Replaces C by the reflectors of Q.
   void hetrd(Matrix<T> c) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <new>
+#include <utility>
 
 #include "cpu/threading/spread.hpp"
 #include "cpu/tridiagonal/solver.hpp"
@@ -32,8 +33,9 @@ template <class R>
 void stedc(std::span<const TridiagonalProblem<R>> problems, Arena& arena) {
   const bool vectors = std::ranges::any_of(problems, [](const auto& problem) { return problem.vectors != nullptr; });
   spread_over_cores<TridiagonalSolver<R>>(
-      problems, {vectors}, arena, vectors ? divide_and_conquer : qr_iteration, [](auto rest) { return rest.first(1); },
-      [](auto strand, const auto& solver) { solve(strand.front(), solver); }, [](auto) { throw std::bad_alloc(); });
+      problems, {vectors}, arena, vectors ? divide_and_conquer : qr_iteration,
+      [](auto& rest) { return std::exchange(rest, rest.subspan(1)).first(1); },
+      [](auto chunk, const auto& solver) { solve(chunk.front(), solver); }, [](auto) { throw std::bad_alloc(); });
 }
 
 template void stedc(std::span<const TridiagonalProblem<float>>, Arena&);

@@ -6,7 +6,7 @@
 #include <limits>
 #include <span>
 
-#include "core/task.hpp"
+#include "core/stack.hpp"
 #include "cpu/linalg/parallel.hpp"
 #include "cpu/trsm.hpp"
 #include "cpu/workspace.hpp"
@@ -18,13 +18,13 @@ template <class T>
 class Verifier {
  public:
   /// `values` are those of the scaled problem, and belong to the first vectors in the workspace.
-  Verifier(const core::Task& task, const Workspace<T>& workspace, const Scaling& a_scaling,
+  Verifier(const core::Stack& problem, const Workspace<T>& workspace, const Scaling& a_scaling,
            std::span<const Real<T>> values)
-      : task_(task),
+      : problem_(problem),
         w_(workspace),
         a_scaling_(a_scaling),
         values_(values),
-        n_(task.n),
+        n_(problem.n),
         m_(static_cast<int>(values.size())) {}
 
   [[nodiscard]] float residual(ProblemType type, double largest_eigenvalue) const {
@@ -44,7 +44,7 @@ class Verifier {
 
   [[nodiscard]] float orthogonality(ProblemType type) const {
     const Matrix<T> gram{w_.second_product.data, m_};
-    if (type == ProblemType::bax_x && task_.has_b()) {
+    if (type == ProblemType::bax_x && problem_.has_b()) {
       std::copy_n(w_.z.data, Index{n_} * m_, w_.product.data);
       trsm(Quotient::left, w_.b.whole(), w_.product.columns(m_));
       parallel::gemm(CblasConjTrans, w_.product.columns(m_), w_.product.columns(m_), gram.whole());
@@ -81,15 +81,15 @@ class Verifier {
     return one_norm(n_, n_, [&](int i, int j) { return w_.a(std::max(i, j), std::min(i, j)); });
   }
 
-  double multiply_by_a(Matrix<T> x, Matrix<T> y) const { return multiply(task_.a, a_scaling_, x, y); }
+  double multiply_by_a(Matrix<T> x, Matrix<T> y) const { return multiply(problem_.a, a_scaling_, x, y); }
 
   double multiply_by_b(Matrix<T> x, Matrix<T> y) const {
-    if (task_.has_b()) return multiply(task_.b, {w_.row_exponents}, x, y);
+    if (problem_.has_b()) return multiply(problem_.b, {w_.row_exponents}, x, y);
     std::copy_n(x.data, Index{n_} * m_, y.data);
     return 1;
   }
 
-  const core::Task& task_;
+  const core::Stack& problem_;
   const Workspace<T>& w_;
   Scaling a_scaling_;
   std::span<const Real<T>> values_;

@@ -17,17 +17,17 @@ template <class T>
 struct Workspace {
   using Needs = core::Settings;
 
-  Workspace(Carver& carver, int n, const Needs& needs)
-      : a(square(carver, n, needs.goal != core::Goal::factors)),
-        b(square(carver, n, true)),
-        z(square(carver, n, needs_vectors(needs))),
-        product(square(carver, n, needs.verify)),
-        second_product(square(carver, n, needs.verify)),
-        row_exponents(carver.take<int>(n)),
-        row_scales(carver.take<Real<T>>(n)),
-        permutation(carver.take<int>(needs.cutoff > 0 ? n : 0)),
-        scratch(carver.take<T>(std::max(hegst_work_size(n), StandardProblem<T>::work_size(n)))),
-        standard(carver, n, needs_vectors(needs), scratch) {}
+  Workspace(BumpAllocator& allocator, int n, const Needs& needs)
+      : a(square(allocator, n, needs.goal != core::Goal::factors)),
+        b(square(allocator, n, true)),
+        z(square(allocator, n, needs_vectors(needs))),
+        product(square(allocator, n, needs.verify)),
+        second_product(square(allocator, n, needs.verify)),
+        row_exponents(allocator.take<int>(n)),
+        row_scales(allocator.take<Real<T>>(n)),
+        permutation(allocator.take<int>(needs.cutoff > 0 ? n : 0)),
+        scratch(allocator.take<T>(std::max(hegst_work_size(n), StandardProblem<T>::work_size(n)))),
+        standard(allocator, n, needs_vectors(needs), scratch) {}
 
   Matrix<T> a;  ///< A, then C, then the reflectors of Q.
   Matrix<T> b;  ///< B, then L; or X, if a cutoff drops something.
@@ -44,8 +44,8 @@ struct Workspace {
   /// A cutoff needs those of B.
   static bool needs_vectors(const Needs& needs) { return needs.goal == core::Goal::eigenpairs || needs.cutoff > 0; }
 
-  static Matrix<T> square(Carver& carver, int n, bool needed) {
-    return {carver.take<T>(needed ? static_cast<std::size_t>(n) * n : 0), n};
+  static Matrix<T> square(BumpAllocator& allocator, int n, bool needed) {
+    return {allocator.take<T>(needed ? static_cast<std::size_t>(n) * n : 0), n};
   }
 };
 

@@ -9,8 +9,9 @@
 #include "cuda/memory/arena_pool.hpp"
 #include "cuda/runtime/runtime.hpp"
 #include "cuda/solver/cost_model.hpp"
-#include "cuda/solver/footprint.hpp"
 #include "cuda/solver/grouping.hpp"
+#include "cuda/solver/plan.hpp"
+#include "cuda/solver/stream_solver.hpp"
 #include "cuda/solver/worker.hpp"
 
 namespace batcheig::cuda {
@@ -23,7 +24,8 @@ class Device final : public core::Device {
         memory_bytes_(options.workspace_limit > 0 ? std::min(options.workspace_limit, gpu.memory_bytes)
                                                   : gpu.memory_bytes),
         arenas_(std::move(arenas)),
-        factors_(std::make_shared<FactorStore>(gpu.ordinal, options.workspace_limit > 0)) {}
+        factors_(std::make_shared<FactorStore>(gpu.ordinal, options.workspace_limit > 0)),
+        stream_solver_(gpu, options.workspace_limit) {}
 
   [[nodiscard]] Backend backend() const override { return Backend::cuda; }
   [[nodiscard]] core::Location location() const override { return gpu_.ordinal; }
@@ -32,23 +34,29 @@ class Device final : public core::Device {
     return cuda::make_worker(gpu_, *arenas_, *factors_);
   }
 
-  [[nodiscard]] core::Fit fit(const core::Task& task, const core::Settings& settings) const override {
-    return core::with_scalar_type(settings.scalar,
-                                  [&]<class T>(T /*type*/) { return fit_as<KernelScalar<T>>(task, settings); });
+  [[nodiscard]] core::StreamSolver* stream_solver() override { return &stream_solver_; }
+
+  [[nodiscard]] core::Fit fit(const core::Stack& stack, const core::Settings& settings) const override {
+    core::Fit fit{.largest_order = largest_order(settings.scalar, gpu_), .bytes_available = memory_bytes_};
+    if (stack.n <= fit.largest_order) fit.bytes_needed = make_plan(stack.member(0), settings, gpu_).workspace.total();
+    return fit;
   }
 
-  [[nodiscard]] core::Cost cost(const core::Task& task, const core::Settings& settings) const override {
-    return cost_on(gpu_, task, settings);
+  [[nodiscard]] core::Cost cost(const core::Stack& stack, const core::Settings& settings) const override {
+    return cost_on(gpu_, stack, settings);
   }
 
-  [[nodiscard]] core::GroupSize next_group(std::span<const core::Task> waiting, std::size_t total,
-                                           std::size_t most_bytes, const core::Settings& settings) const override {
+  [[nodiscard]] core::GroupSize next_group(core::StackSpan waiting, std::size_t total, std::size_t most_bytes,
+                                           const core::Settings& settings) const override {
     return cuda::next_group(waiting, total, std::min(most_bytes, 2 * arenas_->worker_share()), settings, gpu_);
   }
 
+  /// A GPU that gives this process no context is as useless as one whose context is broken.
   [[nodiscard]] bool is_lost() noexcept override try {
     const runtime::DeviceGuard guard(gpu_.ordinal);
     return runtime::is_broken();
+  } catch (const std::bad_alloc&) {
+    return false;
   } catch (const std::exception&) {
     return true;
   }
@@ -56,36 +64,32 @@ class Device final : public core::Device {
   void release_workspace() override {
     arenas_->release_idle();
     factors_->release_spares();
+    stream_solver_.release_workspace();
   }
 
  private:
-  template <class T>
-  [[nodiscard]] core::Fit fit_as(const core::Task& task, const core::Settings& settings) const {
-    core::Fit fit{.largest_order = kernels::blocked_limit<T>(gpu_.limits), .bytes_available = memory_bytes_};
-    if (task.n > fit.largest_order) return fit;
-    const bool on_chip = task.n <= kernels::on_chip_limit<T>(gpu_.limits);
-    fit.bytes_needed = FootprintMeter<T>(gpu_.ordinal, on_chip, settings)(task).total();
-    return fit;
-  }
-
   runtime::Gpu gpu_;
   std::size_t memory_bytes_;
   std::shared_ptr<ArenaPool> arenas_;
   std::shared_ptr<FactorStore> factors_;
+  StreamSolver stream_solver_;
 };
 
 const runtime::Gpu& find(const std::vector<runtime::Gpu>& usable, std::int32_t ordinal) {
   const auto gpu = std::ranges::find(usable, ordinal, &runtime::Gpu::ordinal);
   if (gpu != usable.end()) return *gpu;
+  const std::string faults = diagnosis();
   std::string known;
   for (const runtime::Gpu& other : usable) known += (known.empty() ? "" : ", ") + std::to_string(other.ordinal);
   throw std::invalid_argument("option devices names GPU " + std::to_string(ordinal) + ", but the usable ones are " +
-                              known);
+                              known + (faults.empty() ? "" : " (" + faults + ")"));
 }
 
 }  // namespace
 
 bool is_built() noexcept { return true; }
+
+std::string diagnosis() { return runtime::diagnose_gpus(); }
 
 std::vector<GpuDescription> describe_gpus() {
   std::vector<GpuDescription> descriptions;

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/device.hpp"
-#include "core/task.hpp"
+#include "core/stream_solver.hpp"
 
 namespace batcheig::cuda {
 
@@ -30,17 +30,30 @@ bool is_built() noexcept;
 /// The GPUs that make_devices takes by default.
 std::vector<GpuDescription> describe_gpus();
 
-/// The visible GPUs of compute capability 8.0 or more; none without a driver. Creates no CUDA context.
+/// Why there is no usable GPU, or why some are left out. Empty if all are usable.
+std::string diagnosis();
+
+/// The visible GPUs that this build has code for; none without a driver. Creates no CUDA context.
 /// Throws std::invalid_argument if there are such GPUs, and another is listed.
 std::vector<std::unique_ptr<core::Device>> make_devices(const Options& options = {});
 
-/// Fills in the Location of every array. Managed memory counts as device memory, pinned memory as the host's.
-/// Throws InvalidProblem if a task has arrays on two GPUs, or one that runs past the end of its device allocation.
+/// Fills in the Location of every array. Managed memory counts as device memory, and pinned memory as the host's. A
+/// stack whose first and last problems lie in different allocations is split into its problems.
+/// Throws InvalidProblem if a problem has arrays on two GPUs, or one that runs past the end of its device allocation.
 /// Device memory about which CUDA no longer answers is said to be on `some_gpu`.
-void locate(std::span<core::Task> tasks, core::ScalarType scalar, core::Location some_gpu);
+void locate(std::vector<core::Stack>& stacks, core::ScalarType scalar, core::Location some_gpu);
 
-/// Marks the present end of a caller's stream. A default stream is that of each GPU that holds an array of the tasks.
-/// If they `may_move`, the legacy streams of those GPUs are marked too: the workers of another GPU ignore them.
-std::unique_ptr<core::Fence> make_fence(void* stream, std::span<const core::Task> tasks, bool may_move = false);
+/// For a stream-ordered call. Returns the GPU that holds A, or on_host, and throws InvalidProblem if another array
+/// cannot be reached from there.
+core::Location locate(core::ResidentStack& problems, core::ScalarType scalar, std::span<const std::byte> workspace,
+                      void* stream);
+
+/// For a solver without GPUs: marks the arrays that a stream may be writing. It does not start CUDA.
+void find_pinned(std::span<core::Stack> stacks);
+
+/// Marks the present end of a caller's stream. A default stream is that of each GPU that holds an array. The legacy
+/// stream is marked too where no worker's stream would wait for it: for pinned arrays, and if problems `may_move`.
+/// Null if there is nothing to wait for. Throws std::invalid_argument if the stream is capturing a graph.
+std::unique_ptr<core::Fence> make_fence(void* stream, std::span<const core::Stack> stacks, bool may_move = false);
 
 }  // namespace batcheig::cuda

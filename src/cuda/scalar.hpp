@@ -1,7 +1,6 @@
-// The scalar types as the kernels and the copies see them.
+// The scalar types as the kernels see them.
 #pragma once
 
-#include <cstddef>
 #include <type_traits>
 
 #include "core/scalar.hpp"
@@ -12,17 +11,10 @@ namespace batcheig::cuda {
 template <class T>
 using KernelScalar = std::conditional_t<core::is_complex<T>, kernels::Complex<Real<T>>, T>;
 
-/// Enough of a type for code that only moves it.
-struct ScalarSize {
-  std::size_t entry = 0;
-  std::size_t real = 0;
-};
-
-template <class T>
-inline constexpr ScalarSize scalar_size{.entry = sizeof(T), .real = sizeof(kernels::Real<T>)};
-
-inline ScalarSize size_of(core::ScalarType scalar) {
-  return core::with_scalar_type(scalar, []<class T>(T /*type*/) { return scalar_size<KernelScalar<T>>; });
+/// Calls `function` with a zero of the kernels' type that `scalar` names.
+template <class Function>
+auto with_kernel_type(core::ScalarType scalar, Function&& function) {
+  return core::with_scalar_type(scalar, [&]<class T>(T /*type*/) { return function(KernelScalar<T>{}); });
 }
 
 }  // namespace batcheig::cuda

@@ -1,4 +1,4 @@
-// A solver's devices, and which of them can take a task.
+// A solver's devices, and which of them can take a stack.
 #pragma once
 
 #include <cstddef>
@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/device.hpp"
-#include "core/task.hpp"
+#include "core/stack.hpp"
 
 namespace batcheig::dispatch {
 
@@ -26,11 +26,11 @@ class DeviceSet {
   [[nodiscard]] std::size_t cpu() const { return size() - 1; }
   [[nodiscard]] bool cpu_competes() const { return size() > 1 && cpu_ == Cpu::when_sooner; }
 
-  /// Whether the device has the task's factor, if there is one, and can get at its arrays. It can at those of another
+  /// Whether the device has the stack's factor, if there is one, and can get at its arrays. It can at those of another
   /// GPU only if they `may_move`.
-  [[nodiscard]] bool reaches(std::size_t device, const core::Task& task, bool may_move) const;
+  [[nodiscard]] bool reaches(std::size_t device, const core::Stack& stack, bool may_move) const;
 
-  [[nodiscard]] bool fits(std::size_t device, const core::Task& task, const core::Settings& settings) const;
+  [[nodiscard]] bool fits(std::size_t device, const core::Stack& stack, const core::Settings& settings) const;
 
  private:
   std::vector<std::unique_ptr<core::Device>> devices_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <exception>
 #include <new>
+#include <string>
+#include <typeinfo>
 #include <utility>
 
 namespace batcheig::dispatch {
@@ -17,20 +19,22 @@ void pass_fence(Call& call) {
     call.fence->wait();
     call.fence.reset();
   } catch (const std::exception&) {
-    // The workers meet the same failure, and have tasks to report it with.
+    // The workers meet the same failure, and have problems to report it with.
   }
 }
 
 }  // namespace
 
-Dispatcher::Dispatcher(const DeviceSet& device_set, const Policy& policy)
-    : device_set_(device_set),
+Dispatcher::Dispatcher(const DeviceSet& devices, const Policy& policy)
+    : devices_(devices),
       queue_limit_(policy.queue_limit),
-      scheduler_(device_set, policy.coalesce),
-      slots_(scheduler_.worker_count()) {
-  if (policy.trace_file != nullptr) trace_.emplace(policy.trace_file, device_set);
-  for (std::unique_ptr<WorkerSlot>& slot : slots_) slot = std::make_unique<WorkerSlot>();
-  start_listening(device_set[0].backend());
+      adopt_thread_(policy.adopt_thread),
+      scheduler_(devices, policy.coalesce),
+      workers_(scheduler_.worker_count()),
+      threads_(std::make_unique<Threads>()) {
+  if (policy.trace_file != nullptr) trace_.emplace(policy.trace_file, devices);
+  ready_.reserve(workers_.size());
+  start_listening(devices[0].backend());
 }
 
 Dispatcher::~Dispatcher() {
@@ -52,7 +56,7 @@ Assignment* Dispatcher::hand_out(std::size_t preferred, Keeps keeps) {
   }
   while (Call* call = scheduler_.take_ended()) {
     jobs_ -= call->is_job ? 1 : 0;
-    call->ended.notify_all();
+    call->changed.notify_all();
     any_ended_.notify_all();
   }
   return kept;
@@ -68,10 +72,14 @@ void Dispatcher::run(Call& call) {
   call.is_job = false;
   admit(call);
   const auto is_own = [&](const Assignment& assignment) { return &assignment.call() == &call; };
-  for (std::size_t worker = Scheduler::no_worker; Assignment* own = hand_out(worker, is_own); worker = own->worker) {
+  for (std::size_t worker = Scheduler::no_worker;;) {
+    Assignment* own = hand_out(worker, is_own);
+    call.changed.wait(lock,
+                      [&] { return own != nullptr || (own = take_ready(&call)) != nullptr || call.unfinished == 0; });
+    if (own == nullptr) return;
+    worker = own->worker;
     carry_out(*own, lock);
   }
-  call.ended.wait(lock, [&] { return call.unfinished == 0; });
 }
 
 void Dispatcher::submit(Call& call) {
@@ -91,7 +99,7 @@ void Dispatcher::admit(Call& call) {
 
 void Dispatcher::wait(Call& call) {
   Lock lock(mutex_);
-  call.ended.wait(lock, [&] { return call.unfinished == 0; });
+  call.changed.wait(lock, [&] { return call.unfinished == 0; });
 }
 
 bool Dispatcher::wait_for(Call& call, std::chrono::duration<double> timeout) {
@@ -99,7 +107,7 @@ bool Dispatcher::wait_for(Call& call, std::chrono::duration<double> timeout) {
   constexpr std::chrono::duration<double> longest = std::chrono::years(100);
   Lock lock(mutex_);
   if (!(timeout.count() > 0)) return call.unfinished == 0;
-  return call.ended.wait_for(lock, std::min(timeout, longest), [&] { return call.unfinished == 0; });
+  return call.changed.wait_for(lock, std::min(timeout, longest), [&] { return call.unfinished == 0; });
 }
 
 void Dispatcher::cancel(Call& call) {
@@ -109,26 +117,48 @@ void Dispatcher::cancel(Call& call) {
   hand_out_all();
 }
 
+/// If no further thread can start, the assignment waits for one that there is, or for the caller that waits for it.
 void Dispatcher::give_to_thread(Assignment& assignment) {
-  WorkerSlot& slot = *slots_[assignment.worker];
   try {
-    if (!slot.thread.joinable()) slot.thread = std::thread(&Dispatcher::serve, this, assignment.worker);
-  } catch (const std::exception&) {
-    return scheduler_.finish(assignment, {.kind = Result::Kind::out_of_memory});
+    if (ready_.size() >= threads_->idle) {
+      threads_->all.emplace_back(&Dispatcher::serve, this);
+      ++threads_->idle;
+      if (adopt_thread_ != nullptr) adopt_thread_(threads_->all.back());
+    }
+  } catch (const std::exception& error) {
+    if (threads_->all.empty() && assignment.call().is_job) {
+      return scheduler_.finish(assignment, {.kind = Result::Kind::no_thread,
+                                            .cause = std::string("no thread could be started: ") + error.what()});
+    }
+    assignment.call().changed.notify_all();
   }
-  slot.work = &assignment;
-  slot.has_work.notify_one();
+  ready_.push_back(&assignment);
+  threads_->has_work.notify_one();
 }
 
-void Dispatcher::serve(std::size_t worker) {
+/// The first that is ready, of this call or else of any. Null if there is none.
+Assignment* Dispatcher::take_ready(const Call* of) {
+  const auto found =
+      std::ranges::find_if(ready_, [&](const Assignment* one) { return of == nullptr || &one->call() == of; });
+  if (found == ready_.end()) return nullptr;
+  Assignment* const assignment = *found;
+  ready_.erase(found);
+  return assignment;
+}
+
+void Dispatcher::serve() {
   Lock lock(mutex_);
-  WorkerSlot& slot = *slots_[worker];
-  const auto is_own = [&](const Assignment& assignment) { return assignment.worker == worker; };
   while (true) {
-    slot.has_work.wait(lock, [&] { return slot.work != nullptr || closed_; });
-    if (slot.work == nullptr) return;
-    carry_out(*slot.work, lock);
-    slot.work = hand_out(worker, is_own);
+    threads_->has_work.wait(lock, [&] { return !ready_.empty() || closed_; });
+    if (ready_.empty()) return;
+    --threads_->idle;
+    for (Assignment* work = take_ready(nullptr); work != nullptr;) {
+      carry_out(*work, lock);
+      // What is ready already comes first, or it could wait for ever while threads are short.
+      const bool is_needed = ready_.size() > threads_->idle;
+      work = hand_out(work->worker, [&](const Assignment&) { return !is_needed; });
+    }
+    ++threads_->idle;
   }
 }
 
@@ -146,36 +176,41 @@ void Dispatcher::carry_out(Assignment& assignment, Lock& lock) {
 
 /// A worker that throws is in an unknown state, so the next assignment gets a new one.
 Result Dispatcher::solve(Assignment& assignment) noexcept {
-  core::Device& device = device_set_[assignment.device];
-  std::unique_ptr<core::Worker>& worker = slots_[assignment.worker]->worker;
+  core::Device& device = devices_[assignment.device];
+  std::unique_ptr<core::Worker>& worker = workers_[assignment.worker];
+  const core::StackSpan group = assignment.group();
   core::Settings settings = assignment.call().settings;
-  if (assignment.parts.size() > 1) settings.progress = nullptr;
-  settings.tasks_on_device = assignment.parts.front().total;
+  settings.problems_on_device = assignment.parts.front().total;
   try {
     if (assignment.call().fence) assignment.call().fence->wait();
     if (!worker) worker = device.make_worker();
-    const core::GroupStatistics statistics = worker->solve(assignment.tasks(), settings);
-    if (settings.goal != core::Goal::factors) count_solved(device.backend(), assignment.tasks());
+    assignment.outcomes.reserve(group.size());
+    const core::GroupStatistics statistics = worker->solve(group, settings, assignment.outcomes);
+    if (assignment.outcomes.problems() < group.size()) throw std::bad_alloc();
+    if (settings.goal != core::Goal::factors) count_solved(device.backend(), assignment.outcomes.records());
     return {.statistics = statistics};
-  } catch (const std::bad_alloc&) {
+  } catch (const std::bad_alloc& error) {
     worker.reset();
-    return {.kind = Result::Kind::out_of_memory};
-  } catch (const std::exception&) {
+    // The standard exception says nothing that the status does not.
+    return {.kind = Result::Kind::out_of_memory, .cause = typeid(error) == typeid(std::bad_alloc) ? "" : error.what()};
+  } catch (const std::exception& error) {
     worker.reset();
-    return {.kind = device.is_lost() ? Result::Kind::device_lost : Result::Kind::failed};
+    if (!device.is_lost()) return {.kind = Result::Kind::failed, .cause = error.what()};
+    warn_of_lost_gpu(device.location(), error.what());
+    return {.kind = Result::Kind::device_lost, .cause = error.what()};
   }
 }
 
 void Dispatcher::release_workspace() {
-  std::vector<std::unique_ptr<core::Worker>> idle(slots_.size());
+  std::vector<std::unique_ptr<core::Worker>> idle(workers_.size());
   {
     const Lock lock(mutex_);
-    for (std::size_t worker = 0; worker < slots_.size(); ++worker) {
-      if (scheduler_.is_idle(worker)) idle[worker] = std::move(slots_[worker]->worker);
+    for (std::size_t worker = 0; worker < workers_.size(); ++worker) {
+      if (scheduler_.is_idle(worker)) idle[worker] = std::move(workers_[worker]);
     }
   }
   idle.clear();
-  for (std::size_t device = 0; device < device_set_.size(); ++device) device_set_[device].release_workspace();
+  for (std::size_t device = 0; device < devices_.size(); ++device) devices_[device].release_workspace();
 }
 
 void Dispatcher::close() {
@@ -183,11 +218,10 @@ void Dispatcher::close() {
   any_ended_.wait(lock, [&] { return scheduler_.calls().empty(); });
   closed_ = true;
   lock.unlock();
-  for (const std::unique_ptr<WorkerSlot>& slot : slots_) {
-    slot->has_work.notify_one();
-    if (slot->thread.joinable()) slot->thread.join();
-    slot->worker.reset();
-  }
+  threads_->has_work.notify_all();
+  for (std::thread& thread : threads_->all) thread.join();
+  threads_->all.clear();
+  for (std::unique_ptr<core::Worker>& worker : workers_) worker.reset();
   trace_.reset();
 }
 
@@ -205,11 +239,12 @@ void Dispatcher::before_exit() {
 void Dispatcher::after_fork(bool in_child) {
   const Lock lock(mutex_, std::adopt_lock);
   if (!in_child) return;
-  for (std::unique_ptr<WorkerSlot>& slot : slots_)
-    static_cast<void>(std::exchange(slot, std::make_unique<WorkerSlot>()).release());
+  static_cast<void>(std::exchange(threads_, std::make_unique<Threads>()).release());
+  for (std::unique_ptr<core::Worker>& worker : workers_) static_cast<void>(worker.release());
+  ready_.clear();
   new (&any_ended_) std::condition_variable;
   scheduler_.abandon();
-  while (Call* call = scheduler_.take_ended()) new (&call->ended) std::condition_variable;
+  while (Call* call = scheduler_.take_ended()) new (&call->changed) std::condition_variable;
   jobs_ = 0;
   if (trace_) trace_->stop();
 }

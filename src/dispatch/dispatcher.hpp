@@ -22,14 +22,15 @@ struct Policy {
   bool coalesce = true;
   std::size_t queue_limit = 64;
   const char* trace_file = nullptr;
+  void (*adopt_thread)(std::thread& thread) = nullptr;  ///< Is called for each thread that the dispatcher starts.
 };
 
-/// Workers and threads are made when they are first needed. Whatever goes wrong becomes the status of some tasks, so
-/// every call ends. The calls have plans for this device set.
+/// Workers and threads are made when they are first needed. Whatever goes wrong becomes the status of some problems, so
+/// every call ends. The calls must have been distributed over these devices.
 class Dispatcher final : private ProcessListener {
  public:
-  /// The device set must last until close().
-  Dispatcher(const DeviceSet& device_set, const Policy& policy);
+  /// The devices must last until close().
+  Dispatcher(const DeviceSet& devices, const Policy& policy);
   Dispatcher(const Dispatcher&) = delete;
   Dispatcher& operator=(const Dispatcher&) = delete;
   ~Dispatcher() override;
@@ -54,20 +55,20 @@ class Dispatcher final : private ProcessListener {
  private:
   using Lock = std::unique_lock<std::mutex>;
 
-  /// A worker, and the thread that drives it unless a caller does.
-  struct WorkerSlot {
-    std::unique_ptr<core::Worker> worker;
-    std::thread thread;
+  /// A forked child must leave these behind as a whole.
+  struct Threads {
+    std::vector<std::thread> all;
+    std::size_t idle = 0;
     std::condition_variable has_work;
-    Assignment* work = nullptr;
   };
 
   void admit(Call& call);
+  Assignment* take_ready(const Call* of);
   template <class Keeps>
   Assignment* hand_out(std::size_t preferred, Keeps keeps);
   void hand_out_all();
   void give_to_thread(Assignment& assignment);
-  void serve(std::size_t worker);
+  void serve();
   void carry_out(Assignment& assignment, Lock& lock);
   Result solve(Assignment& assignment) noexcept;
 
@@ -75,13 +76,16 @@ class Dispatcher final : private ProcessListener {
   void before_fork() override { mutex_.lock(); }
   void after_fork(bool in_child) override;
 
-  const DeviceSet& device_set_;
+  const DeviceSet& devices_;
   std::size_t queue_limit_;
+  void (*adopt_thread_)(std::thread&);
   std::optional<Trace> trace_;
 
   std::mutex mutex_;
   Scheduler scheduler_;
-  std::vector<std::unique_ptr<WorkerSlot>> slots_;
+  std::vector<std::unique_ptr<core::Worker>> workers_;  ///< Null until it is first needed.
+  std::vector<Assignment*> ready_;                      ///< Assignments that no thread has taken up yet.
+  std::unique_ptr<Threads> threads_;
   std::condition_variable any_ended_;
   std::size_t jobs_ = 0;  ///< Submitted, and not ended.
   bool closed_ = false;

@@ -89,9 +89,17 @@ class Register {
 void ProcessListener::start_listening(Backend backend) { Register::of_process().add(*this, backend); }
 void ProcessListener::stop_listening() { Register::of_process().remove(*this); }
 
-void count_solved(Backend backend, std::span<const core::Task> tasks) {
-  const auto was_tried = [](const core::Task& task) { return task.outcome.status != Status::cancelled; };
-  (backend == Backend::cuda ? solved_on_cuda : solved_on_cpu) += std::ranges::count_if(tasks, was_tried);
+void count_solved(Backend backend, std::span<const core::Outcome> outcomes) {
+  std::size_t tried = 0;
+  for (const core::Outcome& outcome : outcomes) tried += outcome.report.status == Status::cancelled ? 0 : outcome.count;
+  (backend == Backend::cuda ? solved_on_cuda : solved_on_cpu) += tried;
+}
+
+void warn_of_lost_gpu(core::Location gpu, const char* cause) {
+  static std::atomic<std::uint64_t> warned_of;
+  const std::uint64_t bit = std::uint64_t{1} << (gpu % 64);
+  if ((warned_of.fetch_or(bit) & bit) != 0) return;
+  std::fprintf(stderr, "batcheig: warning: GPU %d is lost, and will not be used again (%s)\n", gpu, cause);
 }
 
 }  // namespace batcheig::dispatch

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "batcheig/types.hpp"
-#include "core/task.hpp"
+#include "core/outcomes.hpp"
 
 namespace batcheig::dispatch {
 
@@ -41,7 +41,10 @@ class ForkSafeMutex final : private ProcessListener {
   std::mutex mutex_;
 };
 
-/// For the line that BATCHEIG_REPORT=1 prints at exit. Tasks that were cancelled do not count.
-void count_solved(Backend backend, std::span<const core::Task> tasks);
+/// For the line that BATCHEIG_REPORT=1 prints at exit. Problems that were cancelled do not count.
+void count_solved(Backend backend, std::span<const core::Outcome> outcomes);
+
+/// Prints a warning, the first time that any solver loses this GPU.
+void warn_of_lost_gpu(core::Location gpu, const char* cause);
 
 }  // namespace batcheig::dispatch

@@ -1,20 +1,27 @@
-// The life of a task: queued, cut into a group, and ended.
+// The life of a problem: queued, cut into a group, and ended.
 #include "dispatch/scheduler.hpp"
 
 #include <algorithm>
-#include <functional>
-#include <utility>
+#include <memory>
+#include <new>
 
-#include "core/failure.hpp"
+#include "core/nan_fill.hpp"
 
 namespace batcheig::dispatch {
 namespace {
 
-/// Moves the end of a group back to the start of the run of one B that it would part, unless that would halve it.
-std::size_t without_parting_a_run(std::span<const core::Task> waiting, std::size_t size) {
+/// The records that a call keeps room for beyond those it knows of, so that a failure can be recorded without memory.
+constexpr std::size_t spare_outcomes = 64;
+
+/// Ends a group before problems that share a B with the next one, unless that would halve it.
+std::size_t without_splitting_a_shared_b(core::StackSpan waiting, std::size_t size) {
   if (size == waiting.size()) return size;
-  for (std::size_t end = size; 2 * end > size; --end) {
-    if (!core::share_b(waiting[end - 1], waiting[end])) return end;
+  core::StackSpan group = waiting.take_front(size);
+  const core::Stack next = waiting.front().member(0);
+  while (2 * group.size() > size) {
+    const core::Stack last = group.back();
+    if (!core::share_b(last, next)) return group.size();
+    group.take_back(last.count);
   }
   return size;
 }
@@ -29,26 +36,33 @@ void charge(Call& call, std::size_t device, const Result& result, double fractio
   }
 }
 
+std::size_t count_workers(const DeviceSet& devices) {
+  std::size_t workers = 0;
+  for (std::size_t device = 0; device < devices.size(); ++device) workers += devices[device].worker_count();
+  return workers;
+}
+
 }  // namespace
 
-Scheduler::Scheduler(const DeviceSet& device_set, bool coalesce)
-    : device_set_(device_set), coalesce_(coalesce), queues_(device_set.size()) {
-  for (std::size_t device = 0; device < device_set.size(); ++device) {
-    for (int k = 0; k < device_set[device].worker_count(); ++k) {
-      assignments_.push_back({.worker = assignments_.size(), .device = device, .parts = {}, .merged = {}});
-      assignments_.back().parts.reserve(1);
+Scheduler::Scheduler(const DeviceSet& devices, bool coalesce)
+    : devices_(devices), coalesce_(coalesce), assignments_(count_workers(devices)), queues_(devices.size()) {
+  for (std::size_t device = 0, worker = 0; device < devices.size(); ++device) {
+    queues_[device].workers = std::span(assignments_).subspan(worker, devices[device].worker_count());
+    for (Assignment& assignment : queues_[device].workers) {
+      assignment.worker = worker++;
+      assignment.device = device;
+      assignment.parts.reserve(1);
     }
-  }
-  std::span<Assignment> rest = assignments_;
-  for (std::size_t device = 0; device < device_set.size(); ++device) {
-    queues_[device].workers = rest.first(device_set[device].worker_count());
-    rest = rest.subspan(queues_[device].workers.size());
   }
 }
 
 void Scheduler::add(Call& call) {
   // Whatever can throw comes first.
-  call.loads.assign(device_set_.size(), {});
+  call.problems = core::StackSpan(call.stacks).size();
+  call.loads.resize(devices_.size());
+  call.bytes_in_flight.assign(devices_.size(), 0);
+  call.outcomes.clear();
+  call.outcomes.reserve(call.stacks.size() + core::likely_most_outcomes(call.problems) + spare_outcomes);
   if (const std::size_t room = calls_.size() + 1; calls_.capacity() < room) {
     for (DeviceQueue& queue : queues_) queue.waiting.reserve(2 * room + worker_count());
     ended_.reserve(2 * room);
@@ -57,31 +71,36 @@ void Scheduler::add(Call& call) {
 
   call.progress.cancelled = false;
   call.progress.ended = 0;
-  call.settings.progress = &call.progress;
   call.statistics = {};
-  call.unfinished = call.tasks.size();
-  for (std::size_t device = 0; device < device_set_.size(); ++device) call.loads[device].lost = queues_[device].lost;
-  (call.tasks.empty() ? ended_ : calls_).push_back(&call);
-  for (const auto& [tasks, device, seconds] : call.plan.placements) {
-    const Share share{.call = &call, .tasks = tasks, .total = tasks.size(), .seconds = seconds};
-    queues_[device].lost ? reroute(share, device) : queues_[device].waiting.push_back(share);
+  call.cause.clear();
+  call.unfinished = call.problems;
+  for (std::size_t device = 0; device < devices_.size(); ++device) {
+    call.loads[device] = {
+        .backend = devices_[device].backend(), .device = devices_[device].location(), .lost = queues_[device].lost};
+  }
+  (call.stacks.empty() ? ended_ : calls_).push_back(&call);
+  for (const auto& [problems, device, seconds] : call.distribution.portions) {
+    const Share share{.call = &call, .problems = problems, .total = problems.size(), .seconds = seconds};
+    queues_[device].lost ? leave_lost_device(share, device) : queues_[device].waiting.push_back(share);
   }
 }
 
 Assignment* Scheduler::next(std::size_t preferred) {
-  for (std::size_t device = 0; device_set_.sharers() > 1 && device < device_set_.sharers(); ++device) {
+  for (std::size_t device = 0; devices_.sharers() > 1 && device < devices_.sharers(); ++device) {
     const DeviceQueue& queue = queues_[device];
-    if (!queue.lost && queue.waiting.empty() && idle_worker(device, no_worker) != nullptr) take_over_work(device);
+    if (!queue.lost && queue.waiting.empty() && idle_worker(device, no_worker) != nullptr) steal_work(device);
   }
-  for (std::size_t device = 0; device < device_set_.size(); ++device) {
+  for (std::size_t device = 0; device < devices_.size(); ++device) {
     if (queues_[device].waiting.empty()) continue;
     Assignment* assignment = idle_worker(device, preferred);
-    if (assignment != nullptr && start_group(*assignment)) return assignment;
+    if (assignment == nullptr || !start_group(*assignment)) continue;
+    assignment->outcomes.reset(assignment->parts.size() == 1 ? &assignment->call().progress : nullptr);
+    return assignment;
   }
   return nullptr;
 }
 
-/// Otherwise always the first: then a repeated call meets the same workers again, whose buffers already fit it.
+/// Without a preference it is always the first, so a repeated call meets workers whose buffers already fit it.
 Assignment* Scheduler::idle_worker(std::size_t device, std::size_t preferred) {
   if (preferred != no_worker && assignments_[preferred].device == device && is_idle(preferred)) {
     return &assignments_[preferred];
@@ -96,19 +115,18 @@ bool Scheduler::start_group(Assignment& assignment) {
   const std::size_t device = assignment.device;
   std::vector<Share>& waiting = queues_[device].waiting;
   for (auto share = waiting.begin(); share != waiting.end(); ++share) {
-    const core::GroupSize group = cut(*share, device);
-    std::size_t& in_flight = share->call->loads[device].bytes_in_flight;
-    if (in_flight > 0 && in_flight + group.bytes > share->call->plan.allowance) continue;
+    const core::GroupSize group = group_size(*share, device);
+    std::size_t& in_flight = share->call->bytes_in_flight[device];
+    if (in_flight > 0 && in_flight + group.bytes > share->call->distribution.allowance) continue;
     in_flight += assignment.bytes = group.bytes;
 
     Share& part = assignment.parts.emplace_back(*share);
-    if (group.size == share->tasks.size()) {
+    if (group.problems == share->problems.size()) {
       waiting.erase(share);
       if (coalesce_) merge_waiting(assignment);
     } else {
-      part.tasks = share->tasks.first(group.size);
-      part.seconds = seconds_of(part.tasks, *part.call, device);
-      share->tasks = share->tasks.subspan(group.size);
+      part.problems = share->problems.take_front(group.problems);
+      part.seconds = seconds_of(part.problems, *part.call, device);
       share->seconds -= part.seconds;
     }
     return true;
@@ -116,50 +134,58 @@ bool Scheduler::start_group(Assignment& assignment) {
   return false;
 }
 
-core::GroupSize Scheduler::cut(const Share& share, std::size_t device) const {
+core::GroupSize Scheduler::group_size(const Share& share, std::size_t device) const {
   const Call& call = *share.call;
-  const std::span offered = share.tasks.first(std::min(share.largest_group, helping(share, device)));
-  core::GroupSize group = device_set_[device].next_group(offered, share.total, call.plan.allowance, call.settings);
-  group.size = without_parting_a_run(share.tasks, group.size);
+  const core::StackSpan offered = share.problems.first(std::min(share.largest_group, most_at_once(share, device)));
+  core::GroupSize group = devices_[device].next_group(offered, share.total, call.distribution.allowance, call.settings);
+  group.problems = without_splitting_a_shared_b(share.problems, group.problems);
   return group;
 }
 
 void Scheduler::finish(Assignment& assignment, const Result& result) {
+  if (result.kind == Result::Kind::solved && !make_room_for_outcomes(assignment)) {
+    return finish(assignment, {.kind = Result::Kind::out_of_memory});
+  }
   const std::size_t device = assignment.device;
   const bool merged = assignment.parts.size() > 1;
-  const auto size = static_cast<double>(assignment.tasks().size());
-  assignment.call().loads[device].bytes_in_flight -= assignment.bytes;
-  if (result.kind == Result::Kind::device_lost) set_aside(device_set_[device].location());
-  if (result.kind == Result::Kind::solved && merged) unmerge(assignment);
+  const auto size = static_cast<double>(assignment.group().size());
+  const std::size_t counted = merged ? 0 : assignment.outcomes.problems();
+  assignment.call().bytes_in_flight[device] -= assignment.bytes;
+  if (result.kind == Result::Kind::device_lost) mark_lost(devices_[device].location(), result.cause);
 
+  if (result.kind == Result::Kind::solved) {
+    for (const core::Outcome& outcome : assignment.outcomes.records()) {
+      record(assignment.parts[outcome.caller], device, outcome);
+    }
+  } else {
+    assignment.call().progress.ended -= counted;
+  }
   for (const Share& part : assignment.parts) {
-    charge(*part.call, device, result, static_cast<double>(part.tasks.size()) / size);
-    result.kind == Result::Kind::solved ? end(part, device) : recover(part, device, result.kind, merged);
+    charge(*part.call, device, result, static_cast<double>(part.problems.size()) / size);
+    if (result.kind == Result::Kind::solved) {
+      end(part, part.problems.size() - counted);
+    } else {
+      recover(part, device, result, merged);
+    }
   }
   assignment.parts.clear();
 }
 
-void Scheduler::recover(Share share, std::size_t device, Result::Kind kind, bool was_merged) {
-  if (share.call->progress.cancelled) return fail(share, device, Status::cancelled);
-  if (queues_[device].lost) return reroute(share, device);
-
-  const auto try_again_in_groups_of = [&](std::size_t size) {
-    share.largest_group = size;
-    queues_[device].waiting.insert(queues_[device].waiting.begin(), share);
-  };
-  // The fault may be that of another call.
-  if (was_merged) return try_again_in_groups_of(share.tasks.size());
-  if (kind == Result::Kind::out_of_memory) {
-    if (share.tasks.size() == 1) return fail(share, device, Status::out_of_memory);
-    return try_again_in_groups_of((share.tasks.size() + 1) / 2);
+bool Scheduler::make_room_for_outcomes(const Assignment& assignment) try {
+  for (const Share& part : assignment.parts) {
+    std::vector<core::Outcome>& outcomes = part.call->outcomes;
+    const std::size_t most_new = std::min(assignment.outcomes.records().size(), part.problems.size());
+    const std::size_t needed = outcomes.size() + most_new + spare_outcomes;
+    if (needed > outcomes.capacity()) outcomes.reserve(std::max(needed, 2 * outcomes.size()));
   }
-  if (std::exchange(share.has_failed, true)) return fail(share, device, Status::device_failure);
-  try_again_in_groups_of(share.tasks.size());
+  return true;
+} catch (const std::bad_alloc&) {
+  return false;
 }
 
 void Scheduler::cancel(Call& call) {
   call.progress.cancelled = true;
-  for (std::size_t device = 0; device < device_set_.size(); ++device) {
+  for (std::size_t device = 0; device < devices_.size(); ++device) {
     std::erase_if(queues_[device].waiting, [&](const Share& share) {
       if (share.call == &call) fail(share, device, Status::cancelled);
       return share.call == &call;
@@ -170,29 +196,40 @@ void Scheduler::cancel(Call& call) {
 void Scheduler::abandon() {
   for (Call* call : calls_) call->progress.cancelled = true;
   for (Assignment& assignment : assignments_) {
-    if (!is_idle(assignment.worker)) finish(assignment, {.kind = Result::Kind::failed});
+    if (is_idle(assignment.worker)) continue;
+    // A thread that is gone may have been writing to them.
+    std::construct_at(&assignment.outcomes);
+    finish(assignment, {.kind = Result::Kind::failed});
   }
   while (!calls_.empty()) cancel(*calls_.back());
+  // The problems that those threads had ended are counted twice by now.
+  for (Call* call : ended_) call->progress.ended = call->problems;
 }
 
-/// The outputs of a task that was cancelled are left alone: to fill them could take longer than the rest of the call.
+void Scheduler::record(const Share& share, std::size_t device, core::Outcome outcome) {
+  DeviceLoad& load = share.call->loads[device];
+  load.problems += outcome.report.status == Status::cancelled ? 0 : outcome.count;
+  outcome.caller = 0;
+  outcome.report.backend = load.backend;
+  outcome.report.device = load.device;
+  outcome.report.rerouted = share.rerouted;
+  core::append(share.call->outcomes, outcome);
+}
+
+/// The outputs of a cancelled problem are left alone: filling them could take longer than the rest of the call.
 void Scheduler::fail(const Share& share, std::size_t device, Status status) {
-  for (core::Task& task : share.tasks) {
-    task.outcome = {.status = status};
-    if (status != Status::cancelled) core::fill_host_outputs_with_nan(task, share.call->settings.scalar);
+  for (const core::Stack& stack : share.problems) {
+    record(share, device, core::outcome_of(stack, {.status = status}));
+    if (status != Status::cancelled) core::fill_host_outputs_with_nan(stack, share.call->settings.scalar);
   }
-  end(share, device);
+  end(share, share.problems.size());
 }
 
-void Scheduler::end(const Share& share, std::size_t device) {
+/// `uncounted` of its problems have not been added to the call's progress by their worker.
+void Scheduler::end(const Share& share, std::size_t uncounted) {
   Call& call = *share.call;
-  std::size_t uncounted = 0;
-  for (core::Task& task : share.tasks) {
-    uncounted += task.route.counted ? 0 : 1;
-    task.route = {.device = static_cast<std::int16_t>(device), .rerouted = share.rerouted, .counted = true};
-  }
   call.progress.ended += uncounted;
-  call.unfinished -= share.tasks.size();
+  call.unfinished -= share.problems.size();
   if (call.unfinished > 0) return;
   std::erase(calls_, &call);
   ended_.push_back(&call);

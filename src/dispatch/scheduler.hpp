@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <limits>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "dispatch/call.hpp"
@@ -13,14 +14,14 @@
 
 namespace batcheig::dispatch {
 
-/// Adjacent tasks of one call, largest first.
+/// Consecutive problems of one call, largest first, that wait for a device or run on it.
 struct Share {
   static constexpr std::size_t any_size = std::numeric_limits<std::size_t>::max();
 
   Call* call = nullptr;
-  std::span<core::Task> tasks;
-  std::size_t total = 0;                 ///< Its tasks before any group was cut from it.
-  double seconds = 0;                    ///< As in Placement.
+  core::StackSpan problems;
+  std::size_t total = 0;                 ///< Its problems before any group was cut from it.
+  double seconds = 0;                    ///< As in Portion.
   std::size_t largest_group = any_size;  ///< Halved by each failed allocation.
   bool has_failed = false;               ///< On a device that is not lost.
   bool rerouted = false;
@@ -30,28 +31,31 @@ struct Share {
 struct Assignment {
   std::size_t worker = 0;  ///< Counted through all devices.
   std::size_t device = 0;
-  std::vector<Share> parts;  ///< None while the worker is idle.
-  std::vector<core::Task> merged;
+  std::vector<Share> parts;         ///< None while the worker is idle.
+  std::vector<core::Stack> merged;  ///< The stacks of several parts. Stack::caller names the part.
   std::size_t bytes = 0;
+  core::Outcomes outcomes;
 
   [[nodiscard]] Call& call() const { return *parts.front().call; }
-  [[nodiscard]] std::span<core::Task> tasks() { return parts.size() > 1 ? merged : parts.front().tasks; }
+  [[nodiscard]] core::StackSpan group() const { return parts.size() > 1 ? core::StackSpan(merged) : parts[0].problems; }
 };
 
+/// How a worker fared with a group.
 struct Result {
-  enum class Kind : std::uint8_t { solved, out_of_memory, failed, device_lost };
+  enum class Kind : std::uint8_t { solved, out_of_memory, failed, device_lost, no_thread };
 
   Kind kind = Kind::solved;
   core::GroupStatistics statistics{};
   double seconds = 0;
+  std::string cause{};
 };
 
-/// Every task that is added ends exactly once: solved, cancelled, or failed with nowhere left to go.
+/// Every problem that is added ends exactly once: solved, cancelled, or failed with nowhere left to go.
 class Scheduler {
  public:
   static constexpr std::size_t no_worker = std::numeric_limits<std::size_t>::max();
 
-  Scheduler(const DeviceSet& device_set, bool coalesce);
+  Scheduler(const DeviceSet& devices, bool coalesce);
 
   [[nodiscard]] std::size_t worker_count() const { return assignments_.size(); }
   [[nodiscard]] bool is_idle(std::size_t worker) const { return assignments_[worker].parts.empty(); }
@@ -59,7 +63,7 @@ class Scheduler {
   /// The calls that have not ended.
   [[nodiscard]] std::span<Call* const> calls() const { return calls_; }
 
-  /// The call has a plan.
+  /// The call must have been distributed.
   void add(Call& call);
 
   /// Gives work to an idle worker, the `preferred` one if it will do. Null once there is none to give.
@@ -67,10 +71,10 @@ class Scheduler {
 
   void finish(Assignment& assignment, const Result& result);
 
-  /// Ends the call's waiting tasks.
+  /// Ends the call's waiting problems.
   void cancel(Call& call);
 
-  /// Ends every task as cancelled, for a process that has lost its threads in a fork.
+  /// Ends every problem as cancelled, for a process that has lost its threads in a fork.
   void abandon();
 
   /// Each call once, after it has ended; then null.
@@ -81,36 +85,42 @@ class Scheduler {
     std::vector<Share> waiting;
     std::span<Assignment> workers;
     bool lost = false;
+    std::string cause;  ///< Of the loss.
   };
 
   // scheduler.cpp
   [[nodiscard]] Assignment* idle_worker(std::size_t device, std::size_t preferred);
   bool start_group(Assignment& assignment);
-  [[nodiscard]] core::GroupSize cut(const Share& share, std::size_t device) const;
-  void recover(Share share, std::size_t device, Result::Kind kind, bool was_merged);
+  [[nodiscard]] core::GroupSize group_size(const Share& share, std::size_t device) const;
+  static bool make_room_for_outcomes(const Assignment& assignment);
+  static void record(const Share& share, std::size_t device, core::Outcome outcome);
   void fail(const Share& share, std::size_t device, Status status);
-  void end(const Share& share, std::size_t device);
+  void end(const Share& share, std::size_t uncounted);
 
   // coalescing.cpp
   void merge_waiting(Assignment& assignment);
-  static void unmerge(Assignment& assignment);
 
   // balancing.cpp
-  [[nodiscard]] bool can_take(std::size_t device, const core::Task& task, const Call& call) const;
-  [[nodiscard]] double seconds_of(std::span<const core::Task> tasks, const Call& call, std::size_t device) const;
+  [[nodiscard]] bool can_take(std::size_t device, const core::Stack& stack, const Call& call) const;
+  [[nodiscard]] double seconds_of(core::StackSpan problems, const Call& call, std::size_t device) const;
   [[nodiscard]] double backlog(std::size_t device) const;
-  [[nodiscard]] std::size_t helping(const Share& share, std::size_t device) const;
-  void take_over_work(std::size_t thief);
-  void reroute(Share share, std::size_t from);
-  void set_aside(core::Location lost);
+  [[nodiscard]] std::size_t most_at_once(const Share& share, std::size_t device) const;
+  void steal_work(std::size_t thief);
 
-  const DeviceSet& device_set_;
+  // recovery.cpp
+  void recover(Share share, std::size_t device, const Result& result, bool was_merged);
+  void give_up(const Share& share, std::size_t device, Status status);
+  void reroute(Share share, std::size_t from, std::size_t first_candidate, Status otherwise);
+  void leave_lost_device(const Share& share, std::size_t device);
+  void mark_lost(core::Location gpu, const std::string& cause);
+
+  const DeviceSet& devices_;
   bool coalesce_;
   std::vector<Assignment> assignments_;  ///< One for each worker.
   std::vector<DeviceQueue> queues_;      ///< One for each device.
   std::vector<Call*> calls_;
   std::vector<Call*> ended_;
-  std::vector<core::Task> trial_;  ///< The group that a merge would give.
+  std::vector<core::Stack> trial_;  ///< The group that a merge would give.
 };
 
 }  // namespace batcheig::dispatch

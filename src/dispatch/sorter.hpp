@@ -1,12 +1,13 @@
-// The order in which tasks are solved.
+// The order in which stacks are solved.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
-#include "core/task.hpp"
+#include "core/stack.hpp"
 
 namespace batcheig::dispatch {
 
@@ -14,20 +15,22 @@ namespace batcheig::dispatch {
 class Sorter {
  public:
   /// Largest first, and those that share B side by side.
-  void sort(std::vector<core::Task>& tasks);
+  void sort(std::vector<core::Stack>& stacks);
 
-  /// By the keys, which are below `key_count`. Returns where the tasks of each key end.
-  std::span<const std::size_t> sort_by(std::vector<core::Task>& tasks, std::span<const std::uint32_t> keys,
+  /// By the keys, which are below `key_count`. Returns where the stacks of each key end.
+  std::span<const std::size_t> sort_by(std::vector<core::Stack>& stacks, std::span<const std::uint32_t> keys,
                                        std::size_t key_count);
 
  private:
-  void gather_shared_b(std::vector<core::Task>& tasks);
-  void sort_largest_first(std::vector<core::Task>& tasks);
+  void split_where_b_repeats(std::vector<core::Stack>& stacks);
+  void gather_shared_b(std::vector<core::Stack>& stacks);
+  void sort_largest_first(std::vector<core::Stack>& stacks);
 
   std::vector<std::uint32_t> keys_;
   std::vector<std::size_t> ends_;
-  std::vector<std::uint32_t> first_users_;  ///< From a B to the first task that has it.
-  std::vector<core::Task> reordered_;
+  std::vector<std::uint32_t> first_users_;                           ///< From a B to the first stack that has it.
+  std::vector<std::pair<std::uintptr_t, std::uintptr_t>> b_ranges_;  ///< The first and last B of each stack.
+  std::vector<core::Stack> reordered_;
 };
 
 }  // namespace batcheig::dispatch

@@ -1,4 +1,4 @@
-add_executable(api_test misuse_test.cpp solver_test.cpp)
+add_executable(api_test enqueue_test.cpp misuse_test.cpp overlap_test.cpp solver_test.cpp stack_test.cpp)
 target_link_libraries(api_test PRIVATE batcheig::batcheig batcheig_internal GTest::gtest_main)
 add_test(NAME api COMMAND api_test)
 

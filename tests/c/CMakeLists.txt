@@ -1,4 +1,4 @@
-add_executable(c_test batch_test.cpp solver_test.cpp strided_test.cpp)
+add_executable(c_test batch_test.cpp solver_test.cpp stack_test.cpp strided_test.cpp)
 target_link_libraries(c_test PRIVATE batcheig::batcheig GTest::gtest_main)
 add_test(NAME c COMMAND c_test)
 

@@ -1,4 +1,5 @@
 #include "cpu/threading/cores.hpp"
+#include "cpu/chunks.hpp"
 
 #include <gtest/gtest.h>
 #include <omp.h>
@@ -11,7 +12,6 @@
 #include <vector>
 
 #include "cpu/threading/spread.hpp"
-#include "cpu/threading/strands.hpp"
 
 extern "C" {
 [[gnu::weak]] int openblas_get_parallel();
@@ -117,24 +117,42 @@ TEST(Cores, OnlyAFewLargeProblemsAreSolvedOneAtATime) {
   EXPECT_FALSE(dominates({{1000}}, 1));
 }
 
-TEST(Cores, TasksThatShareBStayOnOneThreadUnlessOthersWouldIdle) {
-  const auto strand_count = [](int n, std::size_t tasks, std::size_t sharing, int cores) {
-    const std::vector<char> matrices(tasks);
-    std::vector<core::Task> group(tasks);
-    for (std::size_t k = 0; k < tasks; ++k) {
-      group[k].n = n;
-      group[k].b.data = &matrices[k / sharing];
+std::size_t chunk_count(const std::vector<core::Stack>& stacks, int cores) {
+  core::StackSpan rest(stacks);
+  const ChunkCutter take_chunk(rest, cores);
+  std::size_t chunks = 0;
+  for (; !rest.empty(); take_chunk(rest)) ++chunks;
+  return chunks;
+}
+
+TEST(Cores, ProblemsThatShareBStayOnOneThreadUnlessOthersWouldIdle) {
+  const std::vector<char> matrices(160);
+  const auto list = [&](int n, std::size_t problems, std::size_t sharing) {
+    std::vector<core::Stack> stacks(problems);
+    for (std::size_t k = 0; k < problems; ++k) {
+      stacks[k].n = n;
+      stacks[k].b.data = &matrices[k / sharing];
     }
-    const StrandCutter first_strand(group, cores);
-    std::size_t strands = 0;
-    for (std::span<core::Task> rest = group; !rest.empty(); rest = rest.subspan(first_strand(rest).size())) ++strands;
-    return strands;
+    return stacks;
   };
-  EXPECT_EQ(strand_count(10, 100, 1, 4), 100U);
-  EXPECT_EQ(strand_count(10, 100, 2, 4), 50U);
-  EXPECT_EQ(strand_count(10, 160, 160, 4), 16U);
-  EXPECT_EQ(strand_count(10, 160, 160, 1), 1U);
-  EXPECT_EQ(strand_count(1000, 2, 2, 16), 1U);
+  EXPECT_EQ(chunk_count(list(10, 100, 1), 4), 100U);
+  EXPECT_EQ(chunk_count(list(10, 100, 2), 4), 50U);
+  EXPECT_EQ(chunk_count(list(10, 160, 160), 4), 16U);
+  EXPECT_EQ(chunk_count(list(10, 160, 160), 1), 1U);
+  EXPECT_EQ(chunk_count(list(1000, 2, 2), 16), 1U);
+
+  std::vector<core::Stack> stack = list(10, 1, 1);
+  stack[0].count = 160;
+  EXPECT_EQ(chunk_count(stack, 4), 16U);
+  EXPECT_EQ(chunk_count(stack, 1), 1U);
+}
+
+TEST(Cores, ALongStackIsCutIntoManyChunksOfManyProblems) {
+  std::vector<core::Stack> stack(1);
+  stack[0].n = 20;
+  stack[0].count = 1'000'000;
+  EXPECT_GT(chunk_count(stack, 16), 1000U);
+  EXPECT_LT(chunk_count(stack, 16), 100'000U);
 }
 
 }  // namespace

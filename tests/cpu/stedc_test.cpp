@@ -248,48 +248,62 @@ TEST(HostStedc, AWarmCallAllocatesNothing) {
   EXPECT_EQ(arena.slot(0), memory);
 }
 
-/// Tasks for the lowest pair of one small matrix.
+/// A stack that asks for the lowest pair of one matrix, which is 1. Order 2 is tiny, and order 20 goes through the
+/// stages.
 struct Group {
   static constexpr int size = 8;
 
-  Group() {
-    for (int k = 0; k < size; ++k) {
-      tasks[k].a = {.data = a.data(), .ld = 2};
-      tasks[k].values = &values[k];
-      tasks[k].vectors = {.data = &vectors[2 * k], .ld = 2};
-      tasks[k].n = 2;
-      tasks[k].count = 1;
-    }
+  explicit Group(int n) : a(n * n), vectors(n * size) {
+    for (int j = 0; j < n; ++j) a[j * n + j] = 2;
+    a[1] = 1;
+    stack.a = {.data = a.data(), .ld = n};
+    stack.values = {.data = values.data(), .stride = sizeof(double)};
+    stack.vectors = {.data = vectors.data(), .ld = n, .stride = n * Index{sizeof(double)}};
+    stack.n = n;
+    stack.pairs = 1;
+    stack.count = size;
   }
 
-  std::vector<double> a{2, 1, 1, 2};
+  void solve(Arena& arena, core::Progress* progress = nullptr) {
+    outcomes.reset(progress);
+    outcomes.reserve(size);
+    solve_group(core::StackSpan({&stack, 1}), {}, arena, outcomes);
+  }
+
+  std::vector<double> a;
   std::vector<double> values = std::vector<double>(size);
-  std::vector<double> vectors = std::vector<double>(2 * size);
-  std::vector<core::Task> tasks = std::vector<core::Task>(size);
+  std::vector<double> vectors;
+  core::Stack stack;
+  core::Outcomes outcomes;
 };
 
 TEST(HostPipeline, AWarmCallAllocatesNothing) {
-  Group group;
-  Arena arena;
-  solve_group(group.tasks, {}, arena);
-  const long before = allocations;
-  solve_group(group.tasks, {}, arena);
-  EXPECT_EQ(allocations, before);
-  for (const double value : group.values) EXPECT_NEAR(value, 1, 1e-15);
+  for (const int n : {2, 20}) {
+    Group group(n);
+    Arena arena;
+    group.solve(arena);
+    const long before = allocations;
+    group.solve(arena);
+    EXPECT_EQ(allocations, before);
+    for (const double value : group.values) EXPECT_NEAR(value, 1, 1e-15);
+  }
 }
 
 TEST(HostPipeline, CountsWhatItSolvesAndBeginsNothingOnceCancelled) {
-  Arena arena;
-  core::Progress progress;
-  Group solved;
-  solve_group(solved.tasks, {.progress = &progress}, arena);
-  EXPECT_EQ(progress.ended, solved.tasks.size());
+  for (const int n : {2, 20}) {
+    Arena arena;
+    core::Progress progress;
+    Group(n).solve(arena, &progress);
+    EXPECT_EQ(progress.ended, Group::size);
 
-  progress.cancelled = true;
-  Group cancelled;
-  solve_group(cancelled.tasks, {.progress = &progress}, arena);
-  for (const core::Task& task : cancelled.tasks) EXPECT_EQ(task.outcome.status, Status::cancelled);
-  for (const double value : cancelled.values) EXPECT_EQ(value, 0);
+    progress.cancelled = true;
+    Group cancelled(n);
+    cancelled.solve(arena, &progress);
+    EXPECT_EQ(cancelled.outcomes.problems(), Group::size);
+    for (const core::Outcome& outcome : cancelled.outcomes.records())
+      EXPECT_EQ(outcome.report.status, Status::cancelled);
+    for (const double value : cancelled.values) EXPECT_EQ(value, 0);
+  }
 }
 
 }  // namespace

@@ -34,11 +34,11 @@ std::vector<T> random_hermitian(int n) {
 template <class T>
 void expect_tridiagonalised(int n, int vector_bytes, int cores) {
   const std::size_t work_size = std::max(hetrd_work_size(n), unmtr_work_size(n));
-  Carver sizer;
+  BumpAllocator sizer;
   sizer.take<T>(work_size);
   Arena arena;
   ASSERT_EQ(arena.reserve(sizer.used(), 1), 1);
-  T* const work = Carver(arena.slot(0)).take<T>(work_size);
+  T* const work = BumpAllocator(arena.slot(0)).take<T>(work_size);
   std::fill_n(work, work_size, std::numeric_limits<Real<T>>::quiet_NaN());
 
   std::vector<T> c = random_hermitian<T>(n);

@@ -1,7 +1,7 @@
 # The dispatcher and the solver above it, on fake devices and under sanitizers. libgomp would give ThreadSanitizer false
 # races, and nothing here has OpenMP.
 file(GLOB service_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/core/*.cpp ${PROJECT_SOURCE_DIR}/src/dispatch/*.cpp)
-foreach(name job report solver)
+foreach(name job report solver solver_implementation)
   list(APPEND service_sources ${PROJECT_SOURCE_DIR}/src/api/${name}.cpp)
 endforeach()
 
@@ -19,7 +19,7 @@ function(add_sanitized_test name sanitizers)
   set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT TSAN_OPTIONS=halt_on_error=1:die_after_fork=0)
 endfunction()
 
-add_sanitized_test(dispatch_asan address,undefined planner_test.cpp scheduler_test.cpp service_test.cpp)
+add_sanitized_test(dispatch_asan address,undefined distributor_test.cpp scheduler_test.cpp service_test.cpp stacks_test.cpp)
 add_sanitized_test(dispatch_tsan thread service_test.cpp)
 
 add_executable(simulation_test simulation_test.cpp)

@@ -1,15 +1,20 @@
 // The public Solver and Job with real threads, on fake devices that are held up by latches, never by sleeps.
 #include <gtest/gtest.h>
+#include <pthread.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <barrier>
+#include <cmath>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <latch>
 #include <optional>
 #include <random>
+#include <string>
 #include <thread>
 
 #include "api/backends.hpp"
@@ -20,17 +25,20 @@ namespace batcheig {
 namespace test {
 namespace {
 
-using core::Task;
 using namespace std::chrono_literals;
 
 std::vector<FakeBehaviour> next_gpus;
+Cpu next_cpu = Cpu::in_reserve;
 
 /// "Solves" a problem by adding one to its eigenvalue.
-void count_solves(std::span<Task> group) {
-  for (const Task& task : group) ++*static_cast<double*>(task.values);
+void count_solves(core::StackSpan group) {
+  for (const core::Stack& stack : group) {
+    for (std::size_t k = 0; k < stack.count; ++k) ++*static_cast<double*>(stack.member(k).values.data);
+  }
 }
 
-Solver solver_on(std::vector<FakeBehaviour> gpus, const Options& options = {}) {
+Solver solver_on(std::vector<FakeBehaviour> gpus, const Options& options = {}, Cpu cpu = Cpu::in_reserve) {
+  next_cpu = cpu;
   next_gpus = std::move(gpus);
   return Solver(options);
 }
@@ -51,7 +59,7 @@ struct Batch {
 /// A device of one worker, whose first group waits to be let through.
 struct Gate {
   FakeBehaviour device(std::size_t group_size = 1) {
-    const auto solve = [this](std::span<Task> group) {
+    const auto solve = [this](core::StackSpan group) {
       if (groups++ == 0) reached.count_down();
       open.wait();
       count_solves(group);
@@ -156,7 +164,7 @@ TEST(Service, ADestroyedJobNoLongerTouchesItsArrays) {
 
 TEST(Service, LosesAndRepeatsNothingAmongManyCallersAndFaults) {
   std::atomic<int> groups = 0;
-  const auto unreliable = [&](std::span<Task> group) {
+  const auto unreliable = [&](core::StackSpan group) {
     const int turn = ++groups;
     if (turn % 7 == 0) throw std::bad_alloc();
     if (turn % 11 == 0) throw std::runtime_error("a fault");
@@ -170,7 +178,7 @@ TEST(Service, LosesAndRepeatsNothingAmongManyCallersAndFaults) {
   const auto call_often = [&](unsigned seed) {
     std::mt19937 random(seed);
     for (int call = 0; call < 150; ++call) {
-      const Batch batch(1 + random() % 9);
+      const Batch batch(random() % 8 == 0 ? 20 : 1 + random() % 9);
       std::optional<Job> job;
       if (random() % 2 == 0) job = solver.submit(batch.problems);
       if (job && random() % 3 == 0) job->cancel();
@@ -188,6 +196,128 @@ TEST(Service, LosesAndRepeatsNothingAmongManyCallersAndFaults) {
   for (unsigned seed = 0; seed < 8; ++seed) callers.emplace_back(call_often, seed);
   callers.clear();
   EXPECT_GT(rerouted, 0);
+}
+
+struct GpuIsFull : std::bad_alloc {
+  [[nodiscard]] const char* what() const noexcept override { return "the GPU is full"; }
+};
+
+TEST(Service, OnlyTheAutomaticBackendSolvesOnTheCpuWhatAFullOrFailingGpuCannot) {
+  for (const Status fault : {Status::out_of_memory, Status::device_failure}) {
+    const auto fail = [fault](auto) {
+      fault == Status::out_of_memory ? throw GpuIsFull() : throw std::runtime_error("a bad launch");
+    };
+    for (const Cpu cpu : {Cpu::when_sooner, Cpu::in_reserve}) {
+      const bool reroutes = cpu == Cpu::when_sooner;
+      const Batch batch(40);
+      const Report report = solver_on({{.group_size = 16, .solve = fail}}, {}, cpu).solve_batch(batch.problems);
+      EXPECT_STREQ(report.cause(), fault == Status::out_of_memory ? "the GPU is full" : "a bad launch");
+      EXPECT_FALSE(report.load(0).lost);
+      for (std::size_t k = 0; k < report.size(); ++k) {
+        EXPECT_EQ(report[k].status, reroutes ? Status::ok : fault);
+        EXPECT_EQ(report[k].backend, reroutes ? Backend::cpu : Backend::cuda);
+        EXPECT_EQ(report[k].rerouted, reroutes);
+        EXPECT_TRUE(reroutes ? batch.solves[k] == 1 : std::isnan(batch.solves[k]));
+      }
+    }
+  }
+}
+
+TEST(Service, AFaultThatASmallerGroupAvoidsLeavesNoCause) {
+  const auto solve_few = [](core::StackSpan group) { group.size() > 2 ? throw GpuIsFull() : count_solves(group); };
+  const Report report = solver_on({{.solve = solve_few}}, {}, Cpu::when_sooner).solve_batch(Batch(40).problems);
+  EXPECT_EQ(report.load(0).problems, 40U);
+  EXPECT_STREQ(report.cause(), "");
+}
+
+/// While it lasts, a new thread asks for a stack that no machine has.
+class NoMoreThreads {
+ public:
+  NoMoreThreads() {
+    pthread_getattr_default_np(&before_);
+    pthread_attr_t huge;
+    pthread_attr_init(&huge);
+    pthread_attr_setstacksize(&huge, std::size_t{1} << 60U);
+    pthread_setattr_default_np(&huge);
+  }
+  ~NoMoreThreads() { pthread_setattr_default_np(&before_); }
+
+ private:
+  pthread_attr_t before_{};
+};
+
+TEST(Service, WithoutThreadsACallerSolvesAloneAndAJobSaysWhyItCannot) {
+  Solver solver = solver_on({{.workers = 4, .group_size = 3, .solve = count_solves}});
+  const NoMoreThreads limit;
+  const Batch batch(40);
+  EXPECT_TRUE(solver.solve_batch(batch.problems).ok());
+  EXPECT_EQ(batch.solves, std::vector(40, 1.0));
+
+  const Report report = solver.submit(batch.problems).wait();
+  EXPECT_EQ(report.failures(), 40U);
+  EXPECT_EQ(report[39].status, Status::out_of_memory);
+  EXPECT_TRUE(std::string(report.cause()).starts_with("no thread could be started: ")) << report.cause();
+}
+
+TEST(Service, OneThreadServesAllWorkersIfNoMoreCanStart) {
+  Solver solver = solver_on({{.workers = 4, .group_size = 3, .solve = count_solves}});
+  ASSERT_TRUE(solver.submit(Batch(1).problems).wait().ok());
+  const NoMoreThreads limit;
+  const Batch queued(40);
+  const Batch awaited(40);
+  Job job = solver.submit(queued.problems);
+  EXPECT_TRUE(solver.solve_batch(awaited.problems).ok());
+  EXPECT_TRUE(job.wait().ok());
+  EXPECT_EQ(queued.solves, std::vector(40, 1.0));
+  EXPECT_EQ(awaited.solves, queued.solves);
+}
+
+TEST(Service, RefusesATraceFileThatCannotBeWritten) {
+  const std::string path = testing::TempDir() + "no such folder/trace.json";
+  try {
+    solver_on({}, {.trace_file = path.c_str()});
+    ADD_FAILURE() << "nothing was thrown";
+  } catch (const std::invalid_argument& error) {
+    EXPECT_EQ(error.what(), "the trace file \"" + path + "\" cannot be written: No such file or directory");
+  }
+}
+
+[[noreturn]] void outgrow_the_trace_file() {
+  const std::string path = testing::TempDir() + "trace-" + std::to_string(getpid()) + ".json";
+  Solver solver = solver_on({{.group_size = 1, .solve = count_solves}}, {.trace_file = path.c_str()});
+  std::remove(path.c_str());
+  std::signal(SIGXFSZ, SIG_IGN);
+  const rlimit largest_file{2000, 2000};
+  setrlimit(RLIMIT_FSIZE, &largest_file);
+  std::_Exit(solver.solve_batch(Batch(100).problems).ok() ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+TEST(ServiceDeathTest, ATraceFileThatFillsUpWarnsOnceAndTheSolveGoesOn) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(outgrow_the_trace_file(), testing::ExitedWithCode(0),
+              "^batcheig: warning: the trace file [^\n]* cannot be written: File too large\n$");
+}
+
+[[noreturn]] void lose_a_gpu_in_two_solvers() {
+  const FakeBehaviour broken{.location = 3,
+                             .group_size = 1,
+                             .solve = [](auto) { throw std::runtime_error("an illegal address"); },
+                             .is_lost = [] { return true; }};
+  bool names_the_cause = true;
+  for (int turn = 0; turn < 2; ++turn) {
+    Solver solver = solver_on({broken});
+    for (int call = 0; call < 2; ++call) {
+      const Report report = solver.solve_batch(Batch(8).problems);
+      names_the_cause &= report.ok() && report[7].rerouted && std::string(report.cause()) == "an illegal address";
+    }
+  }
+  std::_Exit(names_the_cause ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+TEST(ServiceDeathTest, ALostGpuIsWarnedOfOnceAndNamedInEveryReport) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(lose_a_gpu_in_two_solvers(), testing::ExitedWithCode(0),
+              "^batcheig: warning: GPU 3 is lost, and will not be used again \\(an illegal address\\)\n$");
 }
 
 TEST(Service, AForkedChildStartsItsOwnThreads) {
@@ -257,13 +387,14 @@ TEST(ServiceDeathTest, WorkEndsBeforeCudaDoesThoughTheFirstSolverHadNoGpu) {
 }  // namespace test
 
 dispatch::DeviceSet api::open_devices(const Options& /*options*/) {
-  return test::fake_device_set(test::next_gpus, test::Cpu::in_reserve, {.solve = test::count_solves});
+  return test::fake_device_set(test::next_gpus, test::next_cpu, {.solve = test::count_solves});
 }
-void api::locate(core::Location /*first*/, std::span<core::Task> /*tasks*/, core::ScalarType /*scalar*/) {}
-std::unique_ptr<core::Fence> api::make_fence(void* /*stream*/, std::span<const core::Task> /*tasks*/,
+void api::locate(core::Location /*first*/, std::vector<core::Stack>& /*stacks*/, core::ScalarType /*scalar*/) {}
+std::unique_ptr<core::Fence> api::make_fence(void* /*stream*/, std::span<const core::Stack> /*stacks*/,
                                              bool /*may_move*/) {
   return {};
 }
+void api::adopt_thread(std::thread& /*thread*/) {}
 int api::threads_for_call(const Options& /*options*/) { return 1; }
 
 }  // namespace batcheig

@@ -34,7 +34,7 @@ class CudaBackend : public testing::Test {
   Solver solver_{{.backend = Backend::cuda}};
 };
 
-TEST_F(CudaBackend, AWarmCallCopiesOnceWaitsOnceAndAllocatesNothing) {
+TEST_F(CudaBackend, AWarmCallCopiesNothingWaitsOnceAndAllocatesNothing) {
   ASSERT_TRUE(solver_.solve_batch(DeviceBatch(20, 8).problems).ok());
   const DeviceBatch batch(21, 9);
 
@@ -42,14 +42,14 @@ TEST_F(CudaBackend, AWarmCallCopiesOnceWaitsOnceAndAllocatesNothing) {
   ASSERT_TRUE(solver_.solve_batch(batch.problems).ok());
   const batcheig_emulated_counts after = batcheig_emulated_count();
   EXPECT_EQ(after.allocations - before.allocations, 0U);
-  EXPECT_EQ(after.copies - before.copies, 1U);
+  EXPECT_EQ(after.copies - before.copies, 0U);
   EXPECT_EQ(after.waits - before.waits, 1U);
   EXPECT_EQ(after.pointer_queries - before.pointer_queries, 3U);
   EXPECT_NEAR(batch.problems[20].values[8], 29, 1e-12);
 }
 
 TEST_F(CudaBackend, SharingBCostsOneLaunchOnEitherPath) {
-  for (const Index n : {8, 130}) {
+  for (const Index n : {20, 130}) {
     DeviceBatch batch(2, n);
     for (Problem<double>& problem : batch.problems) problem.select = lowest(1);
     batch.add_b(1);
@@ -70,8 +70,14 @@ TEST_F(CudaBackend, AKeptFactorSavesTheLaunchesOfPotrf) {
   EXPECT_LT(launches(batch), from_scratch);
 }
 
-TEST_F(CudaBackend, EigenvaluesAloneTakeAReductionABisectionAndAStore) {
-  EXPECT_EQ(launches(DeviceBatch(2, 100), {.eigenvalues_only = true}), 3U);
+TEST_F(CudaBackend, EigenvaluesAloneTakeAReductionABisectionAndAStoreBetweenTheFirstAndLastKernel) {
+  EXPECT_EQ(launches(DeviceBatch(2, 100), {.eigenvalues_only = true}), 5U);
+}
+
+TEST_F(CudaBackend, ATinyStackTakesOneLaunchAndNoWorkspace) {
+  const DeviceBatch batch(100, 5);
+  EXPECT_EQ(launches(batch), 1U);
+  EXPECT_EQ(solver_.solve_batch(batch.problems).peak_workspace(), 0U);
 }
 
 TEST_F(CudaBackend, BisectionFindsTheEntriesOfADiagonalMatrixExactly) {

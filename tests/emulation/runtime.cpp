@@ -14,6 +14,7 @@
 #include <string>
 #include <utility>
 
+#include "emulation/capture.hpp"
 #include "emulation/configuration.hpp"
 #include "emulation/controls.h"
 #include "emulation/grid.hpp"
@@ -30,8 +31,10 @@ std::atomic<std::size_t> waits;
 std::atomic<std::size_t> pointer_queries;
 std::atomic<bool> next_wait_fails;
 std::atomic<unsigned> broken_devices;  ///< A bit for each.
+std::atomic<batcheig_emulated_stream*> legacy_stream;
 
-thread_local core::Location* current_device = nullptr;
+thread_local int relaxed_scopes = 0;
+thread_local core::Location* device_in_scope = nullptr;
 
 /// For mistakes of the backend, which an exception would turn into a mere status.
 void require(bool holds, const char* rule) {
@@ -40,9 +43,13 @@ void require(bool holds, const char* rule) {
   std::abort();
 }
 
+void require_no_harm_to_captures() {
+  require(relaxed_scopes > 0 || !emulation::any_capture(), "a wait or an allocation must not spoil a capture");
+}
+
 core::Location device() {
-  require(current_device != nullptr, "a device must be current");
-  return *current_device;
+  require(device_in_scope != nullptr, "a device must be current");
+  return *device_in_scope;
 }
 
 bool has_broken(core::Location gpu) { return (broken_devices >> gpu & 1U) != 0; }
@@ -83,6 +90,7 @@ struct StreamState {
 
   void wait_for(std::size_t count) {
     ++waits;
+    require_no_harm_to_captures();
     if (next_wait_fails.exchange(false) || has_broken(gpu)) throw Error("an injected failure");
     complete(count);
   }
@@ -99,7 +107,14 @@ EventState& as_event(void* handle) { return *static_cast<EventState*>(handle); }
 
 }  // namespace
 
-bool has_driver() { return true; }
+bool is_in_use() { return true; }
+
+std::string diagnose_gpus() { return emulation::configuration().devices > 0 ? "" : "no GPU is emulated"; }
+
+core::Location current_device() { return device_in_scope != nullptr ? *device_in_scope : core::Location{0}; }
+
+RelaxedCapture::RelaxedCapture() noexcept : previous_mode_(relaxed_scopes++) {}
+RelaxedCapture::~RelaxedCapture() { relaxed_scopes = previous_mode_; }
 
 std::vector<Gpu> usable_gpus() {
   const emulation::Configuration& configuration = emulation::configuration();
@@ -118,11 +133,11 @@ Allocation allocation_at(const void* address) noexcept {
 }
 
 DeviceGuard::DeviceGuard(int ordinal)
-    : previous_(std::exchange(current_device, new core::Location(static_cast<core::Location>(ordinal)))) {}
+    : previous_(std::exchange(device_in_scope, new core::Location(static_cast<core::Location>(ordinal)))) {}
 
 DeviceGuard::DeviceGuard(int ordinal, std::nothrow_t /*for_destructors*/) noexcept : DeviceGuard(ordinal) {}
 
-DeviceGuard::~DeviceGuard() { delete std::exchange(current_device, static_cast<core::Location*>(previous_)); }
+DeviceGuard::~DeviceGuard() { delete std::exchange(device_in_scope, static_cast<core::Location*>(previous_)); }
 
 ProfilerRange::ProfilerRange(const char* /*name*/) {}
 ProfilerRange::~ProfilerRange() {}  // NOLINT(modernize-use-equals-default): the real one is not trivial.
@@ -138,6 +153,9 @@ void CallerEvent::synchronize() const {
 }
 
 bool is_default_stream(void* stream) { return reinterpret_cast<std::uintptr_t>(stream) <= 2; }
+bool is_per_thread_stream(void* stream) { return reinterpret_cast<std::uintptr_t>(stream) == 2; }
+bool is_capturing(void* stream) { return emulation::is_capturing(stream); }
+void* after_legacy_stream() { return legacy_stream; }
 
 bool is_broken() noexcept { return has_broken(device()); }
 
@@ -145,11 +163,13 @@ std::size_t free_memory() { return MemoryMap::of_process().free_bytes(device());
 
 DeviceMemory allocate_device(std::size_t bytes) {
   ++allocations;
+  require_no_harm_to_captures();
   return DeviceMemory(MemoryMap::of_process().allocate(device(), bytes));
 }
 
 PinnedMemory allocate_pinned(std::size_t bytes) {
   ++allocations;
+  require_no_harm_to_captures();
   return PinnedMemory(MemoryMap::of_process().allocate(core::on_host, bytes));
 }
 
@@ -228,7 +248,54 @@ double Event::seconds_since(const Event& earlier) const {
   return std::chrono::duration<double>(as_event(handle_.get()).time - as_event(earlier.handle_.get()).time).count();
 }
 
+void clear(void* on_device, std::size_t bytes, void* stream) {
+  emulation::run_or_record(stream, [=] { std::memset(on_device, 0, bytes); });
+}
+
+MemoryPool::MemoryPool(core::Location /*gpu*/) { ++allocations; }
+void MemoryPool::Destroy::operator()(void* /*pool*/) const noexcept {}
+void MemoryPool::trim() noexcept {}
+
+StreamMemory MemoryPool::allocate(std::size_t bytes, void* stream) try {
+  return {MemoryMap::of_process().allocate(device(), bytes), FreeInStream{stream}};
+} catch (const std::bad_alloc&) {
+  throw OutOfMemory("an emulated GPU is full");
+}
+
+/// A graph keeps the memory for as long as it exists, and finds it in any state at each replay.
+void FreeInStream::operator()(std::byte* memory) const noexcept {
+  const std::shared_ptr<std::byte> owned(memory, FreeDeviceMemory{});
+  const std::size_t bytes = MemoryMap::of_process().find(memory).size;
+  emulation::run_or_record(stream, [=] { emulation::poison({owned.get(), bytes}); });
+}
+
+Graph::Graph(const std::function<void(void* stream)>& enqueue) {
+  ++allocations;
+  emulation::begin_capture(this);
+  enqueue(this);
+  handle_.reset(batcheig_emulated_end_capture(this));
+}
+
+void Graph::Destroy::operator()(void* graph) const noexcept { batcheig_emulated_destroy_graph(graph); }
+void Graph::launch(void* /*stream*/) { batcheig_emulated_replay(handle_.get()); }
+
 }  // namespace batcheig::cuda::runtime
+
+void batcheig_emulated_set_legacy_stream(batcheig_emulated_stream* stream) {
+  batcheig::cuda::runtime::legacy_stream = stream;
+}
+
+void batcheig_emulated_begin_capture(void* stream) { batcheig::emulation::begin_capture(stream); }
+
+void* batcheig_emulated_end_capture(void* stream) {
+  return new batcheig::emulation::Recording(batcheig::emulation::end_capture(stream));
+}
+
+void batcheig_emulated_replay(void* graph) {
+  for (const auto& work : *static_cast<batcheig::emulation::Recording*>(graph)) work();
+}
+
+void batcheig_emulated_destroy_graph(void* graph) { delete static_cast<batcheig::emulation::Recording*>(graph); }
 
 void* batcheig_emulated_allocate(int device, size_t bytes) {
   try {

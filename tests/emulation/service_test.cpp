@@ -108,12 +108,12 @@ TEST_F(CudaService, ReadsInputsOnlyAfterTheCallersStream) {
 }
 
 TEST_F(CudaService, WaitsForTheLegacyStreamOfAGpuThatProblemsMayLeave) {
-  core::Task task;
-  task.a.location = 1;
+  core::Stack stack;
+  stack.a.location = 1;
   batcheig_emulated_stream stream{[](void*) {}, nullptr};
   for (const bool may_move : {false, true}) {
     const std::size_t before = batcheig_emulated_count().waits;
-    cuda::make_fence(&stream, {&task, 1}, may_move)->wait();
+    cuda::make_fence(&stream, {&stack, 1}, may_move)->wait();
     EXPECT_EQ(batcheig_emulated_count().waits - before, may_move ? 2U : 1U);
   }
 }
@@ -123,8 +123,8 @@ TEST_F(CudaService, CopiesLargePinnedArraysWithoutStagingThem) {
   const DeviceBatch batch(2, 128, pinned);
   const std::size_t before = batcheig_emulated_count().copies;
   ASSERT_TRUE(solver.solve_batch(batch.problems).ok());
-  // Each A and each matrix of vectors, the table, and all values together.
-  EXPECT_EQ(batcheig_emulated_count().copies - before, 6U);
+  // Each A and each matrix of vectors, and all values together.
+  EXPECT_EQ(batcheig_emulated_count().copies - before, 5U);
   expect_solved(batch);
 }
 

@@ -1,10 +1,13 @@
 // The collective calls on the CPU backend, under mpirun with any number of ranks.
 #include <complex>
 #include <cstdlib>
+#include <numeric>
 #include <string>
 #include <vector>
 
+#include "batcheig/mpi.h"
 #include "rank_batch.hpp"
+#include "tests/c/handles.hpp"
 
 namespace batcheig::test {
 namespace {
@@ -197,6 +200,33 @@ TEST_F(Collective, RefusesAMisuseOfOneRankOnAll) {
   expect_refusal([&] { mpi::allgather_values(MPI_COMM_WORLD, batch.problems, {}); }, 0,
                  "the report is of 0 problems, but there are 2");
   EXPECT_THROW(mpi::place(MPI_COMM_NULL), std::invalid_argument);
+}
+
+TEST_F(Collective, RefusesOutputsThatOverlapWhetherOrNotProblemsWouldMove) {
+  RankBatch<> batch(alike_on(last_rank(), 8, 5));
+  if (my_rank() == last_rank()) batch.problems[7].values = batch.problems[0].values;
+  for (const mpi::Balance balance : {mpi::Balance::always, mpi::Balance::never}) {
+    expect_refusal([&] { batch.solve(solver, {.balance = balance}); }, last_rank(),
+                   "problem 7: values overlaps the values of problem 0, but outputs must not overlap");
+  }
+}
+
+TEST_F(Collective, SharesOutAStackFromCAndLeavesItAStack) {
+  const std::int64_t count = my_rank() == 0 ? 40 : 0;
+  std::vector<double> a(count);
+  std::iota(a.begin(), a.end(), 1);
+  std::vector<double> values(count);
+  std::vector<double> vectors(count);
+  const BatchHandle batch = make_batch(BATCHEIG_FLOAT64);
+  batcheig_batch_set_stack(batch.get(), count, 1, 1, BATCHEIG_LOWER, a.data(), 1, 1, nullptr, 0, 0, values.data(), 1,
+                           vectors.data(), 1, 1);
+  batcheig_mpi_batch_set_balance(batch.get(), BATCHEIG_BALANCE_ALWAYS);
+  EXPECT_TRUE(succeeds(batcheig_mpi_solve(nullptr, MPI_COMM_WORLD, batch.get())));
+  EXPECT_EQ(values, a);
+  std::int64_t sent = 0;
+  batcheig_mpi_batch_get_traffic(batch.get(), &sent, nullptr, nullptr);
+  EXPECT_EQ(sum_over_ranks(sent) > 0, ranks > 1);
+  EXPECT_TRUE(succeeds(batcheig_batch_set_stack_sizes(batch.get(), nullptr, nullptr)));
 }
 
 TEST_F(Collective, RefusesRanksThatDisagree) {

@@ -166,7 +166,7 @@ TEST_F(OnEmulatedCluster, AnOwnerLearnsWhyItsReceiverCouldNotUnpack) {
   expect_cause_from_last_rank(report, "cannot start problems from another rank: an injected failure");
 }
 
-TEST_F(OnEmulatedCluster, DISABLED_AnOwnerLearnsWhyItsReceiversSolverFailed) {
+TEST_F(OnEmulatedCluster, AnOwnerLearnsWhyItsReceiversSolverFailed) {
   set_gpu_broken(my_rank() == last_rank());
   const mpi::Options options{.transport = Transport::mpi, .balance = Balance::always};
   const std::string cause = RankBatch<>(some_problems()).solve(solver, options, comm).cause();

@@ -122,14 +122,14 @@ TEST(Balancing, IsNotMadeForBatchesThatEndAsSoonWithoutOne) {
 
 TEST(ChunkSchedule, KeepsTheBuffersOfBothEndsWithinTheLimit) {
   std::vector<double> anything(1000);
-  std::vector<core::Task> tasks(anything.size());
-  for (std::size_t k = 0; k < tasks.size(); ++k) {
-    core::Task& task = tasks[k];
-    task.a.data = task.b.data = task.values = task.vectors.data = &anything[k];
-    task.n = task.count = static_cast<int>(1 + k % 100);
+  std::vector<core::Stack> problems(anything.size());
+  for (std::size_t k = 0; k < problems.size(); ++k) {
+    core::Stack& problem = problems[k];
+    problem.a.data = problem.b.data = problem.values.data = problem.vectors.data = &anything[k];
+    problem.n = problem.pairs = static_cast<int>(1 + k % 100);
   }
   for (const std::size_t limit : {2U << 20U, 30U << 20U, 1U << 30U}) {
-    const ChunkSchedule schedule(tasks, cuda::scalar_size<double>, {limit / 16, limit});
+    const ChunkSchedule schedule(problems, core::size_of(core::ScalarType::float64), {limit / 16, limit});
     const ChunkSchedule::Needs needs = schedule.needs();
     EXPECT_LE(needs.inputs.host + schedule.depth() * (needs.unpacked_inputs.host + needs.outputs.host), limit);
     EXPECT_LE(needs.inputs.host + needs.outputs.host, std::max<std::size_t>(limit / 16, 200'000));

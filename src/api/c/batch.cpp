@@ -36,17 +36,30 @@ std::span<Problem<T>> one_or_every(std::vector<Problem<T>>& problems, Index inde
 }
 
 /// Calls set(problem) for the problem at `index`, or for every one.
+template <class T>
+void set_in_list(Problems<T>& problems, Index index, const auto& set) {
+  std::ranges::for_each(one_or_every(problems.as_list(), index), set);
+}
+
 batcheig_error set_input(batcheig_batch* batch, Index index, const auto& set) {
   return guard([&] {
-    std::visit([&](auto& problems) { std::ranges::for_each(one_or_every(problems, index), set); },
-               required(batch, "batch").problems);
+    std::visit([&](auto& problems) { set_in_list(problems, index, set); }, required(batch, "batch").problems);
   });
+}
+
+/// For what a stack can say of all its problems at once, through set_in_stack(problems).
+batcheig_error set_input(batcheig_batch* batch, Index index, const auto& set, const auto& set_in_stack) {
+  const auto either = [&](auto& problems) {
+    problems.stack&& index == BATCHEIG_EVERY_PROBLEM ? set_in_stack(problems) : set_in_list(problems, index, set);
+  };
+  return guard([&] { std::visit(either, required(batch, "batch").problems); });
 }
 
 /// Problems cannot share an output, so this takes no BATCHEIG_EVERY_PROBLEM.
 batcheig_error set_output(batcheig_batch* batch, Index index, const auto& set) {
   return guard([&] {
-    std::visit([&](auto& problems) { set(just_one(problems, index).front()); }, required(batch, "batch").problems);
+    std::visit([&](auto& problems) { set(just_one(problems.as_list(), index).front()); },
+               required(batch, "batch").problems);
   });
 }
 
@@ -68,45 +81,52 @@ batcheig_error set_each(batcheig_batch* batch, Index count, NamedArrays arrays, 
     require_entries(required(batch, "batch"), count, arrays);
     std::visit(
         [&](auto& problems) {
-          for (std::size_t k = 0; k < problems.size(); ++k) set(problems[k], k);
+          for (std::size_t k = 0; auto& problem : problems.as_list()) set(problem, k++);
         },
         batch->problems);
   });
 }
 
 /// More pairs than a strided batch was given room for would run into the next problem's.
-template <class T>
-void require_room(const batcheig_batch& batch, const Problem<T>& problem, std::size_t k, const Selection& select) {
-  if (batch.rooms.empty() || problem.values == nullptr || batch.rooms[k].values != problem.values) return;
-  const auto within = [&](Index pair) { return std::max<Index>(0, std::min(pair, problem.a.n)); };
+void require_room(Index n, Index room, std::size_t k, const Selection& select) {
+  const auto within = [&](Index pair) { return std::max<Index>(0, std::min(pair, n)); };
   const Index pairs = within(select.last) - within(select.first);
-  if (pairs <= batch.rooms[k].pairs) return;
-  throw InvalidProblem(k, "select",
-                       "needs room for " + std::to_string(pairs) + " pairs, but the strided batch's m is " +
-                           std::to_string(batch.rooms[k].pairs));
+  if (pairs <= room) return;
+  throw InvalidProblem(
+      k, "select",
+      "needs room for " + std::to_string(pairs) + " pairs, but the strided batch's m is " + std::to_string(room));
 }
 
 /// Gives selection_of(k) to the problem at `index`, or to every one, unless any lacks room for it.
-void select(batcheig_batch& batch, Index index, const auto& selection_of) {
-  std::visit(
-      [&](auto& problems) {
-        const std::span chosen = one_or_every(problems, index);
-        const auto start = static_cast<std::size_t>(chosen.data() - problems.data());
-        for (std::size_t k = start; k < start + chosen.size(); ++k)
-          require_room(batch, problems[k], k, selection_of(k));
-        for (std::size_t k = start; k < start + chosen.size(); ++k) problems[k].select = selection_of(k);
-      },
-      batch.problems);
+template <class T>
+void select_in_list(Problems<T>& problems, Index index, const auto& selection_of) {
+  std::vector<Problem<T>>& list = problems.as_list();
+  const std::span chosen = one_or_every(list, index);
+  const auto start = static_cast<std::size_t>(chosen.data() - list.data());
+  for (std::size_t k = start; k < start + chosen.size(); ++k) {
+    const bool is_strided =
+        !problems.rooms.empty() && list[k].values != nullptr && problems.rooms[k].values == list[k].values;
+    if (is_strided) require_room(list[k].a.n, problems.rooms[k].pairs, k, selection_of(k));
+  }
+  for (std::size_t k = start; k < start + chosen.size(); ++k) list[k].select = selection_of(k);
 }
 
 batcheig_error set_selection(batcheig_batch* batch, Index index, const Selection& selection) {
-  return guard([&] { select(required(batch, "batch"), index, [&](std::size_t) { return selection; }); });
+  const auto select = [&](auto& problems) {
+    if (!problems.stack || index != BATCHEIG_EVERY_PROBLEM) {
+      return select_in_list(problems, index, [&](std::size_t) { return selection; });
+    }
+    if (problems.stack->values != nullptr) require_room(problems.stack->n, problems.stack_room, 0, selection);
+    problems.stack->select = selection;
+  };
+  return guard([&] { std::visit(select, required(batch, "batch").problems); });
 }
 
 batcheig_error set_each_selection(batcheig_batch* batch, Index count, NamedArrays arrays, const auto& selection_of) {
   return guard([&] {
     require_entries(required(batch, "batch"), count, arrays);
-    select(*batch, BATCHEIG_EVERY_PROBLEM, selection_of);
+    std::visit([&](auto& problems) { select_in_list(problems, BATCHEIG_EVERY_PROBLEM, selection_of); },
+               batch->problems);
   });
 }
 
@@ -170,8 +190,7 @@ batcheig_error batcheig_batch_reset(batcheig_batch* batch, int64_t count) {
   return guard([&] {
     batcheig::c::require_batch_size(count);
     required(batch, "batch").report.reset();
-    batch->rooms.clear();
-    std::visit([&](auto& problems) { problems.assign(static_cast<std::size_t>(count), {}); }, batch->problems);
+    std::visit([&](auto& problems) { problems.make_list(static_cast<std::size_t>(count)); }, batch->problems);
   });
 }
 
@@ -186,11 +205,16 @@ batcheig_error batcheig_batch_set_b(batcheig_batch* batch, int64_t problem, cons
 }
 
 batcheig_error batcheig_batch_set_factor(batcheig_batch* batch, int64_t problem, const batcheig_factor* factor) {
-  return set_input(batch, problem, [&](auto& p) { p.factor = factor; });
+  return set_input(
+      batch, problem, [&](auto& p) { p.factor = factor; },
+      [&](auto& problems) {
+        problems.set_stack_factors({&factor, factor == nullptr ? 0U : 1U});
+      });
 }
 
 batcheig_error batcheig_batch_set_triangle(batcheig_batch* batch, int64_t problem, batcheig_triangle triangle) {
-  return set_input(batch, problem, [&](auto& p) { p.triangle = static_cast<batcheig::Triangle>(triangle); });
+  const auto set = [&](auto& p) { p.triangle = static_cast<batcheig::Triangle>(triangle); };
+  return set_input(batch, problem, set, [&](auto& problems) { set(*problems.stack); });
 }
 
 batcheig_error batcheig_batch_set_range(batcheig_batch* batch, int64_t problem, int64_t first, int64_t last) {
@@ -224,7 +248,11 @@ batcheig_error batcheig_batch_set_each_b(batcheig_batch* batch, int64_t count, c
 }
 
 batcheig_error batcheig_batch_set_each_factor(batcheig_batch* batch, int64_t count, batcheig_factor* const* factors) {
-  return set_each(batch, count, {{factors, "factors"}}, [&](auto& p, std::size_t k) { p.factor = factors[k]; });
+  return guard([&] {
+    batcheig::c::require_entries(required(batch, "batch"), count, {{factors, "factors"}});
+    const std::span<const batcheig_factor* const> each(factors, static_cast<std::size_t>(count));
+    std::visit([&](auto& problems) { problems.set_each_factor(each); }, batch->problems);
+  });
 }
 
 batcheig_error batcheig_batch_set_each_range(batcheig_batch* batch, int64_t count, const int64_t* first,

@@ -1,4 +1,4 @@
-// What the C interface's batch and factor handles hold.
+// What the C interface's batch handle holds.
 #pragma once
 
 #include <complex>
@@ -8,8 +8,8 @@
 #include <stdexcept>
 #include <string>
 #include <variant>
-#include <vector>
 
+#include "api/c/problems.hpp"
 #include "batcheig/batcheig.h"
 #include "batcheig/factor.hpp"
 #include "batcheig/problem.hpp"
@@ -17,24 +17,15 @@
 
 struct batcheig_batch {
   template <class T>
-  using Problems = std::vector<batcheig::Problem<T>>;
+  using Problems = batcheig::c::Problems<T>;
 
   std::variant<Problems<float>, Problems<double>, Problems<std::complex<float>>, Problems<std::complex<double>>>
       problems;
   std::optional<batcheig::Report> report;  ///< Of the latest solve of these problems.
   batcheig::Request request;
 
-  /// What batcheig_batch_set_strided found room for. It holds for as long as the problem keeps those outputs.
-  struct Room {
-    const void* values;
-    batcheig::Index pairs;
-  };
-  std::vector<Room> rooms{};
-
   std::shared_ptr<void> mpi{};  ///< The MPI front end's settings and report, of which the core knows nothing.
 };
-
-struct batcheig_factor : batcheig::Factor {};
 
 namespace batcheig::c {
 

@@ -10,7 +10,7 @@ namespace batcheig::c {
 namespace {
 
 // A fixed buffer, so that running out of memory can be reported too.
-thread_local std::array<char, 512> last_error{};
+thread_local std::array<char, 1024> last_error{};
 
 batcheig_error record(batcheig_error code, std::string_view message) noexcept {
   last_error[message.copy(last_error.data(), last_error.size() - 1)] = '\0';
@@ -30,6 +30,8 @@ batcheig_error record_current_exception() noexcept {
     return record(BATCHEIG_ERROR_INVALID_ARGUMENT, error.what());
   } catch (const BackendUnavailable& error) {
     return record(BATCHEIG_ERROR_BACKEND_UNAVAILABLE, error.what());
+  } catch (const DeviceError& error) {
+    return record(BATCHEIG_ERROR_DEVICE, error.what());
   } catch (const std::bad_alloc&) {
     return record(BATCHEIG_ERROR_OUT_OF_MEMORY, "out of host memory");
   } catch (const std::length_error&) {

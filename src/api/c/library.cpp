@@ -19,6 +19,10 @@ batcheig_error batcheig_get_gpu_count(int32_t* count) {
   return c::guard([&] { c::required(count, "count") = batcheig::gpu_count(); });
 }
 
+batcheig_error batcheig_get_gpu_diagnosis(const char** text) {
+  return c::guard([&] { c::required(text, "text") = batcheig::gpu_diagnosis(); });
+}
+
 batcheig_error batcheig_get_gpu(int32_t index, int32_t* ordinal, int64_t* memory_bytes, char* name, int64_t name_size) {
   return c::guard([&] {
     c::require_not_negative(index, "index");

@@ -28,6 +28,14 @@ batcheig_error get_each(const batcheig_batch* batch, Field ProblemReport::*field
 
 }  // namespace
 
+batcheig_error batcheig_batch_get_failure_count(const batcheig_batch* batch, int64_t* count) {
+  return c::guard([&] { c::required(count, "count") = static_cast<int64_t>(report_of(batch).failures()); });
+}
+
+batcheig_error batcheig_batch_get_cause(const batcheig_batch* batch, const char** text) {
+  return c::guard([&] { c::required(text, "text") = report_of(batch).cause(); });
+}
+
 batcheig_error batcheig_batch_get_statuses(const batcheig_batch* batch, int64_t count, batcheig_status* statuses) {
   return get_each(batch, &ProblemReport::status, count, statuses, "statuses");
 }
@@ -38,6 +46,10 @@ batcheig_error batcheig_batch_get_stages(const batcheig_batch* batch, int64_t co
 
 batcheig_error batcheig_batch_get_minors(const batcheig_batch* batch, int64_t count, int32_t* minors) {
   return get_each(batch, &ProblemReport::minor, count, minors, "minors");
+}
+
+batcheig_error batcheig_batch_get_matrices(const batcheig_batch* batch, int64_t count, batcheig_matrix* matrices) {
+  return get_each(batch, &ProblemReport::matrix, count, matrices, "matrices");
 }
 
 batcheig_error batcheig_batch_get_backends(const batcheig_batch* batch, int64_t count, batcheig_backend* backends) {

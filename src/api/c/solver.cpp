@@ -30,10 +30,16 @@ std::string describe_failures(const Report& report) {
   if (first.minor != 0) text += ", at B's leading minor of order " + std::to_string(first.minor);
   if (first.status == Status::output_too_small)
     text += ", with " + std::to_string(first.found) + " pairs in the interval";
+  if (*report.cause() != '\0') text += std::string(" (") + report.cause() + ")";
   return text;
 }
 
-Solver& or_default(batcheig_solver* solver) { return solver == nullptr ? default_solver() : *solver; }
+/// Calls use(the batch's stack), or use(its list).
+template <class Use>
+auto with_problems(const batcheig_batch& batch, const Use& use) {
+  return std::visit([&](auto& problems) { return problems.stack ? use(*problems.stack) : use(problems.list()); },
+                    batch.problems);
+}
 
 /// Either writes every handle, or none.
 void hand_over(const std::vector<Factor>& factors, batcheig_factor** handles) {
@@ -55,6 +61,7 @@ using batcheig::c::conclude;
 using batcheig::c::guard;
 using batcheig::c::or_default;
 using batcheig::c::required;
+using batcheig::c::with_problems;
 
 batcheig_error batcheig_solver_create(const batcheig_options* options, batcheig_solver** solver) {
   return guard([&] {
@@ -80,7 +87,7 @@ batcheig_error batcheig_solve(batcheig_solver* solver, batcheig_batch* batch) {
   return guard([&] {
     required(batch, "batch").report.reset();
     const auto solve = [&](const auto& problems) { return or_default(solver).solve_batch(problems, batch->request); };
-    conclude(batch, std::visit(solve, batch->problems));
+    conclude(batch, with_problems(*batch, solve));
   });
 }
 
@@ -88,7 +95,7 @@ batcheig_error batcheig_estimate(batcheig_solver* solver, const batcheig_batch* 
                                  int64_t* workspace_bytes) {
   return guard([&] {
     const auto ask = [&](const auto& problems) { return or_default(solver).estimate(problems, batch->request); };
-    const batcheig::Estimate estimate = std::visit(ask, required(batch, "batch").problems);
+    const batcheig::Estimate estimate = with_problems(required(batch, "batch"), ask);
     batcheig::c::give(seconds, estimate.seconds);
     batcheig::c::give(workspace_bytes, estimate.workspace_bytes);
   });
@@ -98,7 +105,7 @@ batcheig_error batcheig_submit(batcheig_solver* solver, const batcheig_batch* ba
   return guard([&] {
     required(job, "job") = nullptr;
     const auto submit = [&](const auto& problems) { return or_default(solver).submit(problems, batch->request); };
-    *job = new batcheig_job{std::visit(submit, required(batch, "batch").problems)};
+    *job = new batcheig_job{with_problems(required(batch, "batch"), submit)};
   });
 }
 
@@ -127,12 +134,11 @@ batcheig_error batcheig_factorise(batcheig_solver* solver, batcheig_batch* batch
                                   batcheig_factor** factors) {
   return guard([&] {
     required(batch, "batch").report.reset();
-    const auto factorise = [&](const auto& problems) {
-      batcheig::c::require_count(count, problems.size());
-      batcheig::c::require_array(factors, count, "factors");
-      return or_default(solver).factorise(problems, batch->request);
-    };
-    const batcheig::Factorisation made = std::visit(factorise, batch->problems);
+    batcheig::c::require_count(count,
+                               std::visit([](const auto& problems) { return problems.size(); }, batch->problems));
+    batcheig::c::require_array(factors, count, "factors");
+    const auto factorise = [&](const auto& problems) { return or_default(solver).factorise(problems, batch->request); };
+    const batcheig::Factorisation made = with_problems(*batch, factorise);
     batcheig::c::hand_over(made.factors, factors);
     conclude(batch, made.report);
   });

@@ -11,6 +11,8 @@ struct batcheig_solver : batcheig::Solver {
 
 namespace batcheig::c {
 
+inline Solver& or_default(batcheig_solver* solver) { return solver == nullptr ? default_solver() : *solver; }
+
 /// Leaves the report in the batch, if there is one, and throws ProblemFailed unless it is ok. Exported for the MPI
 /// front end.
 BATCHEIG_EXPORT void conclude(batcheig_batch* batch, const Report& report);

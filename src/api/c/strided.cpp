@@ -1,4 +1,5 @@
 // The C interface: describing a whole batch of strided arrays in one call.
+#include <algorithm>
 #include <cstddef>
 #include <string>
 
@@ -26,6 +27,11 @@ struct Strided {
   [[nodiscard]] MatrixView<T> view(Index k, Index n) const {
     return {.data = at<T>(k), .n = n, .ld = ld};
   }
+
+  template <class T>
+  [[nodiscard]] StackView<T> whole() const {
+    return {.data = static_cast<T*>(data), .ld = ld, .stride = stride};
+  }
 };
 
 struct StridedBatch {
@@ -49,7 +55,7 @@ bool stay_apart(const Strided<void>& matrices, Index count, Index n, Index m) {
   return (matrices.stride - n) / matrices.ld >= m - 1 || (matrices.ld - n) / matrices.stride >= count - 1;
 }
 
-/// The solver sees only pointers, so it cannot tell that a stride is too short.
+/// The solver would refuse such outputs too, but could not name the stride.
 void check_output_strides(const StridedBatch& batch, Index k) {
   const Index n = batch.n(k);
   const Index m = batch.m(k);
@@ -70,33 +76,54 @@ void check_output_strides(const StridedBatch& batch, Index k) {
   }
 }
 
-void check(const StridedBatch& batch) {
-  require_batch_size(batch.count);
-  require_array(batch.orders, batch.count, "n");
-  require_not_negative(batch.a.stride, "a_stride");
-  require_not_negative(batch.b.stride, "b_stride");
+bool is_constant(const Index* numbers, Index count) { return std::equal(numbers + 1, numbers + count, numbers); }
+
+template <class T>
+void describe_as_stack(const StridedBatch& batch, Problems<T>& problems) {
+  problems.make_stack({.count = batch.count,
+                       .n = batch.n(0),
+                       .a = batch.a.whole<const T>(),
+                       .b = batch.b.whole<const T>(),
+                       .triangle = batch.triangle,
+                       .select = lowest(batch.m(0)),
+                       .values = static_cast<Real<T>*>(batch.values.data),
+                       .values_stride = batch.values.stride,
+                       .vectors = batch.vectors.whole<T>()});
+}
+
+template <class T>
+void describe_as_list(const StridedBatch& batch, Problems<T>& problems) {
   for (Index k = 0; k < batch.count; ++k) {
     if (!batch.skips(k)) check_output_strides(batch, k);
+  }
+  const bool has_b = batch.b.data != nullptr || batch.b.ld != 0;
+  problems.rooms.reserve(static_cast<std::size_t>(batch.count));
+  problems.make_list(static_cast<std::size_t>(batch.count));
+  problems.rooms.resize(problems.size());
+  for (Index k = 0; k < batch.count; ++k) {
+    if (batch.skips(k)) continue;
+    const Index n = batch.n(k);
+    problems.as_list()[k] = {.a = batch.a.view<const T>(k, n),
+                             .b = has_b ? batch.b.view<const T>(k, n) : MatrixView<const T>{},
+                             .triangle = batch.triangle,
+                             .select = lowest(batch.m(k)),
+                             .values = batch.values.at<Real<T>>(k),
+                             .vectors = batch.vectors.view<T>(k, n)};
+    problems.rooms[k] = {.values = batch.values.at<Real<T>>(k), .pairs = batch.m(k)};
   }
 }
 
 template <class T>
-void describe(const StridedBatch& batch, std::vector<Problem<T>>& problems, std::vector<batcheig_batch::Room>& rooms) {
-  const bool has_b = batch.b.data != nullptr || batch.b.ld != 0;
-  rooms.reserve(static_cast<std::size_t>(batch.count));
-  problems.assign(static_cast<std::size_t>(batch.count), {});
-  rooms.assign(problems.size(), {});
-  for (Index k = 0; k < batch.count; ++k) {
-    if (batch.skips(k)) continue;
-    const Index n = batch.n(k);
-    problems[static_cast<std::size_t>(k)] = {.a = batch.a.view<const T>(k, n),
-                                             .b = has_b ? batch.b.view<const T>(k, n) : MatrixView<const T>{},
-                                             .triangle = batch.triangle,
-                                             .select = lowest(batch.m(k)),
-                                             .values = batch.values.at<Real<T>>(k),
-                                             .vectors = batch.vectors.view<T>(k, n)};
-    rooms[static_cast<std::size_t>(k)] = {.values = batch.values.at<Real<T>>(k), .pairs = batch.m(k)};
-  }
+void describe(const StridedBatch& batch, Problems<T>& problems) {
+  require_batch_size(batch.count);
+  require_array(batch.orders, batch.count, "n");
+  require_not_negative(batch.a.stride, "a_stride");
+  require_not_negative(batch.b.stride, "b_stride");
+  const bool is_stack = batch.count > 0 && !batch.skips(0) && is_constant(batch.orders, batch.count) &&
+                        (batch.pairs == nullptr || is_constant(batch.pairs, batch.count));
+  if (!is_stack) return describe_as_list(batch, problems);
+  check_output_strides(batch, 0);
+  describe_as_stack(batch, problems);
 }
 
 }  // namespace
@@ -117,8 +144,7 @@ batcheig_error batcheig_batch_set_strided(batcheig_batch* batch, int64_t count, 
                                   .b = {.data = b, .ld = b_ld, .stride = b_stride},
                                   .values = {.data = values, .stride = values_stride},
                                   .vectors = {.data = vectors, .ld = vectors_ld, .stride = vectors_stride}};
-    c::check(strided);
-    c::required(batch, "batch").report.reset();
-    std::visit([&](auto& problems) { c::describe(strided, problems, batch->rooms); }, batch->problems);
+    std::visit([&](auto& problems) { c::describe(strided, problems); }, c::required(batch, "batch").problems);
+    batch->report.reset();
   });
 }

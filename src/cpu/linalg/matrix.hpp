@@ -6,7 +6,7 @@
 #include <climits>
 #include <cmath>
 
-#include "core/task.hpp"
+#include "core/stack.hpp"
 #include "cpu/linalg/elements.hpp"
 #include "cpu/threading/cores.hpp"
 

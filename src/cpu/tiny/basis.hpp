@@ -13,11 +13,11 @@ class Basis {
 
  public:
   Basis() = default;
-  Basis(Carver& carver, Order n, ProblemType type)
-      : l_(Triangle::take(carver, n)),
-        exponents_(carver.take<V>(n)),
-        pivots_(carver.take<V>(n)),
-        reciprocals_(carver.take<V>(n)),
+  Basis(BumpAllocator& allocator, Order n, ProblemType type)
+      : l_(Triangle::take(allocator, n)),
+        exponents_(allocator.take<V>(n)),
+        pivots_(allocator.take<V>(n)),
+        reciprocals_(allocator.take<V>(n)),
         n_(n),
         type_(type) {}
 

@@ -14,7 +14,7 @@ class Householder {
 
  public:
   Householder() = default;
-  Householder(Carver& carver, Order n) : c_(LowerTriangle<E, Order>::take(carver, n)), n_(n) {}
+  Householder(BumpAllocator& allocator, Order n) : c_(LowerTriangle<E, Order>::take(allocator, n)), n_(n) {}
 
   /// To be filled with C, and normalised.
   [[nodiscard]] LowerTriangle<E, Order> c() const { return c_; }

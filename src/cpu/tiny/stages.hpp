@@ -21,13 +21,13 @@ class Stages {
   static constexpr std::size_t lanes = lane_count<V>;
 
   /// Takes the memory for any group of this batch. `tridiagonal` is set up here, and solved by the caller.
-  void prepare(Carver& carver, const Batch& batch, Order n, TridiagonalStage& tridiagonal) {
+  void prepare(BumpAllocator& allocator, const Batch& batch, Order n, TridiagonalStage& tridiagonal) {
     n_ = n;
     has_b_ = batch.problems.front().b.data != nullptr;
     with_vectors_ = batch.problems.front().vectors.data != nullptr;
-    if (has_b_) basis_ = {carver, n, batch.type};
-    householder_ = {carver, n};
-    tridiagonal.prepare(carver, n, with_vectors_);
+    if (has_b_) basis_ = {allocator, n, batch.type};
+    householder_ = {allocator, n};
+    tridiagonal.prepare(allocator, n, with_vectors_);
     tridiagonal_ = &tridiagonal;
   }
 
@@ -226,11 +226,11 @@ template <class T, int Bytes, class Order>
   Group groups[most_groups];
   typename Group::TridiagonalStage tridiagonals[most_groups];
 
-  Carver carver(workspace);
-  groups[0].prepare(carver, batch, n, tridiagonals[0]);
+  BumpAllocator allocator(workspace);
+  groups[0].prepare(allocator, batch, n, tridiagonals[0]);
   const std::size_t needed = (batch.problems.size() + Group::lanes - 1) / Group::lanes;
-  const std::size_t room = std::min({needed, workspace_bytes / carver.used(), std::size_t{most_groups}});
-  for (std::size_t k = 1; k < room; ++k) groups[k].prepare(carver, batch, n, tridiagonals[k]);
+  const std::size_t room = std::min({needed, workspace_bytes / allocator.used(), std::size_t{most_groups}});
+  for (std::size_t k = 1; k < room; ++k) groups[k].prepare(allocator, batch, n, tridiagonals[k]);
 
   for (std::span rest = batch.problems; !rest.empty();) {
     std::size_t used = 0;

@@ -13,13 +13,13 @@ namespace batcheig::cpu::tiny {
 template <class V, class Order>
 class Tridiagonal {
  public:
-  void prepare(Carver& carver, Order n, bool with_vectors) {
+  void prepare(BumpAllocator& allocator, Order n, bool with_vectors) {
     n_ = n;
     with_vectors_ = with_vectors;
-    d_ = carver.take<V>(n);
-    e_ = carver.take<V>(n);
-    in_block_ = carver.take<Mask<V>>(n);
-    s_ = carver.take<V>(with_vectors ? n * n : 0);
+    d_ = allocator.take<V>(n);
+    e_ = allocator.take<V>(n);
+    in_block_ = allocator.take<Mask<V>>(n);
+    s_ = allocator.take<V>(with_vectors ? n * n : 0);
   }
 
   /// To be filled with a T at the scale that normalise() gives. steqr replaces d by the eigenvalues, ascending.

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "core/task.hpp"
+#include "core/stack.hpp"
 #include "cpu/linalg/vector_width.hpp"
 
 namespace batcheig::cpu {

@@ -8,7 +8,7 @@ namespace batcheig::cpu::tiny {
 /// A view of packed columns, so that a whole solve stays in the first level of cache.
 template <class E, class Order>
 struct LowerTriangle {
-  static LowerTriangle take(Carver& carver, Order n) { return {carver.take<E>(n * (n + 1) / 2), n}; }
+  static LowerTriangle take(BumpAllocator& allocator, Order n) { return {allocator.take<E>(n * (n + 1) / 2), n}; }
 
   /// Entry (i, j), i >= j, is column(j)[i].
   [[nodiscard]] E* column(unsigned j) const { return entries + j * (2 * n - 1 - j) / 2; }

@@ -45,8 +45,8 @@ struct MergeCounts {
 /// The merges of a level share these arrays, each from the first row of its node.
 template <class R>
 struct MergeArrays {
-  MergeArrays(Carver& carver, std::size_t n) {
-    for_each_array([&]<class U>(U*& array) { array = carver.take<U>(n); });
+  MergeArrays(BumpAllocator& allocator, std::size_t n) {
+    for_each_array([&]<class U>(U*& array) { array = allocator.take<U>(n); });
   }
 
   [[nodiscard]] MergeArrays from(int row) const {

@@ -18,13 +18,13 @@ class TridiagonalSolver {
     bool vectors = true;
   };
 
-  TridiagonalSolver(Carver& carver, int n, Needs needs)
-      : diagonal(carver.take<R>(n)),
-        subdiagonal(carver.take<R>(n)),
-        copy_(carver.take<R>(std::size_t{2} * n)),
-        leaf_depth_(carver.take<int>(1)),
-        arrays_(carver, needs.vectors ? n : 0),
-        storage_(carver, needs.vectors ? n : 0) {}
+  TridiagonalSolver(BumpAllocator& allocator, int n, Needs needs)
+      : diagonal(allocator.take<R>(n)),
+        subdiagonal(allocator.take<R>(n)),
+        copy_(allocator.take<R>(std::size_t{2} * n)),
+        leaf_depth_(allocator.take<int>(1)),
+        arrays_(allocator, needs.vectors ? n : 0),
+        storage_(allocator, needs.vectors ? n : 0) {}
 
   /// Leaves the eigenvalues in `diagonal`, ascending. Fails only if the matrix is not finite.
   [[nodiscard]] bool find_values(int n, bool prepare_vectors) const;

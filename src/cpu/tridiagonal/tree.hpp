@@ -45,7 +45,7 @@ struct Level {
 template <class R>
 class TreeStorage {
  public:
-  TreeStorage(Carver& carver, int n) : memory_(carver.take<R>(std::size_t{3} * n * width(n))) {}
+  TreeStorage(BumpAllocator& allocator, int n) : memory_(allocator.take<R>(std::size_t{3} * n * width(n))) {}
 
   /// The root has eigenvectors here only if it is a leaf.
   [[nodiscard]] Block<R> vectors(Node node) const { return square(node.depth % 2 == 1 ? 0 : 1, node); }

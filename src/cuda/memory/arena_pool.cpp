@@ -2,8 +2,7 @@
 
 #include <algorithm>
 #include <limits>
-
-#include "cuda/solver/grouping.hpp"
+#include <string>
 
 namespace batcheig::cuda {
 namespace {
@@ -16,7 +15,7 @@ std::size_t most_of_the_free_memory(int ordinal, std::size_t already_held) {
     const runtime::DeviceGuard guard(ordinal);
     return (runtime::free_memory() + already_held) / 5 * 4;
   } catch (const std::exception&) {
-    // A worker will meet the same failure, and has tasks to report it with.
+    // A worker will meet the same failure, and has problems to report it with.
     return std::numeric_limits<std::size_t>::max();
   }
 }
@@ -45,11 +44,16 @@ std::size_t ArenaPool::budget() {
 
 std::size_t ArenaPool::worker_share() { return budget() / workers_per_device; }
 
+void ArenaPool::refuse(std::size_t bytes) const {
+  throw runtime::OutOfMemory("GPU " + std::to_string(ordinal_) + " is out of memory: " + std::to_string(bytes) +
+                             " bytes of workspace are not free");
+}
+
 ArenaPool::Arena& ArenaPool::acquire(std::size_t bytes) {
   std::unique_lock lock(mutex_);
   // Whoever held the memory when the budget was chosen may have let go of it.
   if (bytes > budget() && !has_limit_) budget_ = std::max(budget(), most_of_the_free_memory(ordinal_, held()));
-  if (bytes > budget()) throw std::bad_alloc();
+  if (bytes > budget()) refuse(bytes);
   for (;; released_.wait(lock)) {
     Arena* arena = smallest_idle(bytes);
     if (arena == nullptr) {
@@ -64,7 +68,7 @@ ArenaPool::Arena& ArenaPool::acquire(std::size_t bytes) {
       for (const Arena& any : arenas_) arena->pool_in_use += any.in_use;
       return *arena;
     }
-    if (arenas_.empty()) throw std::bad_alloc();
+    if (arenas_.empty()) refuse(bytes);
   }
 }
 

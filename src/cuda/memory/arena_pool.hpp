@@ -11,6 +11,9 @@
 
 namespace batcheig::cuda {
 
+/// Enough for one group to upload, one to compute, one to download and one to be on the host's cores.
+inline constexpr int workers_per_device = 4;
+
 /// Arenas belong to the device rather than to a worker, so that a warm call allocates nothing whichever workers take
 /// its groups, and one large problem can have the memory that idle workers last used.
 class ArenaPool {
@@ -56,6 +59,7 @@ class ArenaPool {
   void release_idle();
 
  private:
+  [[noreturn]] void refuse(std::size_t bytes) const;
   Arena& acquire(std::size_t bytes);
   void release(Arena& arena);
   [[nodiscard]] std::size_t held() const;

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "cuda/memory/lines.hpp"
+#include "cuda/scalar.hpp"
 #include "kernels/stages.hpp"
 
 namespace batcheig::cuda {
@@ -20,7 +21,7 @@ void KeptFactor::copy_to(const core::MatrixOutput& out, bool conjugated) const {
                                .count = n,
                                .length = n,
                                .ld = static_cast<std::size_t>(out.ld),
-                               .entry_bytes = size_of(description().scalar).entry,
+                               .entry_bytes = core::size_of(description().scalar).entry,
                                .part = out.transposed ? Part::up_to_diagonal : Part::from_diagonal};
   const std::span pinned = outlet->pinned.room_for<std::byte>(lines.whole_bytes());
   copy_on_device({.data = pinned.data(), .ld = description().n, .transposed = out.transposed}, conjugated,

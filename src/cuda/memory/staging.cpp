@@ -45,21 +45,33 @@ template <class Byte>
   }
 }
 
-/// Between the host arrays and the slice's pinned memory.
+/// Between one host array, whose copy starts at `offset` in the mirror, and the slice's pinned memory.
+template <class Byte>
+void transfer_array(const Lines<Byte>& host, std::size_t offset, const Slice& slice) {
+  // A whole stack may have been joined into the lines of one array.
+  const std::size_t skipped =
+      host.part == Part::all && offset < slice.begin ? (slice.begin - offset) / host.line_bytes() : 0;
+  std::size_t next = offset + skipped * host.line_bytes();
+  for (std::size_t j = skipped; j < host.count && next < slice.end; ++j) {
+    const std::size_t start = next;
+    next += host.part_end(j) - host.part_begin(j);
+    const std::size_t begin = std::max(start, slice.begin);
+    const std::size_t end = std::min(next, slice.end);
+    if (begin >= end) continue;
+    prefetch_line(host, j + tuning::prefetched_lines_ahead);
+    transfer(host.line(j) + host.part_begin(j) + (begin - start), slice.pinned + (begin - slice.begin), end - begin);
+  }
+}
+
 template <class Byte>
 void transfer_slice(const Mirror<Byte>& mirror, const Slice& slice) {
-  auto array = std::ranges::upper_bound(mirror.arrays, slice.begin, {}, &Mirror<Byte>::Array::offset);
-  for (--array; array != mirror.arrays.end() && array->offset < slice.end; ++array) {
-    const Lines<Byte> host = array->host;
-    std::size_t next = array->offset;
-    for (std::size_t j = 0; j < host.count && next < slice.end; ++j) {
-      const std::size_t start = next;
-      next += host.part_end(j) - host.part_begin(j);
-      const std::size_t begin = std::max(start, slice.begin);
-      const std::size_t end = std::min(next, slice.end);
-      if (begin >= end) continue;
-      prefetch_line(host, j + tuning::prefetched_lines_ahead);
-      transfer(host.line(j) + host.part_begin(j) + (begin - start), slice.pinned + (begin - slice.begin), end - begin);
+  auto stack = std::ranges::upper_bound(mirror.arrays, slice.begin, {}, &Mirror<Byte>::Array::offset);
+  for (--stack; stack != mirror.arrays.end() && stack->offset < slice.end; ++stack) {
+    const Lines<Byte> host = stack->host;
+    const std::size_t each = host.packed_bytes();
+    const std::size_t first = stack->offset < slice.begin ? (slice.begin - stack->offset) / each : 0;
+    for (std::size_t k = first; k < host.arrays && stack->offset + k * each < slice.end; ++k) {
+      transfer_array(host.array(k), stack->offset + k * each, slice);
     }
   }
 }
@@ -117,7 +129,10 @@ void Staging::for_each_slice(std::size_t bytes, PinnedBuffer& pinned, Move move)
 
 void Staging::upload() {
   for (const auto& [array, image] : inputs_.copies) {
-    stream_.copy_lines({image, array.line_bytes(), gpu_}, pitched(array), array.line_bytes(), array.count);
+    for (std::size_t k = 0; k < array.arrays; ++k) {
+      const runtime::Pitched on_gpu{image + k * array.whole_bytes(), array.line_bytes(), gpu_};
+      stream_.copy_lines(on_gpu, pitched(array.array(k)), array.line_bytes(), array.count);
+    }
   }
   const Mirror<const std::byte>& inputs = inputs_.mirror;
   if (inputs.bytes == 0) return;
@@ -131,7 +146,10 @@ void Staging::upload() {
 
 void Staging::download() {
   for (const auto& [array, image] : outputs_.copies) {
-    stream_.copy_lines(pitched(array), {image, array.line_bytes(), gpu_}, array.line_bytes(), array.count);
+    for (std::size_t k = 0; k < array.arrays; ++k) {
+      const runtime::Pitched on_gpu{image + k * array.whole_bytes(), array.line_bytes(), gpu_};
+      stream_.copy_lines(pitched(array.array(k)), on_gpu, array.line_bytes(), array.count);
+    }
   }
   const Mirror<std::byte>& outputs = outputs_.mirror;
   if (outputs.bytes == 0) return;

@@ -33,18 +33,19 @@ struct Mirror {
 
   /// Returns the address of the copy.
   std::byte* add(const Lines<Byte>& host) {
-    arrays.push_back({.host = host, .offset = bytes});
-    bytes += host.packed_bytes();
+    arrays.push_back({.host = joined(host), .offset = bytes});
+    bytes += host.arrays * host.packed_bytes();
     return device + arrays.back().offset;
   }
 };
 
-/// An array as the kernels find it.
+/// The arrays of a stack as the kernels find them. `ld` and `stride` count entries.
 template <class Byte>
 struct Image {
   Byte* data = nullptr;
   std::int64_t ld = 0;
-  bool packed = false;
+  std::int64_t stride = 0;
+  bool is_triangle = false;  ///< Only the part of each line is there.
 };
 
 /// Pageable memory copies eight times slower than pinned. So a team of threads takes a mirror in slices, each thread
@@ -66,14 +67,18 @@ class Staging {
   template <class Byte>
   Image<Byte> add(const Lines<Byte>& array) {
     const Access access = access_from(gpu_, array);
-    if (access == Access::in_place) return {array.data, static_cast<std::int64_t>(array.ld)};
-    const auto ld = static_cast<std::int64_t>(array.length);
-    if (access == Access::packed) return {direction<Byte>().mirror.add(array), ld, true};
-    direction<Byte>().copies.push_back({array, next_copy_});
-    return {std::exchange(next_copy_, next_copy_ + array.whole_bytes()), ld};
+    const auto entries = [&](std::size_t bytes) { return static_cast<std::int64_t>(bytes / array.entry_bytes); };
+    if (access == Access::in_place) return {array.data, entries(array.pitch()), entries(array.stride)};
+    const std::int64_t ld = entries(array.line_bytes());
+    const std::int64_t stride = array.arrays > 1 ? entries(staged_bytes(access, array)) : 0;
+    if (access == Access::packed) return {direction<Byte>().mirror.add(array), ld, stride, array.part != Part::all};
+    Lines<Byte> whole = array;
+    whole.part = Part::all;
+    direction<Byte>().copies.push_back({joined(whole), next_copy_});
+    return {std::exchange(next_copy_, next_copy_ + array.arrays * array.whole_bytes()), ld, stride};
   }
 
-  /// The host reads only the named triangles. The stream must be idle.
+  /// The stream must be idle.
   void upload();
 
   /// Once the stream is idle, the arrays have what its work so far puts in their images.

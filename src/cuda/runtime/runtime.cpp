@@ -1,82 +1,28 @@
 #include "cuda/runtime/runtime.hpp"
 
-#include <cudaTypedefs.h>
-#include <cuda_runtime_api.h>
 #include <nvtx3/nvToolsExt.h>
 
 #include <array>
-#include <string>
+#include <map>
+#include <mutex>
+
+#include "cuda/runtime/driver.hpp"
 
 namespace batcheig::cuda::runtime {
 namespace {
-
-void check(cudaError_t error, const char* call) {
-  if (error == cudaErrorMemoryAllocation) throw std::bad_alloc();
-  if (error != cudaSuccess) throw Error(std::string(call) + ": " + cudaGetErrorString(error));
-}
-
-template <class Function>
-Function driver_function(const char* name) noexcept {
-  constexpr unsigned cuda_12 = 12000;
-  void* address = nullptr;
-  const cudaError_t error = cudaGetDriverEntryPointByVersion(name, &address, cuda_12, cudaEnableDefault, nullptr);
-  return error == cudaSuccess ? reinterpret_cast<Function>(address) : nullptr;
-}
-
-/// What the runtime API lacks, looked up so that the library loads where there is no libcuda.
-struct Driver {
-  PFN_cuCtxGetCurrent_v4000 get_context = driver_function<PFN_cuCtxGetCurrent_v4000>("cuCtxGetCurrent");
-  PFN_cuCtxSetCurrent_v4000 set_context = driver_function<PFN_cuCtxSetCurrent_v4000>("cuCtxSetCurrent");
-  PFN_cuStreamGetCtx_v9020 context_of_stream = driver_function<PFN_cuStreamGetCtx_v9020>("cuStreamGetCtx");
-  PFN_cuPointerGetAttributes_v7000 describe_pointer =
-      driver_function<PFN_cuPointerGetAttributes_v7000>("cuPointerGetAttributes");
-
-  [[nodiscard]] bool present() const {
-    return get_context != nullptr && set_context != nullptr && context_of_stream != nullptr &&
-           describe_pointer != nullptr;
-  }
-};
-
-const Driver& driver() noexcept {
-  static const Driver once;
-  return once;
-}
 
 CUcontext current_context() noexcept {
   CUcontext context = nullptr;
   return driver().get_context(&context) == CUDA_SUCCESS ? context : nullptr;
 }
 
-cudaStream_t as_stream(void* handle) { return static_cast<cudaStream_t>(handle); }
 cudaEvent_t as_event(void* handle) { return static_cast<cudaEvent_t>(handle); }
 
 }  // namespace
 
-bool has_driver() { return driver().present(); }
-
-std::vector<Gpu> usable_gpus() {
-  int count = 0;
-  if (cudaGetDeviceCount(&count) != cudaSuccess || !driver().present()) return {};
-  std::vector<Gpu> gpus;
-  for (int ordinal = 0; ordinal < count; ++ordinal) {
-    cudaDeviceProp properties{};
-    if (cudaGetDeviceProperties(&properties, ordinal) != cudaSuccess || properties.major < 8) continue;
-    int fp64_slowdown = 2;
-    cudaDeviceGetAttribute(&fp64_slowdown, cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal);
-    gpus.push_back({.ordinal = static_cast<core::Location>(ordinal),
-                    .limits = {.multiprocessors = properties.multiProcessorCount,
-                               .shared_bytes_per_block = properties.sharedMemPerBlockOptin,
-                               .l2_cache_bytes = static_cast<std::size_t>(properties.l2CacheSize)},
-                    .memory_bytes = properties.totalGlobalMem,
-                    .fp64_slowdown = fp64_slowdown});
-  }
-  return gpus;
-}
-
-std::string name_of(const Gpu& gpu) {
-  cudaDeviceProp properties{};
-  check(cudaGetDeviceProperties(&properties, gpu.ordinal), "cudaGetDeviceProperties");
-  return properties.name;
+core::Location current_device() {
+  CUdevice device = 0;
+  return driver().device_of_context(&device) == CUDA_SUCCESS ? static_cast<core::Location>(device) : core::on_host;
 }
 
 Allocation allocation_at(const void* address) noexcept {
@@ -94,7 +40,19 @@ Allocation allocation_at(const void* address) noexcept {
                                                     reinterpret_cast<CUdeviceptr>(address));
   if (result != CUDA_SUCCESS || type == 0) return {.answered = result == CUDA_SUCCESS};
   const bool on_device = type == CU_MEMORYTYPE_DEVICE || managed != 0;
-  return {.start = start, .size = size, .location = on_device ? static_cast<core::Location>(ordinal) : core::on_host};
+  const auto owner = static_cast<core::Location>(ordinal);
+  return {.start = start, .size = size, .location = on_device ? owner : core::on_host, .owner = owner};
+}
+
+RelaxedCapture::RelaxedCapture() noexcept {
+  CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+  driver().exchange_capture_mode(&mode);
+  previous_mode_ = mode;
+}
+
+RelaxedCapture::~RelaxedCapture() {
+  auto mode = static_cast<CUstreamCaptureMode>(previous_mode_);
+  driver().exchange_capture_mode(&mode);
 }
 
 // Restoring with cudaSetDevice would create a context on device 0 for a thread that never had one.
@@ -110,6 +68,7 @@ ProfilerRange::ProfilerRange(const char* name) { nvtxRangePushA(name); }
 ProfilerRange::~ProfilerRange() { nvtxRangePop(); }
 
 CallerEvent::CallerEvent(void* stream) {
+  const RelaxedCapture relaxed;
   // An event must be made in the context of its stream.
   struct Restore {
     CUcontext context = current_context();
@@ -125,16 +84,33 @@ CallerEvent::CallerEvent(void* stream) {
 
 void CallerEvent::Destroy::operator()(void* event) const noexcept { cudaEventDestroy(as_event(event)); }
 
-void CallerEvent::synchronize() const { check(cudaEventSynchronize(as_event(handle_.get())), "cudaEventSynchronize"); }
+void CallerEvent::synchronize() const {
+  const RelaxedCapture relaxed;
+  check(cudaEventSynchronize(as_event(handle_.get())), "cudaEventSynchronize");
+}
 
 bool is_default_stream(void* stream) {
   return stream == nullptr || stream == cudaStreamLegacy || stream == cudaStreamPerThread;
 }
 
-/// Such an error comes back from every later call.
+bool is_per_thread_stream(void* stream) { return stream == cudaStreamPerThread; }
+
+/// The streams are never destroyed, since CUDA may be gone before them.
+void* after_legacy_stream() {
+  static std::mutex mutex;
+  static auto* const streams = new std::map<core::Location, Stream>;
+  const std::lock_guard lock(mutex);
+  return (*streams)[current_device()].handle();
+}
+
+/// Only an error that has broken the context comes back from a new stream, which nobody can be capturing.
 bool is_broken() noexcept {
-  const cudaError_t error = cudaStreamQuery(cudaStreamPerThread);
-  return error != cudaSuccess && error != cudaErrorNotReady;
+  cudaStream_t stream = nullptr;
+  cudaError_t error = cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+  if (error != cudaSuccess) return error != cudaErrorMemoryAllocation;
+  error = cudaStreamQuery(stream);
+  cudaStreamDestroy(stream);
+  return error != cudaSuccess;
 }
 
 std::size_t free_memory() {
@@ -168,15 +144,20 @@ Stream::Stream() {
 void Stream::Destroy::operator()(void* stream) const noexcept { cudaStreamDestroy(as_stream(stream)); }
 
 void Stream::upload(void* to_device, const void* from_pinned, std::size_t bytes) {
-  check(cudaMemcpyAsync(to_device, from_pinned, bytes, cudaMemcpyHostToDevice, as_stream(handle_.get())), "upload");
+  check(cudaMemcpyAsync(to_device, from_pinned, bytes, cudaMemcpyHostToDevice, as_stream(handle_.get())),
+        "cudaMemcpyAsync");
 }
 
 void Stream::download(void* to_pinned, const void* from_device, std::size_t bytes) {
-  check(cudaMemcpyAsync(to_pinned, from_device, bytes, cudaMemcpyDeviceToHost, as_stream(handle_.get())), "download");
+  check(cudaMemcpyAsync(to_pinned, from_device, bytes, cudaMemcpyDeviceToHost, as_stream(handle_.get())),
+        "cudaMemcpyAsync");
 }
 
 void Stream::copy_lines(Pitched to, Pitched from, std::size_t line_bytes, std::size_t lines) {
   cudaStream_t stream = as_stream(handle_.get());
+  // A line may be longer than any pitch.
+  if (lines == 1)
+    return check(cudaMemcpyAsync(to.data, from.data, line_bytes, cudaMemcpyDefault, stream), "cudaMemcpyAsync");
   if (to.location == core::on_host || from.location == core::on_host) {
     return check(
         cudaMemcpy2DAsync(to.data, to.pitch, from.data, from.pitch, line_bytes, lines, cudaMemcpyDefault, stream),

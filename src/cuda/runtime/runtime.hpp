@@ -1,18 +1,19 @@
 // Everything that the backend asks of CUDA. The tests link another implementation, which runs on the host.
 //
-// A lack of memory throws std::bad_alloc, and any other failure runtime::Error. Destructors ignore failures, since at
-// process exit CUDA may be gone before them.
+// A lack of memory throws OutOfMemory, and any other failure Error. Both have CUDA's text. Destructors ignore failures,
+// since at process exit CUDA may be gone before them.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <new>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
-#include "core/task.hpp"
+#include "core/stack.hpp"
 #include "kernels/queue.hpp"
 
 namespace batcheig::cuda::runtime {
@@ -22,6 +23,15 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+class OutOfMemory : public std::bad_alloc {
+ public:
+  explicit OutOfMemory(const std::string& text) : text_(text) {}
+  [[nodiscard]] const char* what() const noexcept override { return text_.what(); }
+
+ private:
+  std::runtime_error text_;  ///< Unlike a string, it can be copied without throwing.
+};
+
 struct Gpu {
   core::Location ordinal = 0;
   kernels::DeviceLimits limits;
@@ -29,10 +39,17 @@ struct Gpu {
   int fp64_slowdown = 2;  ///< Against single precision: 2 in a data centre, and 64 on a desk.
 };
 
-bool has_driver();
+/// Whether anything in the process has started CUDA. Asking does not start it.
+bool is_in_use();
 
-/// Those of compute capability 8.0 or more; none without a driver.
+/// Those that this build has code for; none without a driver.
 std::vector<Gpu> usable_gpus();
+
+/// What is wrong with the driver or with any GPU, or "". It briefly takes a context on GPUs in exclusive mode.
+std::string diagnose_gpus();
+
+/// That of the calling thread's context, or on_host if it has none.
+core::Location current_device();
 
 std::string name_of(const Gpu& gpu);
 
@@ -41,6 +58,7 @@ struct Allocation {
   std::uintptr_t start = 0;
   std::size_t size = 0;
   core::Location location = core::on_host;  ///< A range on the host is pinned.
+  core::Location owner = core::on_host;     ///< The GPU that was current when it was allocated.
   bool answered = true;                     ///< CUDA may refuse every question after a failure.
 
   [[nodiscard]] bool contains(const void* address) const {
@@ -50,6 +68,19 @@ struct Allocation {
 
 /// An empty range on the host, if CUDA does not know the address.
 Allocation allocation_at(const void* address) noexcept;
+
+/// While any thread captures a graph in global mode, CUDA takes a wait or an allocation on any other as a mistake, and
+/// spoils the capture. This exempts the calling thread for a scope.
+class RelaxedCapture {
+ public:
+  RelaxedCapture() noexcept;
+  RelaxedCapture(const RelaxedCapture&) = delete;
+  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
+  ~RelaxedCapture();
+
+ private:
+  int previous_mode_ = 0;
+};
 
 /// Makes a device current for a scope, and then puts back the caller's context, or its lack of one.
 class DeviceGuard {
@@ -61,6 +92,7 @@ class DeviceGuard {
   ~DeviceGuard();
 
  private:
+  RelaxedCapture relaxed_;
   void* previous_ = nullptr;
 };
 
@@ -90,8 +122,15 @@ class CallerEvent {
 
 /// Whether a handle means another stream on each device: null, cudaStreamLegacy or cudaStreamPerThread.
 bool is_default_stream(void* stream);
+bool is_per_thread_stream(void* stream);
+
+bool is_capturing(void* stream);
 
 // The rest works on the current device.
+
+/// A stream that waits for the legacy stream and has no work of its own. To use the legacy stream itself would spoil
+/// any capture on a blocking stream.
+void* after_legacy_stream();
 
 /// Whether an error has left the device's context unusable.
 bool is_broken() noexcept;
@@ -161,6 +200,50 @@ class Event {
  private:
   struct Destroy {
     void operator()(void* event) const noexcept;
+  };
+  std::unique_ptr<void, Destroy> handle_;
+};
+
+/// Enqueues the zeroing of some bytes on a caller's stream.
+void clear(void* on_device, std::size_t bytes, void* stream);
+
+struct FreeInStream {
+  void* stream = nullptr;
+
+  void operator()(std::byte* memory) const noexcept;
+};
+
+/// Memory for the work that a caller's stream is given while this exists.
+using StreamMemory = std::unique_ptr<std::byte, FreeInStream>;
+
+/// It keeps what has been freed, and never makes one stream wait for another.
+class MemoryPool {
+ public:
+  explicit MemoryPool(core::Location gpu);
+
+  StreamMemory allocate(std::size_t bytes, void* stream);
+
+  /// Returns to the device what no stream is using.
+  void trim() noexcept;
+
+ private:
+  struct Destroy {
+    void operator()(void* pool) const noexcept;
+  };
+  std::unique_ptr<void, Destroy> handle_;
+};
+
+/// Launches that are recorded once and repeated at the cost of one.
+class Graph {
+ public:
+  /// `enqueue` gets a stream that only records.
+  explicit Graph(const std::function<void(void* stream)>& enqueue);
+
+  void launch(void* stream);
+
+ private:
+  struct Destroy {
+    void operator()(void* graph) const noexcept;
   };
   std::unique_ptr<void, Destroy> handle_;
 };

@@ -10,12 +10,10 @@ void StageClock::start(bool timed) {
   if (timed_) mark(Stage::none);
 }
 
-std::array<double, stage_count> StageClock::seconds() const {
-  std::array<double, stage_count> seconds{};
+void StageClock::add_seconds_to(std::array<double, stage_count>& seconds) const {
   for (std::size_t i = 1; i < marks_used_; ++i) {
     seconds[static_cast<std::size_t>(marks_[i].ends)] += marks_[i].event.seconds_since(marks_[i - 1].event);
   }
-  return seconds;
 }
 
 const char* StageClock::name(Stage stage) { return to_string(stage); }
@@ -24,7 +22,7 @@ void StageClock::mark(Stage ends) {
   if (marks_used_ == marks_.size()) marks_.emplace_back();
   Mark& next = marks_[marks_used_++];
   next.ends = ends;
-  next.event.record(stream_);
+  next.event.record(*stream_);
 }
 
 }  // namespace batcheig::cuda

@@ -12,7 +12,8 @@ namespace batcheig::cuda {
 
 class StageClock {
  public:
-  explicit StageClock(runtime::Stream& stream) : stream_(stream) {}
+  /// Without a stream it cannot time anything.
+  explicit StageClock(runtime::Stream* stream = nullptr) : stream_(stream) {}
 
   /// Begins a group.
   void start(bool timed);
@@ -25,8 +26,8 @@ class StageClock {
     if (timed_) mark(stage);
   }
 
-  /// By stage; zeros unless timed. The stream must have been synchronised.
-  [[nodiscard]] std::array<double, stage_count> seconds() const;
+  /// By stage. The stream must have been synchronised.
+  void add_seconds_to(std::array<double, stage_count>& seconds) const;
 
  private:
   struct Mark {
@@ -37,7 +38,7 @@ class StageClock {
   static const char* name(Stage stage);
   void mark(Stage ends);
 
-  runtime::Stream& stream_;
+  runtime::Stream* stream_;
   bool timed_ = false;
   std::vector<Mark> marks_;
   std::size_t marks_used_ = 0;

@@ -1,9 +1,11 @@
 #include "cuda/solver/cost_model.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "cpu/threading/cores.hpp"
 #include "cuda/memory/lines.hpp"
+#include "cuda/solver/plan.hpp"
 #include "kernels/tuning.hpp"
 
 namespace batcheig::cuda {
@@ -21,14 +23,22 @@ struct Polynomial {
   }
 };
 
-// In complex double precision, for half the pairs.
-constexpr Polynomial latency_on_chip{.constant = 30e-6, .linear = 2.2e-6, .square = 1e-8};
-constexpr Polynomial latency_in_panels{.linear = 7e-6};
-constexpr Polynomial own{.constant = 4e-8, .square = 1.4e-10, .cube = 1.3e-12};
+struct Model {
+  Polynomial latency;
+  Polynomial each;
+};
+
+/// One for each Algorithm, in complex double precision and for half the pairs.
+constexpr Polynomial each_in_stages{.constant = 4e-8, .square = 1.4e-10, .cube = 1.3e-12};
+constexpr std::array<Model, 3> models{{
+    {.latency = {.constant = 15e-6, .square = 1.7e-7}, .each = {.square = 1.5e-11, .cube = 4e-12}},
+    {.latency = {.constant = 30e-6, .linear = 2.2e-6, .square = 1e-8}, .each = each_in_stages},
+    {.latency = {.linear = 7e-6}, .each = each_in_stages},
+}};
 
 // The tridiagonal stage alone. That of the host is for one core.
 constexpr Polynomial device_stedc_latency{.constant = 20e-6, .linear = 0.8e-6};
-constexpr Polynomial device_stedc_own{.square = 5e-11, .cube = 4e-14};
+constexpr Polynomial device_stedc_each{.square = 5e-11, .cube = 4e-14};
 constexpr Polynomial host_stedc{.constant = 2e-6, .square = 4e-8, .cube = 2.5e-11};
 
 constexpr double bus_bytes_per_second = 25e9;
@@ -40,34 +50,36 @@ double arithmetic_slowdown(const runtime::Gpu& gpu) { return std::max(1.0, 0.4 *
 
 double size_slowdown(const runtime::Gpu& gpu) { return 132.0 / gpu.limits.multiprocessors; }
 
+/// For each problem of a stack.
 template <class Byte>
 double transfer_seconds(core::Location gpu, const Lines<Byte>& array) {
   const Access access = access_from(gpu, array);
   if (access == Access::in_place) return 0;
-  if (access == Access::packed) return static_cast<double>(array.packed_bytes()) / bus_bytes_per_second;
-  return enqueue_seconds + static_cast<double>(array.whole_bytes()) / bus_bytes_per_second;
+  const double copies =
+      access == Access::copied ? static_cast<double>(joined(array).arrays) / static_cast<double>(array.arrays) : 0;
+  return copies * enqueue_seconds + static_cast<double>(staged_bytes(access, array)) / bus_bytes_per_second;
 }
 
 }  // namespace
 
-core::Cost cost_on(const runtime::Gpu& gpu, const core::Task& task, const core::Settings& settings) {
-  const ScalarSize size = size_of(settings.scalar);
-  const double transfers = transfer_seconds(gpu.ordinal, input_lines(task.a, task.n, size)) +
-                           transfer_seconds(gpu.ordinal, input_lines(task.b, task.n, size)) +
-                           transfer_seconds(gpu.ordinal, value_lines(task, size)) +
-                           transfer_seconds(gpu.ordinal, vector_lines(task, size));
-  const bool on_chip = task.n <= kernels::tuning::on_chip_classes.back();
-  const double latency =
-      (on_chip ? latency_on_chip : latency_in_panels)(task.n) + (transfers > 0 ? round_trip_seconds : 0);
-  // Products run on the FP64 tensor cores in single precision too.
+core::Cost cost_on(const runtime::Gpu& gpu, const core::Stack& stack, const core::Settings& settings) {
+  const core::ScalarSize size = core::size_of(settings.scalar);
+  const double transfers = transfer_seconds(gpu.ordinal, staged_lines(stack.a, stack, size)) +
+                           transfer_seconds(gpu.ordinal, staged_lines(stack.b, stack, size)) +
+                           transfer_seconds(gpu.ordinal, value_lines(stack, size)) +
+                           transfer_seconds(gpu.ordinal, vector_lines(stack, size));
+  const Algorithm algorithm = is_tiny(stack, settings)
+                                  ? Algorithm::tiny
+                                  : general_method(stack, settings, kernels::tuning::on_chip_classes.back()).algorithm;
+  const Model& model = models[static_cast<std::size_t>(algorithm)];
   const double slowdown = arithmetic_slowdown(gpu) * size_slowdown(gpu) *
                           (core::is_complex_type(settings.scalar) ? 1 : 0.5) *
                           (core::is_double_type(settings.scalar) ? 1 : 0.7);
-  return {.latency = latency, .own = own(task.n) * slowdown + transfers};
+  return {.latency = model.latency(stack.n) + (transfers > 0 ? round_trip_seconds : 0),
+          .each = model.each(stack.n) * slowdown + transfers};
 }
 
-Tridiagonal choose_tridiagonal(const runtime::Gpu& gpu, std::span<const core::Task> group,
-                               const core::Settings& settings) {
+Tridiagonal choose_tridiagonal(const runtime::Gpu& gpu, core::StackSpan group, const core::Settings& settings) {
   if (settings.tridiagonal != Tridiagonal::automatic) return settings.tridiagonal;
   const double slowdown = core::is_double_type(settings.scalar) ? arithmetic_slowdown(gpu) : 1;
   if (slowdown == 1) return Tridiagonal::device;
@@ -76,10 +88,10 @@ Tridiagonal choose_tridiagonal(const runtime::Gpu& gpu, std::span<const core::Ta
   const double cores = cpu::team_limit();
   double device = device_stedc_latency(largest_n) * slowdown;
   double host_sum = 0;
-  for (const core::Task& task : group) {
-    device += device_stedc_own(task.n) * slowdown * size_slowdown(gpu);
-    host_sum +=
-        host_stedc(task.n) / cores + sizeof(double) * static_cast<double>(task.n) * task.count / bus_bytes_per_second;
+  for (const core::Stack& stack : group) {
+    const double copy = sizeof(double) * static_cast<double>(stack.n) * stack.pairs / bus_bytes_per_second;
+    device += stack.count * device_stedc_each(stack.n) * slowdown * size_slowdown(gpu);
+    host_sum += stack.count * (host_stedc(stack.n) / cores + copy);
   }
   // A lone problem keeps about one core busy for each hundred rows.
   const double host_latency = host_stedc(largest_n) / std::clamp(largest_n / 100, 1.0, cores);

@@ -2,17 +2,15 @@
 // how slow their FP64 is.
 #pragma once
 
-#include <span>
-
 #include "core/device.hpp"
 #include "cuda/runtime/runtime.hpp"
 
 namespace batcheig::cuda {
 
-core::Cost cost_on(const runtime::Gpu& gpu, const core::Task& task, const core::Settings& settings);
+/// Of one problem of the stack.
+core::Cost cost_on(const runtime::Gpu& gpu, const core::Stack& stack, const core::Settings& settings);
 
 /// What the settings name, or else the one that is expected to be sooner for this group.
-Tridiagonal choose_tridiagonal(const runtime::Gpu& gpu, std::span<const core::Task> group,
-                               const core::Settings& settings);
+Tridiagonal choose_tridiagonal(const runtime::Gpu& gpu, core::StackSpan group, const core::Settings& settings);
 
 }  // namespace batcheig::cuda

@@ -1,8 +1,11 @@
 #include "cuda/solver/grouping.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <ranges>
 
-#include "cuda/solver/footprint.hpp"
+#include "cuda/memory/lines.hpp"
+#include "cuda/solver/plan.hpp"
 #include "kernels/tuning.hpp"
 
 namespace batcheig::cuda {
@@ -10,10 +13,29 @@ namespace {
 
 namespace tuning = kernels::tuning;
 
-/// The largest n that is too small for the on-chip group that starts with `largest_n`.
-int on_chip_border(int largest_n, std::size_t total, const kernels::DeviceLimits& limits) {
-  int border = 0;
-  if (total < tuning::crowded_problems * static_cast<std::size_t>(limits.multiprocessors)) return border;
+/// What decides where a group ends.
+struct Tally {
+  std::size_t problems = 0;
+  std::size_t bytes = 0;
+  std::size_t staged_bytes = 0;
+  std::size_t eigenpair_bytes = 0;
+  std::size_t rows = 0;
+
+  [[nodiscard]] Tally plus(const Tally& one, std::size_t count) const {
+    return {problems + count, bytes + count * one.bytes, staged_bytes + count * one.staged_bytes,
+            eigenpair_bytes + count * one.eigenpair_bytes, rows + count * one.rows};
+  }
+
+  [[nodiscard]] core::GroupSize size() const { return {problems, Footprint::padded(bytes)}; }
+};
+
+/// The largest n that is too small for the group that starts with `largest_n`.
+int border_below(Algorithm algorithm, int largest_n, std::size_t total, const core::Settings& settings,
+                 const runtime::Gpu& gpu) {
+  if (algorithm == Algorithm::tiny) return 0;
+  if (const int limit = on_chip_limit(settings.scalar, gpu); largest_n > limit) return limit;
+  if (total < tuning::crowded_problems * static_cast<std::size_t>(gpu.limits.multiprocessors)) return 0;
+  int border = largest_n > kernels::tiny_limit ? kernels::tiny_limit : 0;
   for (const int size_class : tuning::on_chip_classes) {
     if (size_class < largest_n) border = size_class;
   }
@@ -21,54 +43,67 @@ int on_chip_border(int largest_n, std::size_t total, const kernels::DeviceLimits
 }
 
 /// Whether a group is large enough to end, so that the host's work on the next overlaps its kernels.
-bool worth_overlapping(const Footprint& group, std::size_t problems, std::size_t rows, const core::Settings& settings) {
-  if (settings.tridiagonal == Tridiagonal::host) return group.eigenpairs >= tuning::host_stedc_group_bytes;
-  const std::size_t staged = group.staged_inputs + group.staged_outputs + group.copies;
-  if (staged > 0) return staged >= tuning::staged_group_bytes && rows >= tuning::staged_group_rows;
-  return problems >= tuning::overlapping_problems;
+bool is_large_enough(const Tally& group, Algorithm algorithm, std::size_t total, const core::Settings& settings) {
+  const bool is_staged = group.staged_bytes > 0;
+  if (is_staged && group.problems >= tuning::most_staged_tiny_problems) return true;
+  if (group.problems * tuning::overlapping_groups < total) return false;
+  if (settings.tridiagonal == Tridiagonal::host) return group.eigenpair_bytes >= tuning::host_stedc_group_bytes;
+  if (is_staged) return group.staged_bytes >= tuning::staged_group_bytes && group.rows >= tuning::staged_group_rows;
+  return algorithm != Algorithm::tiny && group.problems >= tuning::overlapping_problems;
 }
 
-template <class T>
-core::GroupSize cut(std::span<const core::Task> waiting, std::size_t total, std::size_t most_bytes,
-                    const core::Settings& settings, const runtime::Gpu& gpu) {
-  const int largest_n = waiting.front().n;
-  const int on_chip_limit = kernels::on_chip_limit<T>(gpu.limits);
-  const bool on_chip = largest_n <= on_chip_limit;
-  const int border = on_chip ? on_chip_border(largest_n, total, gpu.limits) : on_chip_limit;
-
-  FootprintMeter<T> measure(gpu.ordinal, on_chip, settings);
-  Footprint group;
-  core::GroupSize whole;
-  core::GroupSize half;
-  std::size_t rows = 0;
-  for (const core::Task& task : waiting.first(std::min(waiting.size(), kernels::max_group_size))) {
-    if (task.n <= border || changes_basis(task, settings) != changes_basis(waiting.front(), settings)) break;
-    group += measure(task);
-    // Two halves can run side by side, where one full group would leave a small one to run after it.
-    if (whole.size > 0 && group.total() > most_bytes) return half;
-    whole = {.size = whole.size + 1, .bytes = group.total()};
-    if (whole.size == 1 || 2 * whole.bytes <= most_bytes) half = whole;
-    rows += task.n;
-    const bool large_enough = whole.size * tuning::overlapping_groups >= total;
-    if (large_enough && worth_overlapping(group, whole.size, rows, settings)) break;
-  }
-  return whole;
+/// The problems that a grid, and the list of stacks that goes with it, can hold.
+core::StackSpan within_grid(core::StackSpan waiting, std::size_t most_problems) {
+  waiting = waiting.first(most_problems);
+  return waiting.stack_count() > kernels::max_group_size ? waiting.first(kernels::max_group_size) : waiting;
 }
 
 }  // namespace
 
-core::GroupSize next_group(std::span<const core::Task> waiting, std::size_t total, std::size_t most_bytes,
+core::GroupSize next_group(core::StackSpan waiting, std::size_t total, std::size_t most_bytes,
                            const core::Settings& settings, const runtime::Gpu& gpu) {
-  return core::with_scalar_type(settings.scalar, [&]<class T>(T /*type*/) {
-    return cut<KernelScalar<T>>(waiting, total, std::min(most_bytes, tuning::group_bytes), settings, gpu);
-  });
+  most_bytes = std::min(most_bytes, tuning::group_bytes);
+  const core::Stack first = waiting.front();
+  waiting = within_grid(waiting, first.n <= kernels::tiny_limit ? tuning::most_tiny_problems : kernels::max_group_size);
+  const Method method = choose_method(waiting, settings, gpu);
+  if (method.algorithm != Algorithm::tiny) waiting = waiting.first(kernels::max_group_size);
+  const int border = border_below(method.algorithm, first.n, total, settings, gpu);
+  const auto is_enough = [&](const Tally& group) { return is_large_enough(group, method.algorithm, total, settings); };
+  const auto fits = [&](const Tally& group) { return group.problems <= 1 || group.size().bytes <= most_bytes; };
+  const auto fits_twice = [&](const Tally& group) {
+    return group.problems <= 1 || 2 * group.size().bytes <= most_bytes;
+  };
+
+  FootprintMeter measure(method, waiting.stack_count() > 1, settings, gpu.ordinal);
+  Tally group;
+  Tally half;
+  for (const core::Stack& stack : waiting) {
+    if (stack.n <= border || (method.algorithm != Algorithm::tiny && !reduce_alike(first, stack, settings))) break;
+    const Footprint& needs = measure(stack);
+    const Tally one{1, needs.sum(), needs.staged(), needs[Region::eigenpairs], static_cast<std::size_t>(stack.n)};
+    // How many of the stack's problems can join while a condition holds.
+    const auto most_while = [&](auto holds) -> std::size_t {
+      if (holds(group.plus(one, stack.count))) return stack.count;
+      const auto counts = std::views::iota(std::uint32_t{1}, stack.count + 1);
+      return *std::ranges::partition_point(counts, [&](std::uint32_t count) { return holds(group.plus(one, count)); }) -
+             1;
+    };
+    const std::size_t wanted = std::min<std::size_t>(stack.count, 1 + most_while(std::not_fn(is_enough)));
+    if (fits_twice(group)) half = group.plus(one, std::min(wanted, most_while(fits_twice)));
+    group = group.plus(one, wanted);
+    // Two halves can run side by side, where one full group would leave a small one to run after it.
+    if (!fits(group)) return half.size();
+    if (is_enough(group)) break;
+  }
+  return group.size();
 }
 
-runtime::Gpu share_of(const runtime::Gpu& gpu, std::span<const core::Task> group, const core::Settings& settings) {
-  const bool has_company = group.size() * tuning::groups_that_share <= settings.tasks_on_device;
-  if (!has_company || is_all_in_place(group.front(), gpu.ordinal)) return gpu;
+runtime::Gpu share_of(const runtime::Gpu& gpu, core::StackSpan group, const core::Settings& settings) {
+  const bool others_run_too = group.size() * tuning::groups_that_share <= settings.problems_on_device;
+  if (!others_run_too || is_all_in_place(group.front(), gpu.ordinal)) return gpu;
   runtime::Gpu half = gpu;
   half.limits.multiprocessors -= gpu.limits.multiprocessors / 2;
+  half.limits.spare_multiprocessors -= gpu.limits.spare_multiprocessors / 2;
   half.limits.l2_cache_bytes /= 2;
   return half;
 }

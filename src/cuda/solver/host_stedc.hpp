@@ -1,7 +1,9 @@
-// The tridiagonal stage of a group on the host's cores: one copy down, stedc, one copy up.
+// The tridiagonal stage of a group on the host's cores: copy down, stedc, copy up.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <tuple>
 #include <vector>
@@ -9,7 +11,7 @@
 #include "cpu/stedc.hpp"
 #include "cuda/memory/pinned_buffer.hpp"
 #include "cuda/runtime/runtime.hpp"
-#include "kernels/problem.hpp"
+#include "cuda/solver/plan.hpp"
 
 namespace batcheig::cuda {
 
@@ -17,37 +19,39 @@ class HostStedc {
  public:
   explicit HostStedc(runtime::Stream& stream) : stream_(stream) {}
 
-  /// Does what kernels::stedc or bisect does, but waits for the stream first. The problems' tridiagonals must be
-  /// adjacent and in order, and so must their eigenpairs.
+  /// Does what kernels::stedc or bisect does, but waits for the stream first.
   template <class T>
-  void solve(std::span<const kernels::ProblemDescriptor<T>> problems) {
+  void solve(const Plan& plan, const Regions& regions) {
     using R = kernels::Real<T>;
-    const kernels::ProblemDescriptor<T>& first = problems.front();
-    const kernels::ProblemDescriptor<T>& last = problems.back();
-    const std::span tridiagonals =
-        tridiagonals_.room_for<R>(last.tridiagonal - first.tridiagonal + std::size_t{2} * last.n);
-    const bool vectors = first.vectors.data != nullptr;
-    const std::size_t per_pair = 1 + (vectors ? last.n : 0);
-    const std::span eigenpairs = eigenpairs_.room_for<R>(last.eigenpairs - first.eigenpairs + per_pair * last.pairs);
-    stream_.download(tridiagonals.data(), first.tridiagonal, tridiagonals.size_bytes());
-
-    auto& on_host = std::get<Problems<R>>(problems_);
-    on_host.clear();
-    for (const kernels::ProblemDescriptor<T>& problem : problems) {
-      const R* diagonal = &tridiagonals[problem.tridiagonal - first.tridiagonal];
-      R* values = &eigenpairs[problem.eigenpairs - first.eigenpairs];
-      on_host.push_back({.diagonal = diagonal,
-                         .subdiagonal = diagonal + problem.n,
-                         .values = values,
-                         .vectors = vectors ? values + problem.pairs : nullptr,
-                         .n = problem.n,
-                         .first = problem.first,
-                         .count = problem.pairs});
-    }
-
+    const bool projected = plan.method.changes_basis();
+    const Region inputs = projected ? Region::projection_tridiagonals : Region::tridiagonals;
+    const Region outputs = projected ? Region::projection_eigenpairs : Region::eigenpairs;
+    const std::span table = table_.room_for<kernels::ProblemDescriptor<T>>(plan.shape.size);
+    const std::span tridiagonals = tridiagonals_.room_for<R>(plan.workspace[inputs] / sizeof(R));
+    const std::span eigenpairs = eigenpairs_.room_for<R>(plan.workspace[outputs] / sizeof(R));
+    stream_.download(table.data(), regions[projected ? Region::projection_table : Region::problem_table],
+                     table.size_bytes());
+    stream_.download(tridiagonals.data(), regions[inputs], tridiagonals.size_bytes());
     stream_.synchronize();
-    cpu::stedc<R>(on_host, arena_);
-    stream_.upload(first.eigenpairs, eigenpairs.data(), eigenpairs.size_bytes());
+
+    auto& problems = std::get<Problems<R>>(problems_);
+    problems.clear();
+    for (const kernels::ProblemDescriptor<T>& problem : table) {
+      if (problem.info.status != Status::ok) continue;
+      const R* diagonal = &tridiagonals[problem.tridiagonal - reinterpret_cast<R*>(regions[inputs])];
+      R* values = &eigenpairs[problem.eigenpairs - reinterpret_cast<R*>(regions[outputs])];
+      problems.push_back({.diagonal = diagonal,
+                          .subdiagonal = diagonal + problem.n,
+                          .values = values,
+                          .vectors = plan.shape.wants_vectors ? values + problem.pairs : nullptr,
+                          .n = problem.n,
+                          .first = problem.first,
+                          .count = problem.pairs});
+    }
+    // A cutoff may have changed the orders.
+    if (projected) std::ranges::sort(problems, std::greater{}, &cpu::TridiagonalProblem<R>::n);
+    cpu::stedc<R>(problems, arena_);
+    stream_.upload(regions[outputs], eigenpairs.data(), eigenpairs.size_bytes());
   }
 
  private:
@@ -55,6 +59,7 @@ class HostStedc {
   using Problems = std::vector<cpu::TridiagonalProblem<R>>;
 
   runtime::Stream& stream_;
+  PinnedBuffer table_;
   PinnedBuffer tridiagonals_;
   PinnedBuffer eigenpairs_;
   std::tuple<Problems<float>, Problems<double>> problems_;

@@ -3,7 +3,7 @@
 #include <new>
 
 #include "cpu/threading/cores.hpp"
-#include "cuda/solver/cost_model.hpp"
+#include "cuda/scalar.hpp"
 #include "cuda/solver/group_solve.hpp"
 #include "cuda/solver/grouping.hpp"
 
@@ -23,43 +23,26 @@ class Worker final : public core::Worker {
     resources_.reset();
   }
 
-  core::GroupStatistics solve(std::span<core::Task> group, const core::Settings& settings) override {
+  core::GroupStatistics solve(core::StackSpan group, const core::Settings& settings,
+                              core::Outcomes& outcomes) override {
     const cpu::ThreadLimit limit(settings.threads);
     const runtime::DeviceGuard guard(gpu_.ordinal);
     try {
-      if (resources_ == nullptr) resources_ = std::make_unique<Resources>(gpu_.ordinal, factors_);
-      core::Settings decided = settings;
-      decided.tridiagonal = choose_tridiagonal(gpu_, group, settings);
-      return core::with_scalar_type(settings.scalar,
-                                    [&]<class T>(T /*type*/) { return solve_as<KernelScalar<T>>(group, decided); });
+      if (resources_ == nullptr) resources_ = std::make_unique<Resources>(gpu_.ordinal);
+      return with_kernel_type(settings.scalar, [&]<class T>(T /*type*/) {
+        return GroupSolve<T>(*resources_, share_of(gpu_, group, settings), arenas_, factors_, outcomes)
+            .solve(group, settings);
+      });
     } catch (const std::bad_alloc&) {
-      if (group.size() == 1) spoil_device_outputs(group.front(), size_of(settings.scalar));
+      if (group.size() == 1) spoil_device_outputs(group.front(), core::size_of(settings.scalar));
       throw;
     }
   }
 
  private:
-  template <class T>
-  core::GroupStatistics solve_as(std::span<core::Task> tasks, const core::Settings& settings) {
-    TableBuilder<T> planner(tasks, gpu_.ordinal, tasks.front().n <= kernels::on_chip_limit<T>(gpu_.limits), settings);
-    const ArenaPool::Lease arena(arenas_, planner.arena_bytes());
-
-    Resources& own = *resources_;
-    const ProblemTables<T> tables = planner.fill(own.tasks, arena.data(), own.staging);
-    GroupSolve<T> solve(own, share_of(gpu_, tasks, settings), tasks, tables, settings);
-    try {
-      solve.run();
-    } catch (...) {
-      // The arena passes to another worker.
-      own.stream.drain();
-      throw;
-    }
-    return {.stage_seconds = own.clock.seconds(), .workspace_bytes = arena.pool_in_use()};
-  }
-
   /// Makes the outputs in device memory NaN, without allocating any. Throws runtime::Error if even that fails.
-  static void spoil_device_outputs(const core::Task& task, ScalarSize size) try {
-    for (const Lines<std::byte>& output : {value_lines(task, size), vector_lines(task, size)}) {
+  static void spoil_device_outputs(const core::Stack& problem, core::ScalarSize size) try {
+    for (const Lines<std::byte>& output : {value_lines(problem, size), vector_lines(problem, size)}) {
       if (output.location == core::on_host) continue;
       constexpr std::byte nan_byte{0xff};
       const runtime::DeviceGuard guard(output.location);

@@ -9,7 +9,6 @@
 #include "api/c/guard.hpp"
 #include "api/c/solver.hpp"
 #include "batcheig/mpi.h"
-#include "core/scalar.hpp"
 #include "mpi/api/collective.hpp"
 #include "mpi/api/context.hpp"
 
@@ -38,8 +37,16 @@ const Report& report_of(const batcheig_batch* batch) {
   return *extension->report;
 }
 
-Batch borrow(const batcheig_batch& batch) {
-  return std::visit([&](const auto& problems) { return Batch{std::span(problems), batch.request}; }, batch.problems);
+using AnyProblems = decltype(batcheig_batch::problems);
+
+/// A stack is turned into a list in `copy`, so that the caller's batch stays a stack.
+Batch borrow(const batcheig_batch& batch, AnyProblems& copy) {
+  const auto as_batch = [&]<class T>(const c::Problems<T>& problems) {
+    const std::vector<Problem<T>>& list =
+        problems.stack ? copy.emplace<c::Problems<T>>(problems).as_list() : problems.list();
+    return Batch{std::span(list), batch.request};
+  };
+  return std::visit(as_batch, batch.problems);
 }
 
 /// MPI would abort on converting a handle before MPI_Init. The null handle makes Context::of throw instead.
@@ -84,9 +91,10 @@ using batcheig::c::required;
 
 batcheig_error batcheig_mpi_solve(batcheig_solver* solver, MPI_Comm comm, batcheig_batch* batch) {
   return guard([&] {
+    mpi::AnyProblems copy;
     const mpi::Report report = mpi::solve(solver, comm, [&] {
       required(batch, "batch").report.reset();
-      return mpi::Arguments{mpi::borrow(*batch), mpi::extension_of(batch).options};
+      return mpi::Arguments{mpi::borrow(*batch, copy), mpi::extension_of(batch).options};
     });
     mpi::extension_of(batch).report = report;
     batcheig::c::conclude(batch, report);
@@ -127,14 +135,16 @@ batcheig_error batcheig_mpi_get_placement(MPI_Comm comm, int64_t* device_count, 
 batcheig_error batcheig_mpi_allgather_values(MPI_Comm comm, const batcheig_batch* batch, int64_t count, void* values,
                                              int64_t stride, int32_t* found) {
   return guard([&] {
+    mpi::AnyProblems copy;
     const std::vector<std::vector<double>> all = mpi::gather_values(comm, [&] {
       if (!required(batch, "batch").report) throw std::invalid_argument("the batch has not been solved");
-      return mpi::Solved{mpi::borrow(*batch), *batch->report};
+      return mpi::Solved{mpi::borrow(*batch, copy), *batch->report};
     });
     mpi::Context::of(comm).comm.agree_on([&] { mpi::require_room(all, count, values, stride); });
-    batcheig::core::with_scalar_type(mpi::borrow(*batch).scalar(), [&]<class T>(T) {
+    const auto write = [&]<class T>(const batcheig::c::Problems<T>&) {
       mpi::write_strided(all, static_cast<batcheig::Real<T>*>(values), stride);
-    });
+    };
+    std::visit(write, batch->problems);
     for (std::size_t k = 0; k < all.size() && found != nullptr; ++k) found[k] = static_cast<int32_t>(all[k].size());
   });
 }

@@ -79,6 +79,7 @@ class CollectiveSolve {
       if (mine.lacks_placement) return mine;
 
       mine.seconds = batch_.estimate(*solver_);
+      batch_.check_outputs();
       mine.sample = batch_.sample();
       mine.has_nccl = context_.nccl != nullptr && gpus_of(*solver_) == std::vector{context_.nccl_gpu};
       return mine;
@@ -128,7 +129,7 @@ class CollectiveSolve {
     if (options_.balance == Balance::always) load.speed.latency = load.bandwidth = 0;
 
     decision_.movables =
-        find_movables(batch_.tasks(gpu), batch_.scalar(), std::max(load.seconds - load.speed.latency, 0.0));
+        find_movables(batch_.locate(gpu), batch_.scalar(), std::max(load.seconds - load.speed.latency, 0.0));
     load.movable = sum(decision_.movables.work);
     return {.load = load, .gpus = gpus.size()};
   }

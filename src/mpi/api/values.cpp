@@ -11,16 +11,16 @@
 namespace batcheig::mpi {
 namespace {
 
-/// Tasks that describe only the eigenvalues that were found.
-std::vector<core::Task> found_values(const Solved& solved, core::Location some_gpu) {
+/// Stacks that describe only the eigenvalues that were found.
+std::vector<core::Stack> found_values(const Solved& solved, core::Location some_gpu) {
   Batch batch = solved.batch;
   batch.request = {.eigenvalues_only = true};
-  std::vector<core::Task> tasks = batch.tasks(some_gpu);
-  for (core::Task& task : tasks) {
-    const ProblemReport& report = solved.report[task.index];
-    task.count = report.status == Status::ok ? std::min(report.found, task.count) : 0;
+  std::vector<core::Stack> stacks = batch.locate(some_gpu);
+  for (core::Stack& stack : stacks) {
+    const ProblemReport& report = solved.report[stack.index];
+    stack.pairs = report.status == Status::ok ? std::min(report.found, stack.pairs) : 0;
   }
-  return tasks;
+  return stacks;
 }
 
 void append_as_doubles(const std::byte* values, int count, core::ScalarType scalar, std::vector<double>& numbers) {
@@ -39,23 +39,23 @@ std::vector<double> list_values(const Solved& solved, BufferPool& buffer_pool) {
   const std::vector<core::Location> gpus = gpus_of(solved.report);
   const core::Location gpu = gpus.empty() ? core::on_host : gpus.front();
   const core::ScalarType scalar = solved.batch.scalar();
-  const std::vector<core::Task> tasks = found_values(solved, gpu);
+  const std::vector<core::Stack> stacks = found_values(solved, gpu);
 
   Payload payload;
   std::vector<std::size_t> offsets;
-  for (const core::Task& task : tasks) {
-    offsets.push_back(part_for(payload.bytes, task.values_location));
-    if (task.count > 0) payload.add(cuda::value_lines(task, cuda::size_of(scalar)));
+  for (const core::Stack& stack : stacks) {
+    offsets.push_back(part_for(payload.bytes, stack.values.location));
+    if (stack.pairs > 0) payload.add(cuda::value_lines(stack, core::size_of(scalar)));
   }
   ByMemory<std::byte*> buffers = buffer_pool.reserve(payload.bytes, {BufferLocation::Kind::pinned, gpu});
   copy(buffer_pool, payload, Copy::into_buffer, buffers);
 
   std::vector<double> numbers;
   for (std::size_t problem = 0, k = 0; problem < solved.batch.size(); ++problem) {
-    const bool is_task = k < tasks.size() && tasks[k].index == problem;
-    numbers.push_back(is_task ? tasks[k].count : 0);
-    if (!is_task) continue;
-    append_as_doubles(part_for(buffers, tasks[k].values_location) + offsets[k], tasks[k].count, scalar, numbers);
+    const bool is_listed = k < stacks.size() && stacks[k].index == problem;
+    numbers.push_back(is_listed ? stacks[k].pairs : 0);
+    if (!is_listed) continue;
+    append_as_doubles(part_for(buffers, stacks[k].values.location) + offsets[k], stacks[k].pairs, scalar, numbers);
     ++k;
   }
   return numbers;

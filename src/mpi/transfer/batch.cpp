@@ -8,7 +8,9 @@
 
 #include "batcheig/errors.hpp"
 #include "core/check.hpp"
+#include "core/overlap.hpp"
 #include "core/scalar.hpp"
+#include "core/stack_list.hpp"
 #include "cuda/devices.hpp"
 
 namespace batcheig::mpi {
@@ -25,16 +27,17 @@ MatrixView<const T> as_view(const core::HermitianInput& input, Index n) {
   return {static_cast<const T*>(input.data), n, input.ld, layout_of(input.transposed != input.conjugated)};
 }
 
-/// Undoes core::append_task.
+/// Undoes core::check_problem.
 template <class T>
-Problem<T> as_problem(const core::Task& task) {
-  return {.a = as_view<T>(task.a, task.n),
-          .b = as_view<T>(task.b, task.n),
-          .triangle = task.a.conjugated ? Triangle::upper : Triangle::lower,
-          .select = task.selects_by_value() ? value_interval(task.interval.lower, task.interval.upper, task.count)
-                                            : index_range(task.first, task.first + task.count),
-          .values = static_cast<Real<T>*>(task.values),
-          .vectors = {static_cast<T*>(task.vectors.data), task.n, task.vectors.ld, layout_of(task.vectors.transposed)}};
+Problem<T> as_problem(const core::Stack& stack) {
+  return {
+      .a = as_view<T>(stack.a, stack.n),
+      .b = as_view<T>(stack.b, stack.n),
+      .triangle = stack.a.conjugated ? Triangle::upper : Triangle::lower,
+      .select = stack.selects_by_value() ? value_interval(stack.interval.lower, stack.interval.upper, stack.pairs)
+                                         : index_range(stack.first, stack.first + stack.pairs),
+      .values = static_cast<Real<T>*>(stack.values.data),
+      .vectors = {static_cast<T*>(stack.vectors.data), stack.n, stack.vectors.ld, layout_of(stack.vectors.transposed)}};
 }
 
 /// An estimate reads no array, so dummy pointers are enough.
@@ -44,6 +47,19 @@ double seconds_for(Solver& solver, Index n, std::size_t count) {
   Real<T> value = 0;
   const Problem<T> problem{.a = {&words[0], n, n}, .values = &value, .vectors = {&words[1], n, n}};
   return solver.estimate(std::vector(count, problem)).seconds;
+}
+
+/// Calls use(stack) for each problem that selects any pair.
+template <class Use>
+void for_each_checked(const Batch& batch, Use use) {
+  core::Settings settings{.scalar = batch.scalar()};
+  core::apply_request(batch.request, settings);
+  const auto check_all = [&](auto all) {
+    for (std::size_t k = 0; k < all.size(); ++k) {
+      if (const auto stack = core::check_problem(all[k], k, {settings, Backend::automatic})) use(*stack);
+    }
+  };
+  std::visit(check_all, batch.problems);
 }
 
 }  // namespace
@@ -60,6 +76,15 @@ double Batch::estimate(Solver& solver) const {
   return std::visit([&](auto all) { return solver.estimate(all, request).seconds; }, problems);
 }
 
+void Batch::check_outputs() const {
+  const core::ScalarSize bytes = core::size_of(scalar());
+  std::vector<core::Stack> stacks;
+  core::StackList list(stacks, static_cast<Index>(bytes.entry), static_cast<Index>(bytes.real));
+  for_each_checked(*this, [&](const core::Stack& stack) { list.add(stack); });
+  list.close();
+  core::OverlapCheck().refuse_overlapping_outputs(stacks, scalar());
+}
+
 Sample Batch::sample() const {
   double total = 0;
   double moment = 0;
@@ -74,17 +99,12 @@ Sample Batch::sample() const {
   return {scalar(), total > 0 ? static_cast<int>(std::lround(moment / total)) : 0};
 }
 
-std::vector<core::Task> Batch::tasks(core::Location some_gpu) const {
-  core::Settings settings{.scalar = scalar()};
-  core::apply_request(request, settings);
-  std::vector<core::Task> tasks;
-  tasks.reserve(size());
-  const auto append = [&](auto all) {
-    for (std::size_t k = 0; k < all.size(); ++k) core::append_task(all[k], k, {settings, Backend::automatic}, tasks);
-  };
-  std::visit(append, problems);
-  if (some_gpu != core::on_host) cuda::locate(tasks, scalar(), some_gpu);
-  return tasks;
+std::vector<core::Stack> Batch::locate(core::Location some_gpu) const {
+  std::vector<core::Stack> stacks;
+  stacks.reserve(size());
+  for_each_checked(*this, [&](const core::Stack& stack) { stacks.push_back(stack); });
+  some_gpu == core::on_host ? cuda::find_pinned(stacks) : cuda::locate(stacks, scalar(), some_gpu);
+  return stacks;
 }
 
 batcheig::Report Batch::solve(Solver& solver) const {
@@ -100,10 +120,11 @@ Job Batch::submit(Solver& solver, std::span<const std::size_t> chosen) const {
   return std::visit(submit_chosen, problems);
 }
 
-Job submit_tasks(Solver& solver, std::span<const core::Task> tasks, core::ScalarType scalar, const Request& request) {
+Job submit_received(Solver& solver, std::span<const core::Stack> stacks, core::ScalarType scalar,
+                    const Request& request) {
   return core::with_scalar_type(scalar, [&]<class T>(T) {
-    std::vector<Problem<T>> problems(tasks.size());
-    std::ranges::transform(tasks, problems.begin(), as_problem<T>);
+    std::vector<Problem<T>> problems(stacks.size());
+    std::ranges::transform(stacks, problems.begin(), as_problem<T>);
     return solver.submit(problems, request);
   });
 }
@@ -147,8 +168,8 @@ void add_statistics(const batcheig::Report& job, batcheig::Report::Contents& cal
 
 batcheig::Report with_cause(const batcheig::Report& report, const char* cause) {
   const auto contents = std::make_shared<batcheig::Report::Contents>();
-  for (std::size_t k = 0; k < report.size(); ++k) contents->problems.push_back(report[k]);
-  contents->failures = report.failures();
+  contents->size = report.size();
+  for (std::uint32_t k = 0; k < report.size(); ++k) contents->add({.index = k, .count = 1, .report = report[k]});
   contents->cause = cause;
   add_statistics(report, *contents);
   return batcheig::Report(contents);

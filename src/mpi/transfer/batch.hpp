@@ -1,4 +1,5 @@
-// Problems of any scalar type, so that the rest of the front end needs no templates.
+// Problems of any scalar type, so that the rest of the front end needs no templates. It moves problems one by one, so
+// every core::Stack in it is a stack of one.
 #pragma once
 
 #include <complex>
@@ -9,7 +10,7 @@
 
 #include "api/report_contents.hpp"
 #include "batcheig/solver.hpp"
-#include "core/task.hpp"
+#include "core/stack.hpp"
 #include "mpi/balance/plan.hpp"
 
 namespace batcheig::mpi {
@@ -32,21 +33,25 @@ struct Batch {
   [[nodiscard]] core::ScalarType scalar() const;
   [[nodiscard]] std::size_t size() const;
 
-  /// The seconds that `solver` expects to need. This is the only member that validates the problems.
+  /// The seconds that `solver` expects to need. Throws if a problem is described wrongly.
   [[nodiscard]] double estimate(Solver& solver) const;
+
+  /// Throws InvalidProblem if outputs overlap. No solver would notice, once the problems are spread over the ranks.
+  void check_outputs() const;
 
   /// A typical problem: its order is the mean of the orders, weighted by their cost.
   [[nodiscard]] Sample sample() const;
 
-  /// The tasks of the problems that select any pair. Unless `some_gpu` is on_host, it also finds where each array is.
-  [[nodiscard]] std::vector<core::Task> tasks(core::Location some_gpu) const;
+  /// The problems that select any pair, with the place of each array. `some_gpu` is on_host for a solver without GPUs.
+  [[nodiscard]] std::vector<core::Stack> locate(core::Location some_gpu) const;
 
   batcheig::Report solve(Solver& solver) const;
   [[nodiscard]] Job submit(Solver& solver, std::span<const std::size_t> chosen) const;
 };
 
-/// Queues tasks that have come from another rank.
-Job submit_tasks(Solver& solver, std::span<const core::Task> tasks, core::ScalarType scalar, const Request& request);
+/// Queues problems that have come from another rank.
+Job submit_received(Solver& solver, std::span<const core::Stack> problems, core::ScalarType scalar,
+                    const Request& request);
 
 Speed speed_of(Solver& solver, const Sample& sample);
 

@@ -51,7 +51,7 @@ class Exchange {
                  .rank = rank_,
                  .solved_by = std::vector(batch.size(), rank_)},
         failure_(decision.nccl_failure) {
-    outcomes_.problems.resize(batch.size());
+    outcomes_->size = batch.size();
   }
 
   Report run() {
@@ -74,21 +74,21 @@ class Exchange {
   void create_senders() {
     const MovableProblems& movables = decision_.movables;
     const std::vector<int> solved_by = assign_ranks(decision_.plan, rank_, movables.work);
-    std::map<int, std::vector<core::Task>> tasks_for;
+    std::map<int, std::vector<core::Stack>> problems_for;
     for (std::size_t k = 0; k < solved_by.size(); ++k) {
       if (solved_by[k] == rank_) continue;
-      tasks_for[solved_by[k]].push_back(movables.tasks[k]);
-      traffic_.solved_by[movables.tasks[k].index] = solved_by[k];
-      packing_gpu_ = std::max(packing_gpu_, core::home_of_arrays(movables.tasks[k]));
+      problems_for[solved_by[k]].push_back(movables.problems[k]);
+      traffic_.solved_by[movables.problems[k].index] = solved_by[k];
+      packing_gpu_ = std::max(packing_gpu_, core::home_of_arrays(movables.problems[k]));
     }
     for (const Migration& migration : decision_.plan.migrations) {
       if (migration.from != rank_) continue;
-      std::vector<core::Task>& tasks = tasks_for[migration.to];
-      std::ranges::stable_sort(tasks, std::less{}, [](const core::Task& task) { return task.b.data; });
+      std::vector<core::Stack>& problems = problems_for[migration.to];
+      std::ranges::stable_sort(problems, std::less{}, [](const core::Stack& problem) { return problem.b.data; });
       const MigrationHeader header{.request = batch_.request,
                                    .scalar = batch_.scalar(),
                                    .quota = quota_of(migration, decision_.plan, decision_.loads)};
-      senders_.emplace_back(migration.to, header, std::move(tasks));
+      senders_.emplace_back(migration.to, header, std::move(problems));
     }
   }
 
@@ -129,7 +129,8 @@ class Exchange {
     for (Receiver& receiver : receivers_) failure_.keep(receiver.close().c_str());
   }
 
-  /// Reserves the buffers, and waits for the caller's stream. Returns why that failed, or an empty text.
+  /// Reserves the buffers, and waits for the caller's stream and the legacy one. Returns why that failed, or an empty
+  /// text.
   FailureText try_to_prepare() try {
     const auto hand_out = [&](BumpAllocator allocator) {
       for (Sender& sender : senders_) sender.take_buffers(allocator);
@@ -137,9 +138,9 @@ class Exchange {
       return allocator.used();
     };
     hand_out(BumpAllocator(endpoint_.buffer_pool.reserve(hand_out(BumpAllocator()), location_of_device_arrays())));
-    if (packing_gpu_ != core::on_host && batch_.request.stream != nullptr) {
-      cuda::make_fence(batch_.request.stream, decision_.movables.tasks)->wait();
-    }
+    if (senders_.empty()) return {};
+    const auto fence = cuda::make_fence(batch_.request.stream, decision_.movables.problems, /*may_move=*/true);
+    if (fence != nullptr) fence->wait();
     return {};
   } catch (const std::exception& error) {
     FailureText failure;
@@ -171,26 +172,25 @@ class Exchange {
     traffic_.solved_by.assign(batch_.size(), unsolved);
     for (LocalWork::Slice& slice : slices) record(slice.problems, slice.job.wait());
     for (const Sender& sender : senders_) {
-      for (const auto& [index, report] : sender.outcomes()) {
-        outcomes_.problems[index] = report;
-        traffic_.solved_by[index] = sender.receiver();
-      }
+      for (const auto& [index, report] : sender.outcomes()) record(index, report, sender.receiver());
     }
     for (const Receiver& receiver : receivers_) {
       for (const batcheig::Report& report : receiver.reports()) {
-        add_statistics(report, outcomes_);
+        add_statistics(report, *outcomes_);
         traffic_.received += report.size();
       }
     }
   }
 
   void record(std::span<const std::size_t> indices, const batcheig::Report& report) {
-    add_statistics(report, outcomes_);
+    add_statistics(report, *outcomes_);
     failure_.keep(report.cause());
-    for (std::size_t k = 0; k < indices.size(); ++k) {
-      outcomes_.problems[indices[k]] = report[k];
-      traffic_.solved_by[indices[k]] = rank_;
-    }
+    for (std::size_t k = 0; k < indices.size(); ++k) record(indices[k], report[k], rank_);
+  }
+
+  void record(std::size_t index, const ProblemReport& report, int solved_by) {
+    outcomes_->add({.index = static_cast<std::uint32_t>(index), .count = 1, .report = report});
+    traffic_.solved_by[index] = solved_by;
   }
 
   /// If NCCL has failed on any rank, all ranks stop using it.
@@ -212,11 +212,9 @@ class Exchange {
   }
 
   Report finish() {
-    outcomes_.failures = batch_.size() - std::ranges::count(outcomes_.problems, Status::ok, &ProblemReport::status);
-    outcomes_.cause = failure_.c_str();
+    outcomes_->cause = failure_.c_str();
     traffic_.bytes_sent = channel_.bytes_sent();
-    return {batcheig::Report(std::make_shared<const batcheig::Report::Contents>(std::move(outcomes_))),
-            std::make_shared<const Report::Traffic>(std::move(traffic_))};
+    return {batcheig::Report(outcomes_), std::make_shared<const Report::Traffic>(std::move(traffic_))};
   }
 
   static constexpr int unsolved = -1;
@@ -230,7 +228,7 @@ class Exchange {
   std::deque<Sender> senders_;
   std::deque<Receiver> receivers_;
   core::Location packing_gpu_ = core::on_host;
-  batcheig::Report::Contents outcomes_;
+  std::shared_ptr<batcheig::Report::Contents> outcomes_ = std::make_shared<batcheig::Report::Contents>();
   Report::Traffic traffic_;
   FailureText failure_;
 };

@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "core/task.hpp"
+#include "core/stack.hpp"
 #include "cuda/memory/lines.hpp"
 
 namespace batcheig::mpi {

@@ -1,5 +1,5 @@
-// The layout of a chunk's arrays in its messages. Sender and receiver both have the list of tasks, and compute the same
-// layout from it.
+// The layout of a chunk's arrays in its messages. Sender and receiver both have the list of problems, and compute the
+// same layout from it.
 #pragma once
 
 #include <cstddef>
@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "batcheig/report.hpp"
-#include "core/task.hpp"
+#include "core/stack.hpp"
 #include "cuda/memory/lines.hpp"
 #include "mpi/balance/plan.hpp"
 #include "mpi/transfer/gpu.hpp"
@@ -46,64 +46,65 @@ struct Payload {
   }
 };
 
-inline bool repeats_b(std::span<const core::Task> tasks, std::size_t k) {
-  return k > 0 && core::share_b(tasks[k - 1], tasks[k]);
+inline bool repeats_b(std::span<const core::Stack> problems, std::size_t k) {
+  return k > 0 && core::share_b(problems[k - 1], problems[k]);
 }
 
-/// The named triangles of A and B. Consecutive tasks that share a B send it once.
-inline Payload inputs_of(std::span<const core::Task> tasks, cuda::ScalarSize size) {
+/// The named triangles of A and B. Consecutive problems that share a B send it once.
+inline Payload inputs_of(std::span<const core::Stack> problems, core::ScalarSize size) {
   Payload payload;
-  for (std::size_t k = 0; k < tasks.size(); ++k) {
-    const core::Task& task = tasks[k];
-    payload.add(cuda::input_lines(task.a, task.n, size));
-    if (!repeats_b(tasks, k)) payload.add(cuda::input_lines(task.b, task.n, size));
+  for (std::size_t k = 0; k < problems.size(); ++k) {
+    const core::Stack& problem = problems[k];
+    payload.add(cuda::input_lines(problem.a, problem.n, size));
+    if (!repeats_b(problems, k)) payload.add(cuda::input_lines(problem.b, problem.n, size));
   }
   return payload;
 }
 
-/// The host's part starts with a ProblemReport for each task.
-inline Payload outputs_of(std::span<const core::Task> tasks, cuda::ScalarSize size) {
+/// The host's part starts with a ProblemReport for each problem.
+inline Payload outputs_of(std::span<const core::Stack> problems, core::ScalarSize size) {
   Payload payload;
-  payload.bytes.host = aligned(tasks.size() * sizeof(ProblemReport));
-  for (const core::Task& task : tasks) {
-    payload.add(cuda::value_lines(task, size));
-    payload.add(cuda::vector_lines(task, size));
+  payload.bytes.host = aligned(problems.size() * sizeof(ProblemReport));
+  for (const core::Stack& problem : problems) {
+    payload.add(cuda::value_lines(problem, size));
+    payload.add(cuda::vector_lines(problem, size));
   }
   return payload;
 }
 
-/// The bytes of one task's inputs and outputs.
-inline ByMemory<double> bytes_of(const core::Task& task, cuda::ScalarSize size) {
+/// The bytes of one problem's inputs and outputs.
+inline ByMemory<double> bytes_of(const core::Stack& problem, core::ScalarSize size) {
   ByMemory<double> bytes;
   const auto add = [&](const auto& lines) {
     if (lines.data != nullptr) part_for(bytes, lines.location) += static_cast<double>(lines.packed_bytes());
   };
-  add(cuda::input_lines(task.a, task.n, size));
-  add(cuda::input_lines(task.b, task.n, size));
-  add(cuda::value_lines(task, size));
-  add(cuda::vector_lines(task, size));
+  add(cuda::input_lines(problem.a, problem.n, size));
+  add(cuda::input_lines(problem.b, problem.n, size));
+  add(cuda::value_lines(problem, size));
+  add(cuda::vector_lines(problem, size));
   return bytes;
 }
 
-/// Copies of the tasks that point into the receiver's buffers: whole matrices in `inputs`, and the layout of outputs_of
-/// in `outputs`. Each location is still the sender's, and so says which message carries the array.
-inline std::vector<core::Task> point_into_buffers(std::span<const core::Task> tasks, cuda::ScalarSize size,
-                                                  ByMemory<std::byte*> inputs, ByMemory<std::byte*> outputs) {
+/// Copies of the problems that point into the receiver's buffers: whole matrices in `inputs`, and the layout of
+/// outputs_of in `outputs`. Each location is still the sender's, and so says which message carries the array.
+inline std::vector<core::Stack> point_into_buffers(std::span<const core::Stack> problems, core::ScalarSize size,
+                                                   ByMemory<std::byte*> inputs, ByMemory<std::byte*> outputs) {
   const auto take = [](ByMemory<std::byte*>& room, const auto& lines) {
     std::byte*& next = part_for(room, lines.location);
     return lines.data == nullptr ? nullptr : std::exchange(next, next + aligned(lines.whole_bytes()));
   };
-  outputs.host += aligned(tasks.size() * sizeof(ProblemReport));
+  outputs.host += aligned(problems.size() * sizeof(ProblemReport));
 
-  std::vector<core::Task> local(tasks.begin(), tasks.end());
+  std::vector<core::Stack> local(problems.begin(), problems.end());
   for (std::size_t k = 0; k < local.size(); ++k) {
-    core::Task& task = local[k];
-    task.a.data = take(inputs, cuda::input_lines(task.a, task.n, size));
-    task.b.data = repeats_b(tasks, k) ? local[k - 1].b.data : take(inputs, cuda::input_lines(task.b, task.n, size));
-    task.a.ld = task.b.ld = task.n;
-    task.values = take(outputs, cuda::value_lines(task, size));
-    task.vectors.data = take(outputs, cuda::vector_lines(task, size));
-    task.vectors.ld = task.vectors.transposed ? task.count : task.n;
+    core::Stack& problem = local[k];
+    problem.a.data = take(inputs, cuda::input_lines(problem.a, problem.n, size));
+    problem.b.data =
+        repeats_b(problems, k) ? local[k - 1].b.data : take(inputs, cuda::input_lines(problem.b, problem.n, size));
+    problem.a.ld = problem.b.ld = problem.n;
+    problem.values.data = take(outputs, cuda::value_lines(problem, size));
+    problem.vectors.data = take(outputs, cuda::vector_lines(problem, size));
+    problem.vectors.ld = problem.vectors.transposed ? problem.pairs : problem.n;
   }
   return local;
 }

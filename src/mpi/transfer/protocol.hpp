@@ -20,11 +20,11 @@
 
 namespace batcheig::mpi {
 
-/// The tasks follow it. The receiver uses their pointers only to see which arrays exist and which are shared.
+/// The problems follow it. The receiver uses their pointers only to see which arrays exist and which are shared.
 struct MigrationHeader {
   Request request;
   core::ScalarType scalar = core::ScalarType::float64;
-  std::size_t tasks = 0;
+  std::size_t problems = 0;
   BufferQuota quota;
 };
 

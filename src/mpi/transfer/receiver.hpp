@@ -20,7 +20,7 @@ class Receiver {
       : sender_(sender),
         buffer_gpu_(buffer_gpu),
         header_(receive<MigrationHeader>(comm, 1).front()),
-        schedule_(receive<core::Task>(comm, header_.tasks), cuda::size_of(header_.scalar), header_.quota),
+        schedule_(receive<core::Stack>(comm, header_.problems), core::size_of(header_.scalar), header_.quota),
         needs_(schedule_.needs()),
         slots_(schedule_.depth()) {
     header_.request.stream = nullptr;
@@ -100,7 +100,7 @@ class Receiver {
   }
 
   void start_sendrecv(const Slot& slot, Channel& channel) {
-    const cuda::ScalarSize size = schedule_.scalar_size();
+    const core::ScalarSize size = schedule_.scalar_size();
     channel.comm().send({&ready, 1}, sender_, Tag::ready, sendrecv_.requests);
     channel.start(sendrecv_, sender_, filled_with(outputs_of(schedule_.returning(step_), size), slot.outputs),
                   filled_with(inputs_of(schedule_.outgoing(step_), size), packed_));
@@ -108,14 +108,14 @@ class Receiver {
 
   /// A chunk that cannot be submitted, for instance because it is too large for this rank, goes back unsolved.
   void start_solving(Slot& slot, BufferPool& buffer_pool, Solver& solver) try {
-    const cuda::ScalarSize size = schedule_.scalar_size();
-    const std::vector<core::Task> local =
+    const core::ScalarSize size = schedule_.scalar_size();
+    const std::vector<core::Stack> local =
         point_into_buffers(schedule_.outgoing(step_), size, slot.inputs, slot.outputs);
     if (local.empty()) return;
     Payload payload = inputs_of(local, size);
     for (Segment& segment : payload.segments.device) segment.lines.location = buffer_gpu_;
     copy(buffer_pool, payload, Copy::out_of_buffer, packed_);
-    slot.job = submit_tasks(solver, local, header_.scalar, header_.request);
+    slot.job = submit_received(solver, local, header_.scalar, header_.request);
   } catch (const std::exception& error) {
     failure_.keep("cannot start problems from another rank", error);
     slot.job = {};

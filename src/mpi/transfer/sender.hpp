@@ -19,10 +19,10 @@ class Sender {
     ProblemReport report;
   };
 
-  Sender(int receiver, const MigrationHeader& header, std::vector<core::Task> tasks)
+  Sender(int receiver, const MigrationHeader& header, std::vector<core::Stack> problems)
       : receiver_(receiver),
         header_(header),
-        schedule_(std::move(tasks), cuda::size_of(header.scalar), header.quota),
+        schedule_(std::move(problems), core::size_of(header.scalar), header.quota),
         needs_(schedule_.needs()) {}
 
   [[nodiscard]] int receiver() const { return receiver_; }
@@ -35,12 +35,12 @@ class Sender {
     outputs_ = allocator.take(needs_.outputs);
   }
 
-  /// Sends the header and the tasks. A sender without buffers sends no tasks.
+  /// Sends the header and the problems. A sender without buffers sends no problems.
   void open(Channel& channel, bool has_buffers, Requests& sending) {
-    header_.tasks = has_buffers ? schedule_.tasks().size() : 0;
+    header_.problems = has_buffers ? schedule_.problems().size() : 0;
     steps_ = has_buffers ? schedule_.steps() : 0;
     channel.comm().send(std::as_bytes(std::span(&header_, 1)), receiver_, Tag::header, sending);
-    channel.comm().send(std::as_bytes(schedule_.tasks().first(header_.tasks)), receiver_, Tag::header, sending);
+    channel.comm().send(std::as_bytes(schedule_.problems().first(header_.problems)), receiver_, Tag::header, sending);
     if (steps_ == 0) return;
     channel.comm().receive(std::as_writable_bytes(std::span(&receivers_failure_, 1)), receiver_, Tag::failure_text,
                            failure_request_);
@@ -105,12 +105,12 @@ class Sender {
   }
 
   /// Leaves out a problem that failed for the receiver's lack of memory or its GPU, so that the owner solves it.
-  void record_outcomes(std::span<const core::Task> tasks) {
-    for (std::size_t k = 0; k < tasks.size(); ++k) {
+  void record_outcomes(std::span<const core::Stack> problems) {
+    for (std::size_t k = 0; k < problems.size(); ++k) {
       ProblemReport report;
       std::memcpy(&report, outputs_.host + k * sizeof(report), sizeof(report));
       if (report.status == Status::out_of_memory || report.status == Status::device_failure) continue;
-      outcomes_.push_back({tasks[k].index, report});
+      outcomes_.push_back({problems[k].index, report});
     }
   }
 

@@ -30,11 +30,22 @@ BATCHEIG_EXPORT void batcheig_emulated_fail_next_wait(void);
 /* So does every wait on the devices whose bits are set. */
 BATCHEIG_EXPORT void batcheig_emulated_set_broken(unsigned devices);
 
-/* A caller's stream is the address of one of these: `finish` is called whenever the library waits for it. */
+/* A caller's stream is the address of one of these: `finish` is called whenever the library waits for it. Work that the
+ * library enqueues on it runs at once, unless it is capturing. */
 struct batcheig_emulated_stream {
   void (*finish)(void* argument);
   void* argument;
 };
+
+/* From now on the legacy default stream is this one, or idle if it is null. */
+BATCHEIG_EXPORT void batcheig_emulated_set_legacy_stream(struct batcheig_emulated_stream* stream);
+
+/* Captures in global mode: until the capture ends, a wait or an allocation that is not exempt aborts the process. The
+ * graph that it gives can be replayed any number of times. */
+BATCHEIG_EXPORT void batcheig_emulated_begin_capture(void* stream);
+BATCHEIG_EXPORT void* batcheig_emulated_end_capture(void* stream);
+BATCHEIG_EXPORT void batcheig_emulated_replay(void* graph);
+BATCHEIG_EXPORT void batcheig_emulated_destroy_graph(void* graph);
 
 #ifdef __cplusplus
 }

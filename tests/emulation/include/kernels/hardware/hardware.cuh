@@ -12,6 +12,7 @@
 #include <limits>
 #include <type_traits>
 
+#include "emulation/capture.hpp"
 #include "emulation/grid.hpp"
 #include "kernels/queue.hpp"
 
@@ -62,6 +63,7 @@ namespace batcheig::kernels::hw {
 
 using emulation::Site;
 
+inline constexpr int compiled_architectures[] = {800};
 inline constexpr unsigned all_lanes = ~0U;
 
 inline int thread() { return emulation::position->thread; }
@@ -161,12 +163,13 @@ R rough_inverse_root(R x) {
 
 template <class... Parameters>
 int resident_blocks(void (* /*kernel*/)(Parameters...), const LaunchShape& /*shape*/, const Queue& queue) {
-  return emulation::blocks_per_multiprocessor * queue.limits.multiprocessors;
+  return emulation::blocks_per_multiprocessor * (queue.limits.multiprocessors - queue.limits.spare_multiprocessors);
 }
 
 template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), const LaunchShape& shape, const Queue& queue, Arguments... arguments) {
-  emulation::run_grid(shape, queue.limits, [&] { kernel(arguments...); });
+  emulation::run_or_record(queue.stream,
+                           [=] { emulation::run_grid(shape, queue.limits, [&] { kernel(arguments...); }); });
 }
 
 }  // namespace batcheig::kernels::hw

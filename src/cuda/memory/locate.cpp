@@ -5,8 +5,10 @@
 #include <string>
 #include <tuple>
 #include <utility>
+#include <vector>
 
 #include "batcheig/errors.hpp"
+#include "core/stack_list.hpp"
 #include "cpu/reachable.hpp"
 #include "cuda/devices.hpp"
 #include "cuda/memory/lines.hpp"
@@ -51,15 +53,31 @@ class RecentHostPages {
 
 class Locator {
  public:
-  Locator(ScalarSize size, core::Location some_gpu) : size_(size), some_gpu_(some_gpu) {}
+  Locator(core::ScalarSize size, core::Location some_gpu) : size_(size), some_gpu_(some_gpu) {}
 
-  void locate(core::Task& task) {
-    problem_ = task.index;
+  void locate(core::Stack& stack) {
+    problem_ = stack.index + stack.count - 1;
     gpu_ = core::on_host;
-    std::tie(task.a.location, task.a.pinned) = locate(input_lines(task.a, task.n, size_), fields_[0]);
-    std::tie(task.b.location, task.b.pinned) = locate(input_lines(task.b, task.n, size_), fields_[1]);
-    task.values_location = locate(value_lines(task, size_), fields_[2]).first;
-    std::tie(task.vectors.location, task.vectors.pinned) = locate(vector_lines(task, size_), fields_[3]);
+    for_each_array(stack, [&](auto& array, const auto& lines, Field& field) {
+      std::tie(array.location, array.pinned) = locate(lines, field);
+    });
+  }
+
+  /// Whether its problems have arrays in different kinds of memory, or on different GPUs.
+  bool is_mixed(core::Stack stack) {
+    problem_ = stack.index;
+    bool mixed = false;
+    for_each_array(stack,
+                   [&](auto& /*array*/, const auto& lines, Field& field) { mixed = mixed || is_mixed(lines, field); });
+    return mixed;
+  }
+
+  void find_pinned(core::Stack& stack) {
+    for_each_array(stack, [&](auto& array, const auto& lines, Field& /*field*/) {
+      if (lines.data == nullptr || host_pages_.contain(lines.data)) return;
+      array.pinned = allocations_.find(lines.data).size > 0;
+      if (!array.pinned) host_pages_.add(lines.last_byte());
+    });
   }
 
  private:
@@ -70,6 +88,37 @@ class Locator {
 
   /// Where an array is, and whether it is pinned there.
   using Place = std::pair<core::Location, bool>;
+
+  template <class Visit>
+  void for_each_array(core::Stack& stack, Visit visit) {
+    visit(stack.a, input_lines(stack.a, stack.n, size_, stack.count), fields_[0]);
+    visit(stack.b, input_lines(stack.b, stack.n, size_, stack.count), fields_[1]);
+    visit(stack.values, value_lines(stack, size_), fields_[2]);
+    visit(stack.vectors, vector_lines(stack, size_), fields_[3]);
+  }
+
+  /// Asks once for each allocation that the arrays pass through. With virtual memory management there may be several.
+  template <class Byte>
+  bool is_mixed(const Lines<Byte>& lines, const Field& field) {
+    if (lines.data == nullptr || lines.arrays == 1) return false;
+    const runtime::Allocation first = allocations_.find(lines.data);
+    if (first.size == 0) return allocations_.find(lines.last_byte()).size > 0;
+    if (first.location == core::on_host) return !first.contains(lines.last_byte());
+    for (runtime::Allocation current = first; !current.contains(lines.last_byte());) {
+      const std::size_t next =
+          (current.start + current.size - reinterpret_cast<std::uintptr_t>(lines.data) + lines.stride - 1) /
+          lines.stride;
+      if (next >= lines.arrays) break;
+      current = allocations_.find(lines.array(next).data);
+      if (current.size == 0 && !cpu::is_reachable(lines.array(next).data)) reject_overrun(problem_ + next, field);
+      if (current.location != first.location) return true;
+    }
+    return false;
+  }
+
+  [[noreturn]] static void reject_overrun(std::size_t problem, const Field& field) {
+    throw InvalidProblem(problem, field.name, "runs past the end of its device allocation");
+  }
 
   /// A field of a strided batch stays in one allocation.
   template <class Byte>
@@ -96,7 +145,7 @@ class Locator {
     // A kernel that strays off the device's memory breaks the caller's CUDA context for good. With virtual memory
     // management, though, one array may span several allocations.
     if (!allocation.contains(last) && allocations_.find(last).location != location) {
-      throw InvalidProblem(problem_, field.name, "runs past the end of its device allocation");
+      reject_overrun(problem_, field);
     }
     gpu_ = location;
     field.last_on_gpu = allocation;
@@ -109,7 +158,7 @@ class Locator {
         "is on GPU " + std::to_string(location) + ", but another array on GPU " + std::to_string(gpu_));
   }
 
-  ScalarSize size_;
+  core::ScalarSize size_;
   core::Location some_gpu_;
   std::array<Field, 4> fields_{{{"a.data"}, {"b.data"}, {"values"}, {"vectors.data"}}};
   RecentAllocations allocations_;
@@ -120,9 +169,21 @@ class Locator {
 
 }  // namespace
 
-void locate(std::span<core::Task> tasks, core::ScalarType scalar, core::Location some_gpu) {
-  Locator locator(size_of(scalar), some_gpu);
-  for (core::Task& task : tasks) locator.locate(task);
+void locate(std::vector<core::Stack>& stacks, core::ScalarType scalar, core::Location some_gpu) {
+  Locator locator(core::size_of(scalar), some_gpu);
+  const auto is_mixed = [&](const core::Stack& stack) { return stack.count > 1 && locator.is_mixed(stack); };
+  if (std::ranges::any_of(stacks, is_mixed)) {
+    std::vector<core::Stack> scratch;
+    core::split_into_problems(stacks, scratch, is_mixed);
+  }
+  for (core::Stack& stack : stacks) locator.locate(stack);
+}
+
+void find_pinned(std::span<core::Stack> stacks) {
+  if (!runtime::is_in_use()) return;
+  // The sizes of the entries only help to skip questions.
+  Locator locator(core::size_of(core::ScalarType::float32), core::on_host);
+  for (core::Stack& stack : stacks) locator.find_pinned(stack);
 }
 
 }  // namespace batcheig::cuda

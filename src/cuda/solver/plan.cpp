@@ -1,0 +1,131 @@
+#include "cuda/solver/plan.hpp"
+
+#include "cuda/memory/lines.hpp"
+#include "cuda/scalar.hpp"
+#include "cuda/solver/cost_model.hpp"
+#include "kernels/stages.hpp"
+
+namespace batcheig::cuda {
+namespace {
+
+/// The same for every scalar type.
+constexpr std::size_t descriptor_bytes = sizeof(kernels::ProblemDescriptor<double>);
+
+/// Everything but the order runs, and the choice of the tridiagonal stage.
+Plan outline(core::StackSpan group, const core::Settings& settings, const runtime::Gpu& gpu) {
+  Plan plan{.method = choose_method(group, settings, gpu),
+            .shape = {.size = static_cast<int>(group.size()),
+                      .largest_n = group.front().n,
+                      .has_a = settings.goal != core::Goal::factors,
+                      .wants_vectors = settings.goal == core::Goal::eigenpairs},
+            .workspace = {}};
+  FootprintMeter measure(plan.method, group.stack_count() > 1, settings, gpu.ordinal);
+  bool shares_b = false;
+  core::Stack previous;
+  for (const core::Stack& stack : group) {
+    plan.workspace.add(measure(stack), stack.count);
+    plan.shape.most_pairs = std::max(plan.shape.most_pairs, stack.pairs);
+    plan.shape.any_has_b |= stack.has_b();
+    plan.has_intervals |= stack.selects_by_value();
+    if (stack.must_factor()) {
+      const bool repeats_b = core::share_b(previous, stack);
+      shares_b |= repeats_b || (stack.count > 1 && stack.has_one_b());
+      plan.bases += repeats_b ? 0 : stack.has_one_b() ? 1 : static_cast<int>(stack.count);
+    }
+    previous = stack;
+  }
+  plan.has_intervals |= plan.method.reduction == Reduction::canonical;
+  // Every B goes first if any does, which keeps the launches of potrf to one set.
+  const bool must_go_first = shares_b || plan.method.reduction != Reduction::cholesky;
+  plan.factors_first = plan.bases > 0 && must_go_first && plan.method.algorithm != Algorithm::tiny;
+  plan.shape.any_must_factor = plan.bases > 0 && !plan.factors_first;
+  return plan;
+}
+
+template <class Byte>
+void add_staged(const Lines<Byte>& array, core::Location gpu, Region if_packed, Footprint& needs) {
+  const Access access = access_from(gpu, array);
+  needs[access == Access::packed ? if_packed : Region::copies] += staged_bytes(access, array);
+}
+
+}  // namespace
+
+int on_chip_limit(core::ScalarType scalar, const runtime::Gpu& gpu) {
+  return with_kernel_type(scalar, [&]<class T>(T /*type*/) { return kernels::on_chip_limit<T>(gpu.limits); });
+}
+
+int largest_order(core::ScalarType scalar, const runtime::Gpu& gpu) {
+  return with_kernel_type(scalar, [&]<class T>(T /*type*/) { return kernels::blocked_limit<T>(gpu.limits); });
+}
+
+Method choose_method(core::StackSpan group, const core::Settings& settings, const runtime::Gpu& gpu) {
+  if (std::ranges::all_of(group, [&](const core::Stack& stack) { return is_tiny(stack, settings); })) return {};
+  return general_method(group.front(), settings, on_chip_limit(settings.scalar, gpu));
+}
+
+const Footprint& FootprintMeter::operator()(const core::Stack& stack) {
+  if (stack.n != n_) measure_order(stack.n);
+  const core::ScalarSize size = core::size_of(settings_.scalar);
+  if (method_.algorithm != Algorithm::tiny && !method_.only_factors()) {
+    const std::size_t values = stack.pairs * size.real;
+    const std::size_t with_vectors = values * (settings_.goal == core::Goal::eigenpairs ? 1 + n_ : 1);
+    needs_[Region::eigenpairs] = method_.changes_basis() ? values : with_vectors;
+    if (method_.reduction == Reduction::product) needs_[Region::projection_eigenpairs] = with_vectors;
+  }
+
+  needs_[Region::staged_inputs] = needs_[Region::staged_outputs] = needs_[Region::copies] = 0;
+  if (is_all_in_place(stack, gpu_)) return needs_;
+  add_staged(staged_lines(stack.a, stack, size), gpu_, Region::staged_inputs, needs_);
+  add_staged(staged_lines(stack.b, stack, size), gpu_, Region::staged_inputs, needs_);
+  add_staged(value_lines(stack, size), gpu_, Region::staged_outputs, needs_);
+  add_staged(vector_lines(stack, size), gpu_, Region::staged_outputs, needs_);
+  return needs_;
+}
+
+void FootprintMeter::measure_order(int n) {
+  n_ = n;
+  needs_[Region::problem_table] = method_.algorithm != Algorithm::tiny || is_list_ ? descriptor_bytes : 0;
+  if (method_.algorithm == Algorithm::tiny) return;
+  needs_[Region::basis_table] = descriptor_bytes;
+  if (method_.reduction == Reduction::keep) return;
+
+  with_kernel_type(settings_.scalar, [&]<class T>(T /*type*/) {
+    constexpr std::size_t real_bytes = sizeof(kernels::Real<T>);
+    std::size_t& own = needs_[Region::workspaces];
+    if (method_.reduction == Reduction::rank_test) {
+      own = kernels::factor_bytes<T>(n);
+      return;
+    }
+    own = kernels::workspace_bytes<T>(n, method_.algorithm == Algorithm::on_chip);
+    needs_[Region::tridiagonals] = 2 * real_bytes * n;
+    if (method_.changes_basis()) {
+      needs_[Region::projection_table] = descriptor_bytes;
+      needs_[Region::projection_workspaces] = own;
+      needs_[Region::projection_tridiagonals] = 2 * real_bytes * n;
+      needs_[Region::projection_eigenpairs] = real_bytes * n * (1 + n);
+      // The change of basis itself runs blocked kernels at every size.
+      own = kernels::workspace_bytes<T>(n, false);
+    }
+    if (settings_.verify) own = std::max(own, kernels::verification_bytes<T>(n));
+  });
+}
+
+Plan make_plan(core::StackSpan group, const core::Settings& settings, const runtime::Gpu& gpu,
+               std::vector<kernels::OrderRun>& orders) {
+  Plan plan = outline(group, settings, gpu);
+  if (plan.method.algorithm == Algorithm::tiny) return plan;
+  plan.host_stedc = !plan.method.only_factors() && choose_tridiagonal(gpu, group, settings) == Tridiagonal::host;
+  orders.clear();
+  for (std::int32_t end = 0; const core::Stack& stack : group) {
+    if (orders.empty() || orders.back().n != stack.n) orders.push_back({.n = stack.n});
+    orders.back().end = end += static_cast<std::int32_t>(stack.count);
+  }
+  plan.shape.orders = orders;
+  return plan;
+}
+
+Plan make_plan(const core::Stack& bounds, const core::Settings& settings, const runtime::Gpu& gpu) {
+  return outline(core::StackSpan({&bounds, 1}), settings, gpu);
+}
+
+}  // namespace batcheig::cuda
