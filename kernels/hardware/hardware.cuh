@@ -42,6 +42,14 @@ BATCHEIG_DEVICE T* in_global(T* pointer) {
   return pointer;
 }
 
+/// Hides how a pointer to shared memory was computed, which the compiler would otherwise redo at every access.
+template <class T>
+BATCHEIG_DEVICE T* precomputed(T* in_shared) {
+  auto address = static_cast<unsigned>(__cvta_generic_to_shared(in_shared));
+  asm("" : "+r"(address));
+  return static_cast<T*>(__cvta_shared_to_generic(address));
+}
+
 // Every thread of the block, or lane of the warp, must take part in these.
 BATCHEIG_DEVICE void sync_block() { __syncthreads(); }
 BATCHEIG_DEVICE bool any_in_block(bool holds) { return __syncthreads_or(holds) != 0; }

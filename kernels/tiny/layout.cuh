@@ -4,41 +4,39 @@
 // what is left to do after each step of a reduction is a leading block, which lies in the same place for every n.
 #pragma once
 
-#include <cstdint>
-
-#include "kernels/common/workspace.cuh"
+#include "kernels/common/indices.cuh"
+#include "kernels/common/scalar.cuh"
+#include "kernels/tiny/tiny.hpp"
 
 namespace batcheig::kernels::tiny {
 
-/// Each problem, of order at most Order, has Lanes lanes, which take its rows in turn. No sum is ever split between
-/// lanes, so every class gives the same bits.
+/// Each problem, of order at most Order, has Lanes lanes, which take its rows in turn. Every class gives the same bits.
 template <int Order, int Lanes>
 struct SizeClass {
-  static_assert(Order % Lanes == 0 && warp_size % Lanes == 0);
+  static_assert(Order % 2 == 0 && Order % Lanes == 0 && warp_size % Lanes == 0);
   static constexpr int order = Order;
   static constexpr int lanes = Lanes;
   static constexpr int slices = Order / Lanes;        ///< The rows of a lane.
   static constexpr int problems = warp_size / Lanes;  ///< Of a warp.
+  /// S passes through shared memory in two parts, so that more problems fit. These are the columns of the first.
+  static constexpr int staged_columns = ceil_div(slices, 2) * Lanes;
 
   BATCHEIG_DEVICE static int problem() { return lane() % problems; }
-  BATCHEIG_DEVICE static int row(int slice) { return slice * Lanes + (Lanes == 1 ? 0 : lane() / problems); }
+  BATCHEIG_DEVICE static int row(int slice) {
+    return slice * Lanes + static_cast<int>(static_cast<unsigned>(lane()) / problems);
+  }
   BATCHEIG_DEVICE static bool is_leader() { return row(0) == 0; }
 
-  /// Calls visit(slice, row) for this lane's rows below `end`.
-  template <class Visit>
-  BATCHEIG_DEVICE static void for_each_row(int end, Visit visit) {
+  /// Gives each lane of a problem what `combine` makes of all their values.
+  template <class Number, class Combine>
+  BATCHEIG_DEVICE static Number reduce(Number x, Combine combine) {
     BATCHEIG_UNROLL
-    for (int slice = 0; slice < slices; ++slice) {
-      if (row(slice) < end) visit(slice, row(slice));
-    }
+    for (int mask = warp_size / 2; mask >= problems; mask /= 2) x = combine(x, hw::shuffle_xor(x, mask));
+    return x;
   }
 
-  BATCHEIG_DEVICE static int from_leader(int x) { return Lanes == 1 ? x : hw::shuffle(x, problem()); }
-
   BATCHEIG_DEVICE static int max_over_problem(int x) {
-    BATCHEIG_UNROLL
-    for (int mask = problems; mask < warp_size; mask *= 2) x = greater(x, hw::shuffle_xor(x, mask));
-    return x;
+    return reduce(x, [](int a, int b) { return greater(a, b); });
   }
 };
 
@@ -46,16 +44,45 @@ struct SizeClass {
 /// different banks whichever entries they ask for.
 template <class Class, class Element>
 struct Interleaved {
-  Element* data;
+  Element* data;  ///< Entry 0 of this lane's problem.
 
-  BATCHEIG_DEVICE Element& operator[](int index) const { return data[index * Class::problems + Class::problem()]; }
+  BATCHEIG_DEVICE Element& operator[](int index) const { return data[index * Class::problems]; }
   [[nodiscard]] BATCHEIG_DEVICE Interleaved from(int index) const { return {data + index * Class::problems}; }
+};
 
-  /// The same memory for another use, which the whole warp must begin together.
-  template <class Other>
-  [[nodiscard]] BATCHEIG_DEVICE Interleaved<Class, Other> as() const {
-    return {reinterpret_cast<Other*>(data)};
+/// This lane's rows of a vector, in registers.
+template <class Class, class T>
+struct Rows {
+  T entry[Class::slices] = {};
+
+  /// Gives each row the value of function(slice).
+  template <class Function>
+  BATCHEIG_DEVICE static Rows from(Function function) {
+    Rows rows;
+    BATCHEIG_UNROLL
+    for (int slice = 0; slice < Class::slices; ++slice) rows.entry[slice] = function(slice);
+    return rows;
   }
+
+  /// Rows from n on are zero.
+  BATCHEIG_DEVICE static Rows load(Interleaved<Class, T> vector, int n) {
+    return from([&](int slice) { return Class::row(slice) < n ? vector[Class::row(slice)] : T{}; });
+  }
+
+  BATCHEIG_DEVICE void store(Interleaved<Class, T> vector, int n) const {
+    BATCHEIG_UNROLL
+    for (int slice = 0; slice < Class::slices; ++slice) {
+      if (Class::row(slice) < n) vector[Class::row(slice)] = entry[slice];
+    }
+  }
+
+  /// Has no effect in the lanes that do not hold this row.
+  BATCHEIG_DEVICE void set(int row, T value) {
+    BATCHEIG_UNROLL
+    for (int slice = 0; slice < Class::slices; ++slice) entry[slice] = Class::row(slice) == row ? value : entry[slice];
+  }
+
+  BATCHEIG_DEVICE T operator[](int slice) const { return entry[slice]; }
 };
 
 /// An upper triangle, packed by columns.
@@ -67,40 +94,24 @@ struct Packed {
   BATCHEIG_DEVICE T& operator()(int i, int j) const { return column(j)[i]; }
 };
 
-template <class R>
-struct alignas(2 * sizeof(R)) TridiagonalRow {
-  R diagonal;
-  R coupling;  ///< To the next row.
-};
-
+/// The real part of x^H y, over the first n rows. Rows are added 8 apart, then 4, 2 and 1, whichever lanes hold them.
 template <class Class, class T>
-struct Shared {
+BATCHEIG_DEVICE Real<T> real_dot_product(const Rows<Class, T>& x, const Rows<Class, T>& y, int n) {
   using R = Real<T>;
-
-  Packed<Class, T> a;  ///< A, then C, then the reflectors with their tau on the diagonal.
-  Interleaved<Class, TridiagonalRow<R>> tridiagonal;
-  Interleaved<Class, R> scratch;               ///< Room for three real vectors, or for S if vectors are wanted.
-  Interleaved<Class, std::int8_t> ascending;   ///< The rows of the diagonalised T, from its lowest eigenvalue up.
-  Packed<Class, T> b;                          ///< B, then U.
-  Interleaved<Class, R> inverse_diagonal;      ///< Of U.
-  Interleaved<Class, std::int16_t> exponents;  ///< Of the basis.
-
-  template <class Memory>
-  BATCHEIG_HOST_DEVICE Shared(Memory& memory, int n, bool any_b, bool vectors)
-      : a{take<T>(memory, triangular(n))},
-        tridiagonal(take<TridiagonalRow<R>>(memory, n)),
-        scratch(take<R>(memory, n * greater(3, vectors ? n : 0))),
-        ascending(take<std::int8_t>(memory, n)),
-        b{take<T>(memory, any_b ? triangular(n) : 0)},
-        inverse_diagonal(take<R>(memory, any_b ? n : 0)),
-        exponents(take<std::int16_t>(memory, any_b ? n : 0)) {}
-
- private:
-  template <class Element, class Memory>
-  BATCHEIG_HOST_DEVICE static Interleaved<Class, Element> take(Memory& memory, int count) {
-    return {memory.template take<Element>(count * Class::problems)};
+  auto terms = Rows<Class, R>::from([&](int slice) {
+    const R term = std::fma(real(x[slice]), real(y[slice]), is_complex<T> ? imag(x[slice]) * imag(y[slice]) : 0);
+    return Class::row(slice) < n ? term : 0;
+  });
+  BATCHEIG_UNROLL
+  for (int distance = tiny_limit / 2; distance > 0; distance /= 2) {
+    BATCHEIG_UNROLL
+    for (int slice = 0; slice < lesser(distance, Class::slices - distance); ++slice) {
+      terms.entry[slice] += terms[slice + distance];
+    }
   }
-};
+  // Adding zero clears the sign of a zero, which would depend on the class.
+  return Class::reduce(terms[0], [](R a, R b) { return a + b; }) + 0;
+}
 
 /// All lanes go through the steps of the warp's largest problem, since they meet in each.
 struct Orders {

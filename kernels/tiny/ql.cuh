@@ -1,59 +1,76 @@
 // T = S W S^T by the implicit QL method with Wilkinson's shift (Martin and Wilkinson, Numer. Math. 12, 1968).
-// A problem's leader sweeps over T and records the rotations. All its lanes then apply them to their rows of S, which
-// stay in registers. Bit i of `coupled` says that rows i and i + 1 have not yet split.
+// Every lane of a problem works out all rotations, and applies them to its own rows of S, which stay in registers.
+// Bit i of `coupled` says that rows i and i + 1 of T have not yet split.
 #pragma once
 
+#include <cstdint>
+
 #include "kernels/io/input.cuh"
-#include "kernels/tiny/layout.cuh"
+#include "kernels/tiny/shared.cuh"
 
 namespace batcheig::kernels::tiny {
 
 /// LAPACK's limit. Two or three are usual.
 inline constexpr int most_sweeps_per_row = 30;
 
-template <class R>
-struct alignas(2 * sizeof(R)) Rotation {
-  R cosine;
-  R sine;
-};
+/// Scales T so that its largest entry lies in [1, 2), and returns the exponent that it was scaled by.
+template <class Class, class R>
+BATCHEIG_DEVICE int scale_tridiagonal(Interleaved<Class, TridiagonalRow<R>> t, int n) {
+  const auto rows = Rows<Class, TridiagonalRow<R>>::load(t, n);
+  int largest = no_exponent;
+  BATCHEIG_UNROLL
+  for (const TridiagonalRow<R>& row : rows.entry) {
+    largest = greater(largest, greater(exponent_of(row.diagonal), exponent_of(row.coupling)));
+  }
+  largest = Class::max_over_problem(largest);
+  const auto scaled = [&](int slice) -> TridiagonalRow<R> {
+    return {times_power_of_two(rows[slice].diagonal, -largest), times_power_of_two(rows[slice].coupling, -largest)};
+  };
+  Rows<Class, TridiagonalRow<R>>::from(scaled).store(t, n);
+  return largest;
+}
 
 /// Rows `first` to `last` of T: the first run that is still coupled.
 struct UnreducedBlock {
+  int bits;  ///< Its part of `coupled`.
   int first;
   int last;
 
   BATCHEIG_DEVICE explicit UnreducedBlock(int coupled)
-      : first(hw::lowest_set_bit(coupled)), last(hw::lowest_set_bit(coupled + (coupled & -coupled))) {}
+      : bits(coupled & ~(coupled + (coupled & -coupled))),
+        first(hw::lowest_set_bit(coupled)),
+        last(hw::lowest_set_bit(coupled + (coupled & -coupled))) {}
 };
 
 /// The test is against the two neighbours, not the norm, so that huge entries elsewhere cost no accuracy.
 template <class R>
 BATCHEIG_DEVICE bool couples(TridiagonalRow<R> row, R next_diagonal) {
   constexpr R tolerance = Limits<R>::epsilon * Limits<R>::epsilon / 4;
-  return row.coupling * row.coupling >
-         std::fabs(row.diagonal) * (tolerance * std::fabs(next_diagonal)) + Limits<R>::smallest;
+  const R bound = std::fma(std::fabs(row.diagonal), tolerance * std::fabs(next_diagonal), Limits<R>::smallest);
+  return row.coupling * row.coupling > bound;
 }
 
-/// Scales T so that its largest entry lies in [1, 2), and returns the exponent that it was scaled by.
-template <class Class, class R>
-BATCHEIG_DEVICE int scale_tridiagonal(Interleaved<Class, TridiagonalRow<R>> t, int n) {
-  int largest = no_exponent;
-  Class::for_each_row(n, [&](int, int i) {
-    largest = greater(largest, greater(exponent_of(t[i].diagonal), exponent_of(t[i].coupling)));
-  });
-  largest = Class::max_over_problem(largest);
-  Class::for_each_row(n, [&](int, int i) {
-    t[i] = {times_power_of_two(t[i].diagonal, -largest), times_power_of_two(t[i].coupling, -largest)};
-  });
-  return largest;
+/// The same against the larger neighbour, as long as the smaller one's eigenvalue does not move either. This costs
+/// more, but splits off a penalty before a sweep can mix it with another of the same size.
+template <class R>
+BATCHEIG_DEVICE bool couples_at_first(TridiagonalRow<R> row, R next_diagonal) {
+  constexpr R tolerance = Limits<R>::epsilon / 2;
+  const R large = tolerance * greater(std::fabs(row.diagonal), std::fabs(next_diagonal));
+  const R small = lesser(std::fabs(row.diagonal), std::fabs(next_diagonal));
+  return row.coupling * row.coupling > std::fma(large, lesser(large, small), Limits<R>::smallest);
 }
 
-template <class Class, class R>
-BATCHEIG_DEVICE int find_couplings(Interleaved<Class, TridiagonalRow<R>> t, int n) {
+/// Has bit i set if test(row i, the next diagonal entry) holds, for i from `first` to before `last`.
+template <class Class, class R, class Test>
+BATCHEIG_DEVICE int find_couplings(Interleaved<Class, TridiagonalRow<R>> t, int first, int last, Test test) {
   int coupled = 0;
-  BATCHEIG_UNROLL_BY(2)
-  for (int i = 0; i + 1 < n; ++i) coupled |= int{couples(t[i], t[i + 1].diagonal)} << i;
-  return coupled;
+  BATCHEIG_UNROLL
+  for (int slice = 0; slice < ceil_div(Class::order - 1, Class::lanes); ++slice) {
+    const int i = Class::row(slice);
+    const bool inside = i >= first && i < last;
+    coupled |= int{test(inside ? t[i] : TridiagonalRow<R>{}, inside ? t[i + 1].diagonal : 0)} << i;
+  }
+  return Class::reduce(coupled, [](int a, int b) { return a | b; });
 }
 
 /// By how much the nearer eigenvalue of a block of order two lies below its first diagonal entry.
@@ -65,128 +82,121 @@ BATCHEIG_DEVICE R wilkinson_offset(TridiagonalRow<R> row, R next_diagonal) {
   return square * reciprocal(half_gap + std::copysign(radius_squared, half_gap) * inverse_root(radius_squared));
 }
 
-/// Chases a bulge up the first unreduced block, and returns what is coupled afterwards. Each rotation turns (f, g) into
-/// (0, r). p is what the previous one took from the diagonal, and b the coupling between its two rows.
-template <class Class, class R>
-BATCHEIG_DEVICE int sweep(Interleaved<Class, TridiagonalRow<R>> t, int coupled,
-                          Interleaved<Class, Rotation<R>> rotations) {
-  const UnreducedBlock block(coupled);
-  const TridiagonalRow<R> top = t[block.first];
-  TridiagonalRow<R> row = t[block.last - 1];
-  R lower_diagonal = t[block.last].diagonal;
-  R g = lower_diagonal - top.diagonal + wilkinson_offset(top, t[block.first + 1].diagonal);
-  R f = row.coupling;
-  R b = row.coupling;
-  R p = 0;
-  R finished_diagonal = 0;
-  BATCHEIG_UNROLL_BY(1)
-  for (int i = block.last - 1; i >= block.first; --i) {
-    const TridiagonalRow<R> next = t[greater(i - 1, 0)];
-    const R r_squared = std::fma(g, g, f * f);
-    // Where the square underflows, T splits and needs no rotation.
-    const bool rotates = r_squared >= Limits<R>::smallest;
-    const R inverse = inverse_root(r_squared);
-    const R diagonal = lower_diagonal - p;
-    const R c = rotates ? g * inverse : 1;
-    const R s = rotates ? f * inverse : 0;
-    const R q = rotates ? combination(f, row.diagonal - diagonal, g, 2 * b) * inverse : 2 * b;
-    const TridiagonalRow<R> finished{std::fma(s, q, diagonal), rotates ? r_squared * inverse : 0};
-    t[i + 1] = finished;
-    rotations[i] = {c, s};
-    if (!couples(finished, finished_diagonal)) coupled &= ~(2 << i);
-
-    finished_diagonal = finished.diagonal;
-    lower_diagonal = row.diagonal;
-    row = next;
-    p = s * q;
-    g = std::fma(c, q, -b);
-    f = s * row.coupling;
-    b = c * row.coupling;
-  }
-  const TridiagonalRow<R> finished{lower_diagonal - p, g};
-  t[block.first] = finished;
-  return couples(finished, finished_diagonal) ? coupled : coupled & ~(1 << block.first);
-}
-
 /// This lane's rows of S.
 template <class Class, class R>
 struct RegisterRows {
-  R entry[Class::slices][Class::order];
+  using Column = Rows<Class, R>;
+
+  Column column[Class::order];
 
   BATCHEIG_DEVICE RegisterRows() {
     BATCHEIG_UNROLL
-    for (int slice = 0; slice < Class::slices; ++slice) {
-      BATCHEIG_UNROLL
-      for (int j = 0; j < Class::order; ++j) entry[slice][j] = Class::row(slice) == j ? 1 : 0;
-    }
-  }
-
-  /// Columns are passed by a few at a time, since a branch for each would keep the loads from overlapping.
-  BATCHEIG_DEVICE void rotate(UnreducedBlock block, Interleaved<Class, Rotation<R>> rotations) {
-    constexpr int run = 4;
-    BATCHEIG_UNROLL
-    for (int begin = (Class::order - 2) / run * run; begin >= 0; begin -= run) {
-      if (begin >= block.last || begin + run <= block.first) continue;
-      BATCHEIG_UNROLL
-      for (int j = lesser(begin + run, Class::order - 1) - 1; j >= begin; --j) {
-        const Rotation<R> rotation = j >= block.first && j < block.last ? rotations[j] : Rotation<R>{1, 0};
-        BATCHEIG_UNROLL
-        for (R(&row)[Class::order] : entry) {
-          const R right = row[j + 1];
-          row[j + 1] = combination(right, rotation.cosine, row[j], rotation.sine);
-          row[j] = combination(right, -rotation.sine, row[j], rotation.cosine);
-        }
-      }
-    }
-  }
-
-  /// By columns, n apart.
-  BATCHEIG_DEVICE void write(int n, int ld, Interleaved<Class, R> to) const {
-    BATCHEIG_UNROLL
     for (int j = 0; j < Class::order; ++j) {
-      if (j < n) Class::for_each_row(n, [&](int slice, int i) { to[i + j * ld] = entry[slice][j]; });
+      column[j] = Column::from([&](int slice) { return R(Class::row(slice) == j); });
     }
+  }
+
+  /// Mixes columns j and j + 1.
+  BATCHEIG_DEVICE void rotate(int j, R cosine, R sine) {
+    const Column left = column[j];
+    const Column right = column[j + 1];
+    column[j] = Column::from([&](int slice) { return combination(right[slice], -sine, left[slice], cosine); });
+    column[j + 1] = Column::from([&](int slice) { return combination(right[slice], cosine, left[slice], sine); });
   }
 };
 
-/// Leaves W on the diagonal of T and, if it is wanted, S in the scratch, with its columns n.largest apart. Returns
-/// whether the iteration converged.
-template <class Class, class T>
-BATCHEIG_DEVICE bool diagonalise(const Shared<Class, T>& shared, Orders n, bool wants_vectors) {
-  using R = Real<T>;
-  const auto rotations = shared.scratch.template as<Rotation<R>>();
-  RegisterRows<Class, R> s;
-  int coupled = find_couplings(shared.tridiagonal, n.own);
-  for (int sweeps = 0;; ++sweeps) {
-    const bool active = coupled != 0 && sweeps < most_sweeps_per_row * n.own;
-    hw::sync_warp();
-    if (!hw::any_in_warp(active)) break;
-    const UnreducedBlock block(coupled);
-    if (active && Class::is_leader()) coupled = sweep(shared.tridiagonal, coupled, rotations);
-    hw::sync_warp();
-    coupled = Class::from_leader(coupled);
-    if (active && wants_vectors) s.rotate(block, rotations);
+/// Stands in for S if only eigenvalues are wanted.
+struct NoRows {
+  template <class R>
+  BATCHEIG_DEVICE void rotate(int /*j*/, R /*cosine*/, R /*sine*/) {}
+};
+
+/// Chases a bulge up a block of `t`, and writes the new block to `swept`. Each rotation turns (f, g) into (0, r).
+/// b is the coupling between its two rows, and s q what it moves from one diagonal entry to the other.
+template <class Class, class R, class Vectors>
+BATCHEIG_DEVICE void sweep(Interleaved<Class, TridiagonalRow<R>> t, UnreducedBlock block,
+                           Interleaved<Class, TridiagonalRow<R>> swept, Vectors& vectors) {
+  const TridiagonalRow<R> top = t[block.first];
+  TridiagonalRow<R> row = t[block.last - 1];
+  R diagonal = t[block.last].diagonal;
+  R g = diagonal - top.diagonal + wilkinson_offset(top, t[block.first + 1].diagonal);
+  R f = row.coupling;
+  R b = row.coupling;
+  // Each step ends with the root for the next, so that the rest of its work hides in that wait.
+  R r_squared = std::fma(g, g, f * f);
+  R inverse = inverse_root(r_squared);
+  BATCHEIG_UNROLL
+  for (int i = Class::order - 2; i >= 0; --i) {
+    if ((block.bits >> i & 1) == 0) continue;
+    const TridiagonalRow<R> next = t[greater(i - 1, 0)];
+    // Where the square underflows, T splits, and the rotation is the identity.
+    const bool splits = r_squared < Limits<R>::smallest;
+    inverse = splits ? 0 : inverse;
+    const R c = std::fma(g, inverse, R(splits));
+    const R s = f * inverse;
+    const R q = std::fma(combination(f, row.diagonal - diagonal, g, 2 * b), inverse, R(splits) * (2 * b));
+    if (Class::is_leader()) swept[i + 1] = {std::fma(s, q, diagonal), r_squared * inverse};
+    diagonal = std::fma(-s, q, row.diagonal);
+    g = std::fma(c, q, -b);
+    if (i > 0) {
+      row = next;
+      f = s * row.coupling;
+      b = c * row.coupling;
+      r_squared = std::fma(g, g, f * f);
+      inverse = inverse_root(r_squared);
+    }
+    vectors.rotate(i, c, s);
   }
-  if (wants_vectors) s.write(n.own, n.largest, shared.scratch);
-  return coupled == 0;
+  if (Class::is_leader()) swept[block.first] = {diagonal, g};
 }
 
-/// Ranks the eigenvalues by counting those before each.
+template <class Class, class Row>
+BATCHEIG_DEVICE void copy_block(Interleaved<Class, Row> from, UnreducedBlock block, Interleaved<Class, Row> to) {
+  const auto rows = Rows<Class, Row>::load(from, block.last + 1);
+  BATCHEIG_UNROLL
+  for (int slice = 0; slice < Class::slices; ++slice) {
+    if (const int i = Class::row(slice); i >= block.first && i <= block.last) to[i] = rows[slice];
+  }
+}
+
+/// Leaves W on the diagonal of T, and returns whether the iteration converged.
+template <class Class, class T, class Vectors>
+BATCHEIG_DEVICE bool diagonalise(const Shared<Class, T>& shared, int n, Vectors& vectors) {
+  using R = Real<T>;
+  using Row = TridiagonalRow<R>;
+  const auto t = shared.tridiagonal;
+  // Several lanes cannot sweep in place, since one may be ahead of another.
+  const auto swept = Class::lanes == 1 ? t : shared.scratch.template as<Row>();
+  int coupled = find_couplings(t, 0, n - 1, [](Row row, R next) { return couples_at_first(row, next); });
+  for (int sweeps = 0;; ++sweeps) {
+    const int pending = sweeps < most_sweeps_per_row * n ? coupled : 0;
+    const UnreducedBlock block(pending);
+    hw::sync_warp();
+    if (!hw::any_in_warp(pending != 0)) return coupled == 0;
+    if (pending != 0) sweep(t, block, swept, vectors);
+    hw::sync_warp();
+    const int remaining =
+        find_couplings(swept, block.first, block.last, [](Row row, R next) { return couples(row, next); });
+    coupled = (coupled & ~block.bits) | remaining;
+    if constexpr (Class::lanes > 1) copy_block(swept, block, t);
+  }
+}
+
+/// Counts the eigenvalues that come before each of this lane's. No other lane needs the result.
 template <class Class, class T>
-BATCHEIG_DEVICE void sort_eigenvalues(const Shared<Class, T>& shared, int n) {
-  Real<T> own[Class::slices] = {};
-  int ranks[Class::slices] = {};
-  Class::for_each_row(n, [&](int slice, int i) { own[slice] = shared.tridiagonal[i].diagonal; });
+BATCHEIG_DEVICE void rank_eigenvalues(const Shared<Class, T>& shared, int n) {
+  const auto own = Rows<Class, TridiagonalRow<Real<T>>>::load(shared.tridiagonal, n);
+  Rows<Class, int> ranks;
   BATCHEIG_UNROLL_BY(2)
   for (int j = 0; j < n; ++j) {
     const Real<T> other = shared.tridiagonal[j].diagonal;
-    BATCHEIG_UNROLL
-    for (int slice = 0; slice < Class::slices; ++slice) {
-      ranks[slice] += int{other < own[slice]} | (int{other == own[slice]} & int{j < Class::row(slice)});
-    }
+    ranks = Rows<Class, int>::from([&](int slice) {
+      const Real<T> value = own[slice].diagonal;
+      return ranks[slice] + (int{other < value} | (int{other == value} & int{j < Class::row(slice)}));
+    });
   }
-  Class::for_each_row(n, [&](int slice, int i) { shared.ascending[ranks[slice]] = static_cast<std::int8_t>(i); });
-  hw::sync_warp();
+  const auto narrowed = [&](int slice) { return static_cast<std::int8_t>(ranks[slice]); };
+  Rows<Class, std::int8_t>::from(narrowed).store(shared.ranks, n);
 }
 
 }  // namespace batcheig::kernels::tiny

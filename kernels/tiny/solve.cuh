@@ -41,15 +41,10 @@ BATCHEIG_DEVICE void load(const Shared<Class, T>& shared, const ProblemDescripto
   hw::await_copies();
   hw::sync_warp();
 
-  bool b_is_finite = true;
-  if (hw::any_in_warp(b_rows != 0)) {
-    b_is_finite = scale_b(shared, b_rows, problem.b.conjugated);
-    outcome.exponent = scale_a(shared.a, n, problem.a.conjugated, [&](int i, int j) {
-      return b_rows != 0 ? exponent_for_a(shared.exponents[i] + shared.exponents[j], type) : 0;
-    });
-  } else {
-    outcome.exponent = scale_a(shared.a, n, problem.a.conjugated, [](int, int) { return 0; });
-  }
+  const bool b_is_finite = !hw::any_in_warp(b_rows != 0) || scale_b(shared, b_rows, problem.b.conjugated);
+  const BasisScaling<Class> basis{shared.exponents, b_rows, exponent_for_a(1, type)};
+  outcome.exponent = largest_exponent(shared.a, n, basis);
+  scale(shared.a, n, problem.a.conjugated, basis, outcome.exponent);
   hw::sync_warp();
   outcome.fail_if(stands_for_not_finite(outcome.exponent), {Status::not_finite, Stage::load, 0, InputMatrix::a});
   outcome.fail_if(!b_is_finite, {Status::not_finite, Stage::load, 0, InputMatrix::b});
@@ -69,39 +64,49 @@ BATCHEIG_DEVICE void reduce_to_standard(const Shared<Class, T>& shared, int rows
   }
 }
 
-/// Returns the leading dimension of S.
 template <class Class, class T>
-BATCHEIG_DEVICE int solve_standard(const Shared<Class, T>& shared, int rows, bool wants_vectors, Outcome& outcome) {
-  const Info no_convergence{Status::no_convergence, Stage::stedc};
-  Orders n(outcome.rows_left(rows));
+BATCHEIG_DEVICE void reduce_to_tridiagonal(const Shared<Class, T>& shared, int rows, Outcome& outcome) {
+  const Orders n(outcome.rows_left(rows));
   tridiagonalise(shared, n);
   hw::sync_warp();
   const int exponent = scale_tridiagonal(shared.tridiagonal, n.own);
   hw::sync_warp();
   outcome.exponent += exponent;
-  outcome.fail_if(stands_for_not_finite(exponent), no_convergence);
-  n.own = outcome.rows_left(rows);
-  outcome.fail_if(!diagonalise(shared, n, wants_vectors), no_convergence);
-  sort_eigenvalues(shared, outcome.rows_left(rows));
-  return n.largest;
+  outcome.fail_if(stands_for_not_finite(exponent), {Status::no_convergence, Stage::stedc});
+}
+
+template <class Class, class T>
+BATCHEIG_DEVICE void find_pairs(const Shared<Class, T>& shared, const ProblemDescriptor<T>& problem, ProblemType type,
+                                bool wants_vectors, Outcome& outcome) {
+  RegisterRows<Class, Real<T>> s;
+  NoRows no_rows;
+  const int rows = outcome.rows_left(problem.n);
+  const bool converged = wants_vectors ? diagonalise(shared, rows, s) : diagonalise(shared, rows, no_rows);
+  outcome.fail_if(!converged, {Status::no_convergence, Stage::stedc});
+
+  const Orders n(outcome.rows_left(rows));
+  rank_eigenvalues(shared, n.own);
+  bool finite = write_values(shared, problem, n.own, outcome.exponent);
+  if (wants_vectors) finite &= write_vectors(shared, problem, n, type, s);
+  outcome.fail_if(Class::max_over_problem(int{!finite}) != 0, {Status::not_finite, Stage::store});
 }
 
 template <class Class, class T, int MinBlocks>
 BATCHEIG_KERNEL(warp_size, MinBlocks)
 void solve_kernel(const TinyGroup<T> group) {
   const bool wants_vectors = group.stack.vectors.data != nullptr;
-  const auto shared = lay_out_shared<Shared<Class, T>>(group.stack.n, group.stack.b.data != nullptr, wants_vectors);
+  const bool any_b = group.stack.b.data != nullptr;
+  const Shared<Class, T> shared(lay_out_shared<Regions<Class, T>>(group.stack.n, any_b, wants_vectors));
   const int k = hw::block_x() * Class::problems + Class::problem();
   const ProblemDescriptor<T> problem = problem_of(group, k);
 
   Outcome outcome{problem.info};
   load(shared, problem, group.type, outcome);
   reduce_to_standard(shared, problem.b.data != nullptr ? problem.n : 0, group.type, outcome);
-  const int ld_of_s = solve_standard(shared, problem.n, wants_vectors, outcome);
-  const bool overflows =
-      outcome.ok() && !write_pairs(shared, problem, group.type, outcome.exponent, ld_of_s, wants_vectors);
-  outcome.fail_if(Class::max_over_problem(int{overflows}) != 0, {Status::not_finite, Stage::store});
+  reduce_to_tridiagonal(shared, problem.n, outcome);
+  find_pairs(shared, problem, group.type, wants_vectors, outcome);
 
+  hw::sync_warp();  // NaN may replace what another lane has written.
   if (!outcome.ok()) write_not_a_number<Class>(problem, wants_vectors);
   if (k < group.stack.count && Class::is_leader()) report(group.output, k, outcome.info);
 }
@@ -109,12 +114,13 @@ void solve_kernel(const TinyGroup<T> group) {
 template <int Order, int Lanes, class T>
 void launch_class(const TinyGroup<T>& group) {
   using Class = SizeClass<Order, Lanes>;
-  // A thread's registers hold its rows of S, or later a vector and a reflector, and the addresses besides.
-  constexpr int words = greater(Class::slices * sizeof(Real<T>), 2 * sizeof(T)) * Order / 4;
-  constexpr int min_blocks = 65536 / (warp_size * round_up(words + 64, 8)) / 4 * 4;
+  // A thread holds its rows of S, and later half of them, a vector and a reflector. 64 registers do for the rest.
+  constexpr int s_bytes = Class::slices * Order * sizeof(Real<T>);
+  constexpr int words = greater<int>(s_bytes, s_bytes / 2 + 2 * Order * sizeof(T)) / 4;
+  constexpr int min_blocks = 65536 / (warp_size * lesser(round_up(words + 64, 8), 256)) / 4 * 4;
   const StackDescriptor<T>& stack = group.stack;
   const LaunchShape shape{(stack.count - 1) / Class::problems + 1, 1, warp_size,
-                          bytes_of<Shared<Class, T>>(stack.n, stack.b.data != nullptr, stack.vectors.data != nullptr)};
+                          bytes_of<Regions<Class, T>>(stack.n, stack.b.data != nullptr, stack.vectors.data != nullptr)};
   hw::launch(solve_kernel<Class, T, min_blocks>, shape, group.queue, group);
 }
 

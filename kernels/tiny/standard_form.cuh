@@ -2,6 +2,8 @@
 #pragma once
 
 #include "kernels/tiny/hermitian.cuh"
+#include "kernels/tiny/register_vector.cuh"
+#include "kernels/tiny/shared.cuh"
 
 namespace batcheig::kernels::tiny {
 
@@ -9,6 +11,7 @@ namespace batcheig::kernels::tiny {
 template <class Class, class T>
 BATCHEIG_DEVICE int factor_b(const Shared<Class, T>& shared, Orders n) {
   using R = Real<T>;
+  using Vector = Rows<Class, T>;
   const auto multipliers = shared.scratch.template as<T>();
   int failed_minor = 0;
   BATCHEIG_UNROLL_BY(1)
@@ -19,62 +22,47 @@ BATCHEIG_DEVICE int factor_b(const Shared<Class, T>& shared, Orders n) {
     // No square root enters the update, so that a repeated basis function leaves a pivot of zero.
     const R inverse = reciprocal(pivot);
     const R scale = inverse_root(pivot);
-    Class::for_each_row(n.block(k), [&](int, int i) { multipliers[i] = column[i] * inverse; });
+    const auto x = Vector::load(column, k + 1);
+    const auto y = Vector::from([&](int slice) { return x[slice] * inverse; });
+    y.store(multipliers, n.block(k));
     hw::sync_warp();
-    update<1>(shared.b, n.block(k), column, multipliers);
+    update<1>(shared.b, n.block(k), {column, x}, {multipliers, y});
     hw::sync_warp();
-    Class::for_each_row(k < n.own ? k + 1 : 0, [&](int, int i) { column[i] = column[i] * scale; });
+    Vector::from([&](int slice) { return x[slice] * scale; }).store(column, k + 1);
     if (Class::is_leader()) shared.inverse_diagonal[k] = scale;
   }
   hw::sync_warp();
   return failed_minor;
 }
 
-/// x = U^-1 x, for the leading block of order n, by one lane.
-template <class Class, class T>
-BATCHEIG_DEVICE void solve_with_factor(const Shared<Class, T>& shared, int n, Interleaved<Class, T> x) {
-  BATCHEIG_UNROLL_BY(1)
-  for (int i = n - 1; i >= 0; --i) {
-    T sum = x[i];
-    BATCHEIG_UNROLL_BY(2)
-    for (int j = n - 1; j > i; --j) subtract_product(sum, shared.b(i, j), x[j]);
-    x[i] = sum * shared.inverse_diagonal[i];
-  }
-}
-
-/// x = U^H x, likewise.
-template <class Class, class T>
-BATCHEIG_DEVICE void multiply_by_adjoint(Packed<Class, T> u, int n, Interleaved<Class, T> x) {
-  BATCHEIG_UNROLL_BY(1)
-  for (int i = n - 1; i >= 0; --i) {
-    T sum{};
-    BATCHEIG_UNROLL_BY(2)
-    for (int j = 0; j <= i; ++j) add_product(sum, conj(u(j, i)), x[j]);
-    x[i] = sum;
-  }
-}
-
 /// LAPACK's hegs2, a true congruence. No step needs the solves of the steps before it, so they come last, side by side.
 template <class Class, class T>
 BATCHEIG_DEVICE void divide_by_factor(const Shared<Class, T>& shared, Orders n) {
   using R = Real<T>;
+  using Vector = Rows<Class, T>;
   BATCHEIG_UNROLL_BY(1)
   for (int k = n.largest - 1; k >= 0; --k) {
     const auto column = shared.a.column(k);
-    const auto u = shared.b.column(k);
+    const auto c = Vector::load(column, k);
+    const auto u = Vector::load(shared.b.column(k), k);
     const R inverse = shared.inverse_diagonal[k];
     const R diagonal = real(column[k]) * inverse * inverse;
     const R half = diagonal / 2;
-    Class::for_each_row(n.block(k), [&](int, int i) { column[i] = combination(column[i], inverse, u[i], -half); });
+    const auto x = Vector::from([&](int slice) { return combination(c[slice], inverse, u[slice], -half); });
+    x.store(column, n.block(k));
     hw::sync_warp();
-    update<2>(shared.a, n.block(k), column, u);
+    update<2>(shared.a, n.block(k), {column, x}, {shared.b.column(k), u});
     hw::sync_warp();
-    Class::for_each_row(n.block(k), [&](int, int i) { column[i] = column[i] - u[i] * half; });
+    Vector::from([&](int slice) { return x[slice] - u[slice] * half; }).store(column, n.block(k));
     if (Class::is_leader() && k < n.own) column[k] = from_real<T>(diagonal);
   }
   hw::sync_warp();
   BATCHEIG_UNROLL_BY(1)
-  for (int k = n.own - 1 - Class::row(0); k > 0; k -= Class::lanes) solve_with_factor(shared, k, shared.a.column(k));
+  for (int k = n.own - 1 - Class::row(0); k > 0; k -= Class::lanes) {
+    RegisterVector<Class, T> z(shared.a.column(k), k);
+    z.solve(shared.b, shared.inverse_diagonal);
+    z.store(shared.a.column(k));
+  }
   hw::sync_warp();
 }
 
@@ -84,15 +72,16 @@ BATCHEIG_DEVICE void multiply_by_factor(const Shared<Class, T>& shared, Orders n
   BATCHEIG_UNROLL_BY(1)
   for (int k = n.largest - 1; k >= 0; --k) {
     const int rows = k < n.own ? k + 1 : 0;
-    T product[Class::slices];
-    multiply(shared.a, rows, k + 1, shared.b.column(k), product);
+    const Rows<Class, T> product = multiply(shared.a, rows, shared.b.column(k));
     hw::sync_warp();
-    Class::for_each_row(rows, [&](int slice, int i) { shared.a(i, k) = product[slice]; });
+    product.store(shared.a.column(k), rows);
   }
   hw::sync_warp();
   BATCHEIG_UNROLL_BY(1)
   for (int k = n.own - 1 - Class::row(0); k >= 0; k -= Class::lanes) {
-    multiply_by_adjoint(shared.b, k + 1, shared.a.column(k));
+    RegisterVector<Class, T> z(shared.a.column(k), k + 1);
+    z.multiply_by_adjoint(shared.b);
+    z.store(shared.a.column(k));
     shared.a(k, k) = from_real<T>(real(shared.a(k, k)));
   }
   hw::sync_warp();

@@ -4,22 +4,25 @@
 
 #include "kernels/hetrd/reflector.cuh"
 #include "kernels/tiny/hermitian.cuh"
+#include "kernels/tiny/shared.cuh"
 
 namespace batcheig::kernels::tiny {
 
-/// Replaces column k by v and tau, and returns tau. Every lane forms the reflector for itself.
+/// Replaces column k, which has `rows` entries above its diagonal, by v and tau. Every lane forms the reflector for
+/// itself, and gets its own rows of v as well.
 template <class Class, class T>
-BATCHEIG_DEVICE T form_reflector(const Shared<Class, T>& shared, int k, int rows) {
+BATCHEIG_DEVICE T form_reflector(const Shared<Class, T>& shared, int k, int rows, Rows<Class, T>& v) {
   const auto column = shared.a.column(k);
-  Real<T> norm_squared = 0;
-  BATCHEIG_UNROLL_BY(4)
-  for (int i = 0; i < rows; ++i) norm_squared += abs_squared(column[i]);
-  const Reflector<T> reflector = make_reflector(column[k - 1], norm_squared);
+  const auto x = Rows<Class, T>::load(column, rows);
+  const T head = column[k - 1];
+  const Real<T> diagonal = real(column[k]);
+  const Reflector<T> reflector = make_reflector(head, real_dot_product(x, x, Class::order));
+  v = Rows<Class, T>::from([&](int slice) { return x[slice] * reflector.scale; });
+  v.set(k - 1, from_real<T>(1));
   hw::sync_warp();
-  Class::for_each_row(rows,
-                      [&](int, int i) { column[i] = i == k - 1 ? from_real<T>(1) : column[i] * reflector.scale; });
+  v.store(column, rows);
   if (Class::is_leader()) {
-    shared.tridiagonal[k].diagonal = real(column[k]);
+    shared.tridiagonal[k].diagonal = diagonal;
     shared.tridiagonal[k - 1].coupling = reflector.beta;
     column[k] = reflector.tau;
   }
@@ -29,21 +32,14 @@ BATCHEIG_DEVICE T form_reflector(const Shared<Class, T>& shared, int k, int rows
 
 /// A = H^H A H, for the block above column k.
 template <class Class, class T>
-BATCHEIG_DEVICE void apply_reflector(const Shared<Class, T>& shared, int k, int rows, T tau) {
-  const auto v = shared.a.column(k);
-  const auto w = shared.scratch.template as<T>();
-  const auto terms = shared.scratch.from(2 * k);
-  T y[Class::slices];
-  multiply(shared.a, rows, k, v, y);
-  Class::for_each_row(rows, [&](int slice, int i) { terms[i] = real_dot(v[i], y[slice]); });
+BATCHEIG_DEVICE void apply_reflector(const Shared<Class, T>& shared, int k, int rows, T tau, const Rows<Class, T>& v) {
+  const auto whole_w = shared.scratch.template as<T>();
+  const Rows<Class, T> y = multiply(shared.a, rows, shared.a.column(k));
+  const UpdateVector<T> update_vector(tau, real_dot_product(v, y, rows));
+  const auto w = Rows<Class, T>::from([&](int slice) { return update_vector(v[slice], y[slice]); });
+  w.store(whole_w, rows);
   hw::sync_warp();
-  Real<T> v_dot_y = 0;
-  BATCHEIG_UNROLL_BY(4)
-  for (int i = 0; i < rows; ++i) v_dot_y += terms[i];
-  const UpdateVector<T> update_vector(tau, v_dot_y);
-  Class::for_each_row(rows, [&](int slice, int i) { w[i] = update_vector(v[i], y[slice]); });
-  hw::sync_warp();
-  update<2>(shared.a, rows, v, w);
+  update<2>(shared.a, rows, {shared.a.column(k), v}, {whole_w, w});
   hw::sync_warp();
 }
 
@@ -67,8 +63,11 @@ BATCHEIG_DEVICE Real<T> split_off_phase(T& x) {
 template <class Class, class T>
 BATCHEIG_DEVICE void tridiagonalise(const Shared<Class, T>& shared, Orders n) {
   BATCHEIG_UNROLL_BY(1)
-  for (int k = n.largest - 1; k >= 2; --k)
-    apply_reflector(shared, k, n.block(k), form_reflector(shared, k, n.block(k)));
+  for (int k = n.largest - 1; k >= 2; --k) {
+    Rows<Class, T> v;
+    const T tau = form_reflector(shared, k, n.block(k), v);
+    apply_reflector(shared, k, n.block(k), tau, v);
+  }
   if (!Class::is_leader() || n.own == 0) return;
   shared.tridiagonal[0].diagonal = real(shared.a(0, 0));
   shared.tridiagonal[n.own - 1].coupling = 0;

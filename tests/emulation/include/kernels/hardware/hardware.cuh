@@ -82,6 +82,11 @@ T* in_global(T* pointer) {
   return pointer;
 }
 
+template <class T>
+T* precomputed(T* in_shared) {
+  return in_shared;
+}
+
 inline void sync_block(Site site = Site::here()) { emulation::meet_block(false, site); }
 inline bool any_in_block(bool holds, Site site = Site::here()) { return emulation::meet_block(holds, site); }
 inline void sync_warp(Site site = Site::here()) { emulation::meet_warp({}, site); }
