@@ -8,7 +8,9 @@ add_library(batcheig_cuda_portable OBJECT EXCLUDE_FROM_ALL
 target_link_libraries(batcheig_cuda_portable PUBLIC batcheig_cpu Threads::Threads)
 
 if(BATCHEIG_CUDA)
-  add_library(batcheig_cuda STATIC runtime/gpus.cpp runtime/runtime.cpp runtime/stream_order.cpp)
-  target_link_libraries(batcheig_cuda
-    PRIVATE batcheig_cuda_portable batcheig_kernels CUDA::cudart_static ${CMAKE_DL_LIBS})
+  add_library(batcheig_cuda_runtime STATIC runtime/gpus.cpp runtime/runtime.cpp runtime/stream_order.cpp)
+  target_link_libraries(batcheig_cuda_runtime PRIVATE batcheig_kernels CUDA::cudart_static ${CMAKE_DL_LIBS})
+
+  add_library(batcheig_cuda STATIC)
+  target_link_libraries(batcheig_cuda PRIVATE batcheig_cuda_portable batcheig_cuda_runtime batcheig_kernels)
 endif()
