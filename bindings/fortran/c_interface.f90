@@ -5,11 +5,12 @@ module batcheig_c_interface
 
   integer(c_int32_t), parameter :: BATCHEIG_SUCCESS = 0, BATCHEIG_ERROR_PROBLEM_FAILED = 1, &
     BATCHEIG_ERROR_INVALID_ARGUMENT = 2, BATCHEIG_ERROR_BACKEND_UNAVAILABLE = 3, BATCHEIG_ERROR_OUT_OF_MEMORY = 4, &
-    BATCHEIG_ERROR_INTERNAL = 5
+    BATCHEIG_ERROR_INTERNAL = 5, BATCHEIG_ERROR_DEVICE = 6
   integer(c_int32_t), parameter :: BATCHEIG_STATUS_OK = 0, BATCHEIG_STATUS_NOT_FINITE = 1, &
     BATCHEIG_STATUS_NOT_POSITIVE_DEFINITE = 2, BATCHEIG_STATUS_NO_CONVERGENCE = 3, &
     BATCHEIG_STATUS_OUTPUT_TOO_SMALL = 4, BATCHEIG_STATUS_OUT_OF_MEMORY = 5, BATCHEIG_STATUS_DEVICE_FAILURE = 6, &
-    BATCHEIG_STATUS_CANCELLED = 7
+    BATCHEIG_STATUS_CANCELLED = 7, BATCHEIG_STATUS_INVALID_SIZE = 8
+  integer(c_int32_t), parameter :: BATCHEIG_MATRIX_NONE = 0, BATCHEIG_MATRIX_A = 1, BATCHEIG_MATRIX_B = 2
   integer(c_int32_t), parameter :: BATCHEIG_FLOAT32 = 0, BATCHEIG_FLOAT64 = 1, BATCHEIG_COMPLEX64 = 2, &
     BATCHEIG_COMPLEX128 = 3
   integer(c_int32_t), parameter :: BATCHEIG_BACKEND_AUTO = 0, BATCHEIG_BACKEND_CPU = 1, BATCHEIG_BACKEND_CUDA = 2
@@ -51,17 +52,23 @@ module batcheig_c_interface
   end interface
 
   procedure(destroyer), bind(C) :: batcheig_options_destroy, batcheig_batch_destroy
+  procedure(destroyer), bind(C, name='batcheig_factor_destroy') :: c_factor_destroy
   procedure(destroyer), bind(C, name='batcheig_solver_destroy') :: c_solver_destroy
   procedure(code_setter), bind(C) :: batcheig_options_set_backend, batcheig_options_set_tridiagonal, &
     batcheig_options_set_threads, batcheig_batch_set_type, batcheig_batch_set_eigenvalues_only
   procedure(size_setter), bind(C) :: batcheig_options_set_workspace_limit, batcheig_batch_reset
   procedure(matrix_setter), bind(C) :: batcheig_batch_set_a, batcheig_batch_set_b, batcheig_batch_set_vectors
   procedure(outcome_getter), bind(C) :: batcheig_batch_get_statuses, batcheig_batch_get_found, &
-    batcheig_batch_get_devices
+    batcheig_batch_get_devices, batcheig_batch_get_matrices
 
   interface
     type(c_ptr) function batcheig_last_error() bind(C)
       import
+    end function
+
+    integer(c_int32_t) function batcheig_get_gpu_diagnosis(text) bind(C)
+      import
+      type(c_ptr), intent(out) :: text
     end function
 
     integer(c_int32_t) function batcheig_options_create(options) bind(C)
@@ -123,6 +130,52 @@ module batcheig_c_interface
       import
       type(c_ptr), value :: batch, data
       integer(c_int64_t), value :: problem
+    end function
+
+    integer(c_int32_t) function batcheig_batch_set_stack(batch, count, n, m, triangle, a, a_ld, a_stride, b, b_ld, &
+        b_stride, values, values_stride, vectors, vectors_ld, vectors_stride) bind(C)
+      import
+      type(c_ptr), value :: batch, a, b, values, vectors
+      integer(c_int64_t), value :: count, n, m, a_ld, a_stride, b_ld, b_stride, values_stride, vectors_ld, &
+        vectors_stride
+      integer(c_int32_t), value :: triangle
+    end function
+
+    integer(c_int32_t) function batcheig_batch_set_stack_sizes(batch, n, m) bind(C)
+      import
+      type(c_ptr), value :: batch, n, m
+    end function
+
+    integer(c_int32_t) function batcheig_batch_set_factor(batch, problem, factor) bind(C)
+      import
+      type(c_ptr), value :: batch, factor
+      integer(c_int64_t), value :: problem
+    end function
+
+    integer(c_int32_t) function batcheig_batch_set_each_factor(batch, count, factors) bind(C)
+      import
+      type(c_ptr), value :: batch
+      integer(c_int64_t), value :: count
+      type(c_ptr), intent(in) :: factors(*)
+    end function
+
+    integer(c_int32_t) function c_factorise(solver, batch, count, factors) bind(C, name='batcheig_factorise')
+      import
+      type(c_ptr), value :: solver, batch
+      integer(c_int64_t), value :: count
+      type(c_ptr), intent(inout) :: factors(*)
+    end function
+
+    integer(c_int32_t) function c_enqueue(solver, batch, statuses, workspace, bytes) bind(C, name='batcheig_enqueue')
+      import
+      type(c_ptr), value :: solver, batch, statuses, workspace
+      integer(c_int64_t), value :: bytes
+    end function
+
+    integer(c_int32_t) function c_get_workspace_bytes(solver, batch, bytes) bind(C, name='batcheig_get_workspace_bytes')
+      import
+      type(c_ptr), value :: solver, batch
+      integer(c_int64_t), intent(inout) :: bytes
     end function
 
     integer(c_int32_t) function c_solve(solver, batch) bind(C, name='batcheig_solve')

@@ -24,9 +24,11 @@ _EXCEPTIONS = {2: ValueError, 3: BackendUnavailableError, 4: MemoryError}
 
 _WHOLE_BATCH = (c_void_p, c_int64)
 _MATRIX_ARRAYS = (c_void_p,) * 4
+_STRIDED = (c_void_p, c_int64, c_int64)
 _FALLIBLE_FUNCTIONS = {
     "batcheig_get_gpu_count": (c_void_p,),
     "batcheig_get_gpu": (c_int32, c_void_p, c_void_p, c_void_p, c_int64),
+    "batcheig_get_gpu_diagnosis": (c_void_p,),
     "batcheig_options_create": (c_void_p,),
     "batcheig_options_set_backend": (c_void_p, c_int32),
     "batcheig_options_set_tridiagonal": (c_void_p, c_int32),
@@ -48,6 +50,12 @@ _FALLIBLE_FUNCTIONS = {
     "batcheig_batch_set_cutoff": (c_void_p, c_double),
     "batcheig_batch_set_stream": (c_void_p, c_void_p),
     "batcheig_batch_set_triangle": (c_void_p, c_int64, c_int32),
+    "batcheig_batch_set_range": (c_void_p, c_int64, c_int64, c_int64),
+    "batcheig_batch_set_interval": (c_void_p, c_int64, c_double, c_double, c_int64),
+    "batcheig_batch_set_factor": (c_void_p, c_int64, c_void_p),
+    "batcheig_batch_set_stack": (*_WHOLE_BATCH, c_int64, c_int64, c_int32, *_STRIDED * 2, c_void_p, c_int64, *_STRIDED),
+    "batcheig_batch_set_stack_layouts": (c_void_p, c_int32, c_int32, c_int32),
+    "batcheig_batch_set_stack_sizes": (c_void_p,) * 3,
     "batcheig_batch_set_each_a": (*_WHOLE_BATCH, *_MATRIX_ARRAYS),
     "batcheig_batch_set_each_b": (*_WHOLE_BATCH, *_MATRIX_ARRAYS),
     "batcheig_batch_set_each_range": (*_WHOLE_BATCH, c_void_p, c_void_p),
@@ -57,11 +65,16 @@ _FALLIBLE_FUNCTIONS = {
     "batcheig_batch_set_each_vectors": (*_WHOLE_BATCH, *_MATRIX_ARRAYS),
     "batcheig_solve": (c_void_p, c_void_p),
     "batcheig_estimate": (c_void_p,) * 4,
+    "batcheig_enqueue": (*(c_void_p,) * 4, c_int64),
+    "batcheig_get_workspace_bytes": (c_void_p,) * 3,
     "batcheig_submit": (c_void_p,) * 3,
     "batcheig_job_wait": (c_void_p, c_void_p),
     "batcheig_job_wait_for": (c_void_p, c_double, c_void_p),
     "batcheig_job_cancel": (c_void_p,),
     "batcheig_job_get_progress": (c_void_p, c_void_p),
+    "batcheig_batch_get_failure_count": (c_void_p, c_void_p),
+    "batcheig_batch_get_cause": (c_void_p, c_void_p),
+    "batcheig_batch_get_matrices": (*_WHOLE_BATCH, c_void_p),
     "batcheig_batch_get_statuses": (*_WHOLE_BATCH, c_void_p),
     "batcheig_batch_get_stages": (*_WHOLE_BATCH, c_void_p),
     "batcheig_batch_get_minors": (*_WHOLE_BATCH, c_void_p),

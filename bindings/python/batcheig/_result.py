@@ -30,6 +30,7 @@ class Status(_Name):
     OUT_OF_MEMORY = "out_of_memory"
     DEVICE_FAILURE = "device_failure"
     CANCELLED = "cancelled"
+    INVALID_SIZE = "invalid_size"
 
 
 class Stage(_Name):
