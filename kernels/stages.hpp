@@ -86,6 +86,11 @@ void bisect(const Group<T>& group);
 template <class T>
 void unmtr(const Group<T>& group);
 
+/// Y = Q Y, in BackTransform::vectors. Q is the product of n - offset reflectors: number k has tau[k], and its vector
+/// lies in column k of the workspace's matrix, from a stored 1 in row k + offset down.
+template <class T>
+void apply_reflectors(const Group<T>& group, int offset);
+
 /// Z = L^-H Y.
 template <class T>
 void trsm(const Group<T>& group);

@@ -9,18 +9,20 @@ namespace {
 
 static_assert(reflector_block == tile_rows);
 
-/// Reflectors [start, start + count), on the rows from `start` on. The last one acts first, so it is number 0 here.
+/// Reflectors [start, start + count), on the rows from `top` on. The last one acts first, so it is number 0 here.
 template <class T>
 struct ReflectorBlock {
   int count;
+  int top;
   int rows;
   View<T> vectors;    ///< Indexed (reflector, row).
   View<T> couplings;  ///< G, but with tau itself on the diagonal: it may be zero.
 
-  BATCHEIG_DEVICE ReflectorBlock(const ProblemDescriptor<T>& problem, int start)
-      : count(lesser(reflector_block, problem.n - 1 - start)),
-        rows(problem.n - start),
-        vectors(workspace_of(problem).matrix.from(start, start).transposed().upside_down(count)),
+  BATCHEIG_DEVICE ReflectorBlock(const ProblemDescriptor<T>& problem, int start, int offset)
+      : count(lesser(reflector_block, problem.n - offset - start)),
+        top(start + offset - 1),
+        rows(problem.n - top),
+        vectors(workspace_of(problem).matrix.from(top, start).transposed().upside_down(count)),
         couplings(scratch_of<BackTransform<T>>(problem).couplings.from(0, start)) {}
 
   [[nodiscard]] BATCHEIG_DEVICE bool stores(int reflector, int row) const {
@@ -30,8 +32,8 @@ struct ReflectorBlock {
   /// Fetches a chunk of rows of the vectors from `first` on.
   template <class Target>
   BATCHEIG_DEVICE void fetch_rows(Target target, int first, int chunk) const {
-    const int top = chunk * chunk_depth;
-    target.fetch(vectors.from(first, top), [&](int k, int i) { return stores(first + k, top + i); });
+    const int row = chunk * chunk_depth;
+    target.fetch(vectors.from(first, row), [&](int k, int i) { return stores(first + k, row + i); });
   }
 };
 
@@ -56,13 +58,13 @@ BATCHEIG_DEVICE Tile<T, Columns> project(const ReflectorBlock<T>& block, int col
 
 template <class T>
 BATCHEIG_KERNEL(tile_threads, tile_min_blocks)
-void couple_reflectors(const ProblemDescriptor<T>* problems) {
+void couple_reflectors(const ProblemDescriptor<T>* problems, int offset) {
   constexpr int per_block = reflector_block / tile_columns<T>;
   const ProblemDescriptor<T>& problem = problems[hw::block_y()];
   const int start = hw::block_x() / per_block * reflector_block;
   const int left = hw::block_x() % per_block * tile_columns<T>;
-  if (start + left >= problem.n - 1 || has_failed(problem)) return;
-  const ReflectorBlock<T> block(problem, start);
+  if (start + left >= problem.n - offset || has_failed(problem)) return;
+  const ReflectorBlock<T> block(problem, start, offset);
   const T* tau = workspace_of(problem).tau + start;
 
   project<tile_columns<T>>(block, block.count - left, [&](auto target, int chunk) {
@@ -109,19 +111,21 @@ BATCHEIG_DEVICE void widen_panel(View<Real<T>> from, View<T> to, int rows, int c
 /// A block takes a column panel of eigenvectors through all the reflectors.
 template <class T, int Columns>
 BATCHEIG_KERNEL(tile_threads, (panel_min_blocks<T, Columns>))
-void apply_reflectors(const ProblemDescriptor<T>* problems) {
+void reflect_column_panel(const ProblemDescriptor<T>* problems, int offset, bool widen) {
   const ProblemDescriptor<T>& problem = problems[hw::block_y()];
   const int n = problem.n;
   const int left = hw::block_x() * Columns;
   if (left >= problem.pairs || !has_eigenpairs(problem)) return;
   const int columns = lesser(Columns, problem.pairs - left);
   const View<T> vectors = scratch_of<BackTransform<T>>(problem).vectors.from(0, left);
-  widen_panel<Columns>(column_major(hw::in_global(problem.eigenpairs) + problem.pairs, n).from(0, left), vectors, n,
-                       columns);
+  if (widen) {
+    widen_panel<Columns>(column_major(hw::in_global(problem.eigenpairs) + problem.pairs, n).from(0, left), vectors, n,
+                         columns);
+  }
 
-  for (int start = round_up(n - 1, reflector_block) - reflector_block; start >= 0; start -= reflector_block) {
-    const ReflectorBlock<T> block(problem, start);
-    const View<T> panel = vectors.from(start, 0);
+  for (int start = round_up(n - offset, reflector_block) - reflector_block; start >= 0; start -= reflector_block) {
+    const ReflectorBlock<T> block(problem, start, offset);
+    const View<T> panel = vectors.from(block.top, 0);
     Tile<T, Columns> weights = project<Columns>(block, columns, [&](auto target, int chunk) {
       target.fetch(panel.from(chunk * chunk_depth, 0).transposed(), columns, block.rows - chunk * chunk_depth);
     });
@@ -131,17 +135,29 @@ void apply_reflectors(const ProblemDescriptor<T>* problems) {
   }
 }
 
+template <class T>
+void reflect(const Group<T>& group, int offset, bool widen) {
+  hw::launch(couple_reflectors<T>, tile_launch<T>(ceil_div(group.largest_n, tile_columns<T>), group.size), group.queue,
+             group.table, offset);
+  with_column_panels(group, group.most_pairs, [&]<int Columns>(Constant<Columns>, const LaunchShape& panels) {
+    hw::launch(reflect_column_panel<T, Columns>, panels, group.queue, group.table, offset, widen);
+  });
+}
+
 }  // namespace
 
 template <class T>
 void unmtr(const Group<T>& group) {
-  hw::launch(couple_reflectors<T>, tile_launch<T>(ceil_div(group.largest_n, tile_columns<T>), group.size), group.queue,
-             group.table);
-  with_column_panels(group, group.most_pairs, [&]<int Columns>(Constant<Columns>, const LaunchShape& panels) {
-    hw::launch(apply_reflectors<T, Columns>, panels, group.queue, group.table);
-  });
+  reflect(group, 1, true);
 }
 
+template <class T>
+void apply_reflectors(const Group<T>& group, int offset) {
+  reflect(group, offset, false);
+}
+
+#define BATCHEIG_INSTANTIATE(T) template void apply_reflectors(const Group<T>&, int);
+BATCHEIG_FOR_EACH_SCALAR(BATCHEIG_INSTANTIATE)
 BATCHEIG_INSTANTIATE_STAGE(unmtr)
 
 }  // namespace batcheig::kernels
