@@ -57,6 +57,9 @@ inline constexpr int largest_order_staged_whole = 16;
 /// Up to this many problems for each multiprocessor, latency counts for more than throughput: each row gets a lane.
 inline constexpr int few_tiny_problems = 16;
 
+/// From this order on, A and B in complex double leave shared memory for too few warps, unless each has fewer problems.
+inline constexpr int tiny_order_short_of_warps = 16;
+
 // On chip
 
 /// A group runs the kernels of the first class that holds its largest n.

@@ -111,43 +111,68 @@ struct NoRows {
   BATCHEIG_DEVICE void rotate(int /*j*/, R /*cosine*/, R /*sine*/) {}
 };
 
-/// Chases a bulge up a block of `t`, and writes the new block to `swept`. Each rotation turns (f, g) into (0, r).
-/// b is the coupling between its two rows, and s q what it moves from one diagonal entry to the other.
+/// What a sweep carries from one rotation to the next, which turns (f, g) into (0, r).
+template <class R>
+struct Bulge {
+  TridiagonalRow<R> upper;  ///< Of the two rows that it mixes.
+  R lower_diagonal;
+  R b;  ///< The coupling between them.
+  R f;
+  R g;
+  R r_squared;
+  R inverse_r;
+
+  /// Each step ends with this, so that the rest of its work hides in the wait for the root.
+  BATCHEIG_DEVICE void move_to(TridiagonalRow<R> row, R c, R s) {
+    upper = row;
+    f = s * row.coupling;
+    b = c * row.coupling;
+    r_squared = std::fma(g, g, f * f);
+    inverse_r = inverse_root(r_squared);
+  }
+};
+
+/// Mixes rows i and i + 1 of `t`, which finishes row i + 1 of `swept`.
+template <class Class, class R, class Vectors>
+BATCHEIG_DEVICE void chase(Bulge<R>& bulge, int i, Interleaved<Class, TridiagonalRow<R>> t,
+                           Interleaved<Class, TridiagonalRow<R>> swept, Vectors& vectors) {
+  const TridiagonalRow<R> next = t[greater(i - 1, 0)];
+  // Where the square underflows, T splits, and the rotation is the identity.
+  const bool splits = bulge.r_squared < Limits<R>::smallest;
+  const R inverse = splits ? 0 : bulge.inverse_r;
+  const R c = std::fma(bulge.g, inverse, R(splits));
+  const R s = bulge.f * inverse;
+  // s q moves from one diagonal entry to the other.
+  const R gap = bulge.upper.diagonal - bulge.lower_diagonal;
+  const R q = std::fma(combination(bulge.f, gap, bulge.g, 2 * bulge.b), inverse, R(splits) * (2 * bulge.b));
+  if (Class::is_leader()) swept[i + 1] = {std::fma(s, q, bulge.lower_diagonal), bulge.r_squared * inverse};
+  bulge.lower_diagonal = std::fma(-s, q, bulge.upper.diagonal);
+  bulge.g = std::fma(c, q, -bulge.b);
+  if (i > 0) bulge.move_to(next, c, s);
+  vectors.rotate(i, c, s);
+}
+
+/// Chases a bulge up a block of `t`, and writes the new block to `swept`.
 template <class Class, class R, class Vectors>
 BATCHEIG_DEVICE void sweep(Interleaved<Class, TridiagonalRow<R>> t, UnreducedBlock block,
                            Interleaved<Class, TridiagonalRow<R>> swept, Vectors& vectors) {
   const TridiagonalRow<R> top = t[block.first];
-  TridiagonalRow<R> row = t[block.last - 1];
-  R diagonal = t[block.last].diagonal;
-  R g = diagonal - top.diagonal + wilkinson_offset(top, t[block.first + 1].diagonal);
-  R f = row.coupling;
-  R b = row.coupling;
-  // Each step ends with the root for the next, so that the rest of its work hides in that wait.
-  R r_squared = std::fma(g, g, f * f);
-  R inverse = inverse_root(r_squared);
+  Bulge<R> bulge{};
+  bulge.lower_diagonal = t[block.last].diagonal;
+  bulge.g = bulge.lower_diagonal - top.diagonal + wilkinson_offset(top, t[block.first + 1].diagonal);
+  bulge.move_to(t[block.last - 1], 1, 1);
+
+  // The columns of S need constant indices, so every row has its own code. One jump passes several of them by.
+  constexpr int rows_per_jump = 4;
   BATCHEIG_UNROLL
-  for (int i = Class::order - 2; i >= 0; --i) {
-    if ((block.bits >> i & 1) == 0) continue;
-    const TridiagonalRow<R> next = t[greater(i - 1, 0)];
-    // Where the square underflows, T splits, and the rotation is the identity.
-    const bool splits = r_squared < Limits<R>::smallest;
-    inverse = splits ? 0 : inverse;
-    const R c = std::fma(g, inverse, R(splits));
-    const R s = f * inverse;
-    const R q = std::fma(combination(f, row.diagonal - diagonal, g, 2 * b), inverse, R(splits) * (2 * b));
-    if (Class::is_leader()) swept[i + 1] = {std::fma(s, q, diagonal), r_squared * inverse};
-    diagonal = std::fma(-s, q, row.diagonal);
-    g = std::fma(c, q, -b);
-    if (i > 0) {
-      row = next;
-      f = s * row.coupling;
-      b = c * row.coupling;
-      r_squared = std::fma(g, g, f * f);
-      inverse = inverse_root(r_squared);
+  for (int begin = (Class::order - 2) / rows_per_jump * rows_per_jump; begin >= 0; begin -= rows_per_jump) {
+    if ((block.bits >> begin & ((1 << rows_per_jump) - 1)) == 0) continue;
+    BATCHEIG_UNROLL
+    for (int i = lesser(begin + rows_per_jump, Class::order - 1) - 1; i >= begin; --i) {
+      if ((block.bits >> i & 1) != 0) chase(bulge, i, t, swept, vectors);
     }
-    vectors.rotate(i, c, s);
   }
-  if (Class::is_leader()) swept[block.first] = {diagonal, g};
+  if (Class::is_leader()) swept[block.first] = {bulge.lower_diagonal, bulge.g};
 }
 
 template <class Class, class Row>

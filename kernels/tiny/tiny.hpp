@@ -1,6 +1,7 @@
 // Problems so small that several share a warp: one launch solves them all, without workspace.
 #pragma once
 
+#include "kernels/queue.hpp"
 #include "kernels/stack.hpp"
 
 namespace batcheig::kernels {
