@@ -4,6 +4,7 @@ add_library(batcheig_kernels STATIC
   basis/cutoff.cu
   hegst/hegst.cu
   hetrd/hetrd.cu
+  io/check_sizes.cu
   io/conclude.cu
   io/descriptors.cu
   io/load.cu

@@ -91,7 +91,7 @@ core::Location api::locate(core::Location first, core::ResidentStack& problems, 
   require_on_host(problems.statuses, "statuses");
   require_on_host(problems.sizes, "sizes");
   require_on_host(problems.pair_counts, "pair_counts");
-  cuda::find_pinned({&problems.stack, 1});
+  cuda::find_pinned(problems);
   return core::on_host;
 }
 

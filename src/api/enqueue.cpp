@@ -48,7 +48,7 @@ const core::Factor* check_factors(const Stack<T>& stack, const core::Checker& ch
   return any;
 }
 
-/// Nothing for a count of zero. If no pair is selected, the stack has a count and no arrays.
+/// Nothing for a count of zero. If no pair is selected, the stack has a count, an order and no arrays.
 template <class T>
 std::optional<core::ResidentStack> check(const Stack<T>& stack, const core::Settings& settings, Status* statuses) {
   core::check_counts_and_strides(stack);
@@ -67,6 +67,7 @@ std::optional<core::ResidentStack> check(const Stack<T>& stack, const core::Sett
   core::ResidentStack resident{
       .stack = {}, .sizes = stack.sizes, .pair_counts = stack.pair_counts, .statuses = statuses};
   resident.stack.count = static_cast<std::uint32_t>(stack.count);
+  resident.stack.n = static_cast<std::int32_t>(stack.n);
   if (const auto checked = core::check_stack(without_factors, checker)) {
     resident.stack = *checked;
     resident.stack.factor = check_factors(stack, checker);

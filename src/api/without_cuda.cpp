@@ -20,6 +20,8 @@ core::Location locate(core::ResidentStack& /*problems*/, core::ScalarType /*scal
 
 void find_pinned(std::span<core::Stack> /*stacks*/) {}
 
+void find_pinned(core::ResidentStack& /*problems*/) {}
+
 std::unique_ptr<core::Fence> make_fence(void* /*stream*/, std::span<const core::Stack> /*stacks*/, bool /*may_move*/) {
   return nullptr;
 }

@@ -51,6 +51,9 @@ core::Location locate(core::ResidentStack& problems, core::ScalarType scalar, st
 /// For a solver without GPUs: marks the arrays that a stream may be writing. It does not start CUDA.
 void find_pinned(std::span<core::Stack> stacks);
 
+/// The same for a stream-ordered call. A stands in for its sizes and statuses.
+void find_pinned(core::ResidentStack& problems);
+
 /// Marks the present end of a caller's stream. A default stream is that of each GPU that holds an array. The legacy
 /// stream is marked too where no worker's stream would wait for it: for pinned arrays, and if problems `may_move`.
 /// Null if there is nothing to wait for. Throws std::invalid_argument if the stream is capturing a graph.

@@ -248,10 +248,6 @@ double Event::seconds_since(const Event& earlier) const {
   return std::chrono::duration<double>(as_event(handle_.get()).time - as_event(earlier.handle_.get()).time).count();
 }
 
-void clear(void* on_device, std::size_t bytes, void* stream) {
-  emulation::run_or_record(stream, [=] { std::memset(on_device, 0, bytes); });
-}
-
 MemoryPool::MemoryPool(core::Location /*gpu*/) { ++allocations; }
 void MemoryPool::Destroy::operator()(void* /*pool*/) const noexcept {}
 void MemoryPool::trim() noexcept {}

@@ -1,4 +1,5 @@
 // Checks that the GPU which holds the A of a stream-ordered call can reach all its other arrays.
+#include <algorithm>
 #include <cstdint>
 #include <string>
 
@@ -32,14 +33,15 @@ std::string name_of(core::Location location) {
   return location == core::on_host ? "in host memory" : "on GPU " + std::to_string(location);
 }
 
-/// An address that neither CUDA nor the host knows is memory that a graph allocates only when it runs.
+/// An address that neither CUDA nor the host knows is memory that a graph allocates only when it runs, or that of a GPU
+/// which has failed. The host must not touch it, even on a thread that has no current device.
 runtime::Allocation allocation_of(const Array& array, void* stream) {
   runtime::Allocation allocation = runtime::allocation_at(array.first);
   if (allocation.size > 0 || cpu::is_reachable(array.first)) return allocation;
   if (allocation.answered && !runtime::is_capturing(stream)) {
     throw InvalidProblem(0, array.field, "is in neither host nor device memory");
   }
-  return {.start = 0, .size = SIZE_MAX, .location = runtime::current_device()};
+  return {.start = 0, .size = SIZE_MAX, .location = std::max<core::Location>(runtime::current_device(), 0)};
 }
 
 /// Returns whether it is pinned.
@@ -80,11 +82,21 @@ core::Location locate(core::ResidentStack& problems, core::ScalarType scalar, st
   any_pinned |= check(statuses);
   any_pinned |= check(array_of("sizes", problems.sizes, stack.count));
   any_pinned |= check(array_of("pair_counts", problems.pair_counts, stack.count));
-  if (home != core::on_host) check(array_of("workspace", workspace.data(), workspace.size()));
+  if (home != core::on_host && check(array_of("workspace", workspace.data(), workspace.size()))) {
+    throw InvalidProblem(0, "workspace", "is pinned host memory, but must be " + name_of(home));
+  }
   // The kernels reach pinned arrays where they are.
   stack.a.location = stack.b.location = stack.values.location = stack.vectors.location = home;
   stack.a.pinned = any_pinned && home == core::on_host;
   return home;
+}
+
+void find_pinned(core::ResidentStack& problems) {
+  if (!runtime::is_in_use()) return;
+  find_pinned({&problems.stack, 1});
+  const auto is_pinned = [](const void* array) { return array != nullptr && runtime::allocation_at(array).size > 0; };
+  problems.stack.a.pinned |=
+      is_pinned(problems.sizes) || is_pinned(problems.pair_counts) || is_pinned(problems.statuses);
 }
 
 }  // namespace batcheig::cuda

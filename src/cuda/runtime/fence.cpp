@@ -65,7 +65,9 @@ std::unique_ptr<core::Fence> make_fence(void* stream, std::span<const core::Stac
   if (stacks.empty() || !(legacy_too || names_a_stream) || !runtime::is_in_use()) return nullptr;
   if (names_a_stream && runtime::is_capturing(stream)) {
     throw std::invalid_argument(
-        "the stream is capturing a CUDA graph, and a blocking call or a job cannot be captured: use enqueue");
+        "the stream is capturing a CUDA graph, and a blocking call or a job cannot be captured: use enqueue, with "
+        "arrays "
+        "in device memory");
   }
   const bool needs_gpus = legacy_too || runtime::is_per_thread_stream(stream);
   return std::make_unique<Fence>(

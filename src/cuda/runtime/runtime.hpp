@@ -204,9 +204,6 @@ class Event {
   std::unique_ptr<void, Destroy> handle_;
 };
 
-/// Enqueues the zeroing of some bytes on a caller's stream.
-void clear(void* on_device, std::size_t bytes, void* stream);
-
 struct FreeInStream {
   void* stream = nullptr;
 

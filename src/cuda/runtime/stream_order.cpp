@@ -11,10 +11,6 @@ bool is_capturing(void* stream) {
   return driver().is_capturing(as_stream(stream), &status) == CUDA_SUCCESS && status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
-void clear(void* on_device, std::size_t bytes, void* stream) {
-  check(cudaMemsetAsync(on_device, 0, bytes, as_stream(stream)), "cudaMemsetAsync");
-}
-
 MemoryPool::MemoryPool(core::Location gpu) {
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;

@@ -9,6 +9,7 @@
 #include "cuda/scalar.hpp"
 #include "cuda/solver/pipeline.hpp"
 #include "cuda/solver/placement.hpp"
+#include "kernels/io/check_sizes.hpp"
 #include "kernels/tuning.hpp"
 
 namespace batcheig::cuda {
@@ -156,8 +157,10 @@ std::size_t StreamSolver::workspace_bytes(const core::Stack& stack, bool has_fac
 void StreamSolver::enqueue(const core::ResidentStack& problems, const core::Settings& settings,
                            std::span<std::byte> workspace, void* stream) try {
   const runtime::DeviceGuard guard(gpu_.ordinal);
-  if (problems.stack.pairs == 0)
-    return runtime::clear(problems.statuses, problems.stack.count * sizeof(Status), stream);
+  if (problems.stack.pairs == 0) {
+    return kernels::check_sizes(static_cast<int>(problems.stack.count), problems.stack.n, problems.sizes,
+                                problems.pair_counts, problems.statuses, {stream, gpu_.limits});
+  }
 
   const std::size_t each = bytes_for_one(problems.stack, problems.stack.factor != nullptr, settings);
   const std::size_t available = workspace.data() != nullptr ? workspace.size()
