@@ -7,7 +7,8 @@ target_compile_definitions(batcheig_bench_parts PUBLIC BENCH_WITH_CUDA=$<IF:$<BO
 target_link_libraries(batcheig_bench_parts PUBLIC batcheig::batcheig PRIVATE batcheig_host_lapack OpenMP::OpenMP_CXX)
 
 if(BATCHEIG_CUDA)
-  target_sources(batcheig_bench_parts PRIVATE cuda/cusolver_peer.cpp cuda/products.cpp cuda/runtime.cpp)
+  target_sources(batcheig_bench_parts PRIVATE
+    cuda/cusolver_peer.cpp cuda/foreign_blocks.cu cuda/products.cpp cuda/runtime.cpp cuda/stream_tables.cpp)
   target_link_libraries(batcheig_bench_parts PRIVATE CUDA::cudart_static CUDA::cublas CUDA::cusolver)
 endif()
 

@@ -84,12 +84,12 @@ double residual(const Batch<T>& batch, const Slot& slot, const Real<T>* w, const
 }
 
 template <class T>
-double orthogonality(const Slot& slot, const Products<T>& products) {
+double orthogonality(const Batch<T>& batch, const Slot& slot, const Products<T>& products) {
   const std::size_t m = slot.m;
   const double error = one_norm(m, m, [&](std::size_t i, std::size_t j) {
     return products.zbz.data()[i + j * m] - static_cast<Real<T>>(i == j);
   });
-  return error / (slot.n * eps<T> * b_condition);
+  return error / (slot.n * eps<T> * batch.condition());
 }
 
 }  // namespace
@@ -116,7 +116,7 @@ Accuracy measure_accuracy(const Batch<T>& batch, const Solution<T>& solution, bo
     const T* z = solution.vectors.data() + slot.vectors;
     const Products<T> products = multiply(batch, slot, z, use_gpu);
     const double residual_error = residual(batch, slot, solution.values.data() + slot.values, z, products);
-    const double orthogonality_error = orthogonality(slot, products);
+    const double orthogonality_error = orthogonality(batch, slot, products);
 
     const std::scoped_lock lock(recording);
     accuracy.residual.record(residual_error, k);
@@ -129,7 +129,7 @@ template <class T>
 Gate compare_eigenvalues(const Batch<T>& batch, const Solution<T>& solution, const Variant& peer) {
   const int n_max = largest_first(batch.slots).front().n;
   const double w_max = stored_one_norm(1, solution.values.size(), solution.values.data());
-  const double unit = n_max * eps<T> * w_max * b_condition;
+  const double unit = n_max * eps<T> * w_max * batch.condition();
 
   Gate gate{"eigenvalue difference", 10};
   for (const Slot& slot : batch.slots) {

@@ -60,10 +60,10 @@ std::vector<Slot> lay_out(const std::vector<Size>& sizes) {
 }  // namespace
 
 template <class T>
-Batch<T> make_batch(const std::vector<Size>& sizes) {
+Batch<T> make_batch(const std::vector<Size>& sizes, Flags flags) {
   const std::vector<Slot> slots = lay_out(sizes);
   const std::size_t entries = slots.back().matrix + slots.back().matrix_size();
-  Batch<T> batch{.slots = slots, .a = {entries, Memory::host}, .b = {entries, Memory::host}};
+  Batch<T> batch{.slots = slots, .a = {entries, Memory::host}, .b = {entries, Memory::host}, .flags = flags};
 
   // Strips of columns keep every core busy on a few large problems too.
   const int count = static_cast<int>(slots.size());
@@ -75,7 +75,7 @@ Batch<T> make_batch(const std::vector<Size>& sizes) {
     const std::uint64_t seed = hash(slot.index + 1);
     const double semicircle_radius = 2 * std::sqrt(slot.n * (is_complex<T> ? 2.0 : 1.0) / 3);
     const RandomHermitian a{.seed = seed, .scale = 1, .shift = 0};
-    const RandomHermitian b{.seed = hash(seed), .scale = b_spread / semicircle_radius, .shift = 1};
+    const RandomHermitian b{.seed = hash(seed), .scale = flags.has_b ? b_spread / semicircle_radius : 0, .shift = 1};
     for (std::size_t j = strip * n / strips; j < (strip + 1) * n / strips; ++j) {
       a.fill_column(batch.a.data() + slot.matrix, n, j);
       b.fill_column(batch.b.data() + slot.matrix, n, j);
@@ -89,7 +89,7 @@ std::vector<Slot> largest_first(std::vector<Slot> slots) {
   return slots;
 }
 
-#define INSTANTIATE(T) template Batch<T> make_batch(const std::vector<Size>&);
+#define INSTANTIATE(T) template Batch<T> make_batch(const std::vector<Size>&, Flags);
 BENCH_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace bench

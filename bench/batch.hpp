@@ -1,13 +1,14 @@
 // The problems of one row, and room for their solutions.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <utility>
 #include <vector>
 
 #include "array.hpp"
-#include "batcheig/problem.hpp"
+#include "batcheig/stack.hpp"
 #include "scalar.hpp"
 #include "shape.hpp"
 
@@ -30,12 +31,15 @@ struct Slot {
 inline constexpr double b_spread = 0.8;
 inline constexpr double b_condition = (1 + b_spread) / (1 - b_spread);
 
-/// Both triangles are filled.
+/// Both triangles are filled. Without a B, `b` holds the identity for the checks.
 template <class T>
 struct Batch {
   std::vector<Slot> slots;
   Array<T> a;
   Array<T> b;
+  Flags flags{};
+
+  [[nodiscard]] double condition() const { return flags.has_b ? b_condition : 1; }
 };
 
 /// A batch in host memory for the checks, and at `home`, where the timed calls find it and leave their results.
@@ -43,7 +47,8 @@ template <class T>
 class Inputs {
  public:
   Inputs(Batch<T> batch, Memory home) : on_host_(std::move(batch)) {
-    if (home == Memory::device) uploaded_ = {on_host_.slots, on_host_.a.copy_in(home), on_host_.b.copy_in(home)};
+    if (home == Memory::host) return;
+    uploaded_ = {on_host_.slots, on_host_.a.copy_in(home), on_host_.b.copy_in(home), on_host_.flags};
   }
 
   [[nodiscard]] Memory home() const { return uploaded_ ? Memory::device : Memory::host; }
@@ -67,7 +72,7 @@ struct Solution {
 
 /// In host memory. The entries of A are uniform in (-1, 1). The same sizes always give the same matrices.
 template <class T>
-Batch<T> make_batch(const std::vector<Size>& sizes);
+Batch<T> make_batch(const std::vector<Size>& sizes, Flags flags = {});
 
 template <class T>
 std::vector<batcheig::Problem<T>> describe_problems(const Batch<T>& batch, Solution<T>& solution) {
@@ -79,8 +84,26 @@ std::vector<batcheig::Problem<T>> describe_problems(const Batch<T>& batch, Solut
                         .select = batcheig::lowest(slot.m),
                         .values = solution.values.data() + slot.values,
                         .vectors = {solution.vectors.data() + slot.vectors, slot.n, slot.n}});
+    if (!batch.flags.has_b) problems.back().b = {};
   }
   return problems;
+}
+
+/// Nothing unless all the problems have the same sizes.
+template <class T>
+std::optional<batcheig::Stack<T>> describe_stack(const Batch<T>& batch, Solution<T>& solution) {
+  const batcheig::Index n = batch.slots.front().n;
+  const batcheig::Index m = batch.slots.front().m;
+  if (std::ranges::any_of(batch.slots, [&](const Slot& slot) { return slot.n != n || slot.m != m; })) return {};
+  using Input = batcheig::StackView<const T>;
+  return batcheig::Stack<T>{.count = std::ssize(batch.slots),
+                            .n = n,
+                            .a = {batch.a.data(), n, n * n},
+                            .b = batch.flags.has_b ? Input{batch.b.data(), n, n * n} : Input{},
+                            .select = batcheig::lowest(m),
+                            .values = solution.values.data(),
+                            .values_stride = m,
+                            .vectors = {solution.vectors.data(), n, n * m}};
 }
 
 std::vector<Slot> largest_first(std::vector<Slot> slots);

@@ -52,6 +52,7 @@ class Share {
 
  private:
   [[nodiscard]] std::size_t n_max() const { return members_.front().n; }
+  [[nodiscard]] char job() const { return batch_->flags.wants_vectors ? 'V' : 'N'; }
 
   /// More than LAPACK asks for, with which hegvd would leave its back-transformation unblocked.
   [[nodiscard]] std::size_t ample_workspace() const { return 2 * (n_max() + 64) * (n_max() + 64); }
@@ -72,9 +73,15 @@ class Share {
 
   lapack_int hegvd(const Slot& slot, Real<T>* values) {
     const auto call = [&](auto... real_workspace) {
+      if (!batch_->flags.has_b) {
+        const auto standard =
+            for_scalar<T>(LAPACKE_ssyevd_work, LAPACKE_dsyevd_work, LAPACKE_cheevd_work, LAPACKE_zheevd_work);
+        return standard(LAPACK_COL_MAJOR, job(), 'L', slot.n, a_.data() + slot.matrix, slot.n, values, work_.data(),
+                        length(work_), real_workspace..., integer_work_.data(), length(integer_work_));
+      }
       const auto driver =
           for_scalar<T>(LAPACKE_ssygvd_work, LAPACKE_dsygvd_work, LAPACKE_chegvd_work, LAPACKE_zhegvd_work);
-      return driver(LAPACK_COL_MAJOR, 1, 'V', 'L', slot.n, a_.data() + slot.matrix, slot.n, b_.data() + slot.matrix,
+      return driver(LAPACK_COL_MAJOR, 1, job(), 'L', slot.n, a_.data() + slot.matrix, slot.n, b_.data() + slot.matrix,
                     slot.n, values, work_.data(), length(work_), real_workspace..., integer_work_.data(),
                     length(integer_work_));
     };
@@ -87,10 +94,17 @@ class Share {
 
   lapack_int hegvx(const Slot& slot, Real<T>* values) {
     const auto call = [&](auto... real_workspace) {
+      lapack_int found = 0;
+      if (!batch_->flags.has_b) {
+        const auto standard =
+            for_scalar<T>(LAPACKE_ssyevx_work, LAPACKE_dsyevx_work, LAPACKE_cheevx_work, LAPACKE_zheevx_work);
+        return standard(LAPACK_COL_MAJOR, job(), 'I', 'L', slot.n, a_.data() + slot.matrix, slot.n, 0, 0, 1, slot.m, 0,
+                        &found, values, vectors_.data() + slot.vectors, slot.n, work_.data(), length(work_),
+                        real_workspace..., integer_work_.data(), unconverged_.data());
+      }
       const auto driver =
           for_scalar<T>(LAPACKE_ssygvx_work, LAPACKE_dsygvx_work, LAPACKE_chegvx_work, LAPACKE_zhegvx_work);
-      lapack_int found = 0;
-      return driver(LAPACK_COL_MAJOR, 1, 'V', 'I', 'L', slot.n, a_.data() + slot.matrix, slot.n,
+      return driver(LAPACK_COL_MAJOR, 1, job(), 'I', 'L', slot.n, a_.data() + slot.matrix, slot.n,
                     b_.data() + slot.matrix, slot.n, 0, 0, 1, slot.m, 0, &found, values, vectors_.data() + slot.vectors,
                     slot.n, work_.data(), length(work_), real_workspace..., integer_work_.data(), unconverged_.data());
     };
@@ -163,7 +177,8 @@ std::vector<Variant> time_lapack(const Batch<T>& batch, const Timing& timing) {
                    .ms = ms,
                    .values = gather_values(processes, hands, batch.slots.size())};
   };
-  return {time("hegvd", solve_by_hegvd), time("hegvx", solve_by_hegvx)};
+  const std::string family = batch.flags.has_b ? "hegv" : "heev";
+  return {time(family + "d", solve_by_hegvd), time(family + "x", solve_by_hegvx)};
 }
 
 #define INSTANTIATE(T) template std::vector<Variant> time_lapack(const Batch<T>&, const Timing&);

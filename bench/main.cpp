@@ -3,6 +3,7 @@
 #include <exception>
 #include <stdexcept>
 
+#include "cuda/stream_tables.hpp"
 #include "options.hpp"
 #include "row.hpp"
 #include "table.hpp"
@@ -10,7 +11,7 @@
 namespace {
 
 /// Whether every row passed its checks.
-bool run(const bench::Options& options) {
+bool run_shapes(const bench::Options& options) {
   bench::Benchmark benchmark(options);
   bench::Table table(options, benchmark.describe());
   bool passed = true;
@@ -20,6 +21,15 @@ bool run(const bench::Options& options) {
     passed = passed && row.misses.empty();
   }
   table.summarise();
+  return passed;
+}
+
+bool run(const bench::Options& options) {
+  bool passed = options.shapes.empty() || run_shapes(options);
+  if constexpr (bench::cuda::is_built) {
+    if (options.enqueue) passed &= bench::cuda::print_enqueue_table(options);
+    if (options.sharing) passed &= bench::cuda::print_sharing_table(options);
+  }
   return passed;
 }
 

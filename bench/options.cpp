@@ -60,13 +60,21 @@ Options parse_options(int argc, char** argv) {
       options.tsv = true;
     } else if (word == "--help" || word == "-h") {
       options.help = true;
+    } else if (word == "enqueue") {
+      options.enqueue = true;
+    } else if (word == "sharing") {
+      options.sharing = true;
     } else if (word.starts_with('-')) {
       throw std::invalid_argument("unknown option " + word);
     } else {
       for (Shape& shape : parse_shapes(word)) options.shapes.push_back(std::move(shape));
     }
   }
-  if (options.shapes.empty()) options.shapes = default_shapes();
+  const bool needs_streams = options.enqueue || options.sharing;
+  if (needs_streams && options.solver.backend != Backend::cuda) {
+    throw std::invalid_argument("enqueue and sharing need the cuda backend");
+  }
+  if (options.shapes.empty() && !needs_streams) options.shapes = default_shapes();
   return options;
 }
 
@@ -78,8 +86,15 @@ The cpu backend, which is the default without a GPU, is timed beside the best of
 
 A SHAPE is TYPE:NMIN-NMAX:COUNT:DIVISOR, such as z:64-128:8:2. It stands for COUNT problems of TYPE s, d, c or z,
 problem k of size n = NMAX - 37 k mod (NMAX - NMIN + 1), each solved for its lowest max(1, n / DIVISOR) pairs.
+It may end in :i for B = I, :v for eigenvalues alone, or :iv. Problems of one size are passed as a Stack.
 The words throughput, davidson and latency stand for a class of shapes each. The default is all three.
 The word sweep stands for 17 sizes from 8 to 2048, with 1, 16 and 256 problems as far as A stays within 1.1 GB.
+The word tiny stands for long stacks of n = 2 to 16.
+
+Two more words print tables of their own, on a GPU:
+  enqueue  the host's microseconds for a warm Solver::enqueue: with the library's workspace, with the caller's, and with
+           an array that moves at every call. busy says that the stream was still at work whenever a call returned.
+  sharing  the ms of a solve alone, and beside four blocks of another stream's kernel that are still there afterwards.
 
   --trace FILE               add a row for all the calls of a recorded run, such as bench/davidson-trace.tsv: of its
                              lines "scf k n m", the j-th of every k in one scf make a batch of type z

@@ -12,6 +12,8 @@ namespace bench {
 
 struct Options {
   std::vector<Shape> shapes;
+  bool enqueue = false;  ///< This class and the next have tables of their own.
+  bool sharing = false;
   batcheig::Options solver;
   std::optional<Memory> memory;  ///< If empty, that of the backend.
   std::optional<int> repeat;

@@ -16,16 +16,25 @@ namespace bench {
 /// One call of solve_batch, ready to be made.
 template <class T>
 struct Call {
-  Call(const std::vector<Size>& sizes, Memory home, std::string call_label)
+  Call(const std::vector<Size>& sizes, Flags flags, const Options& options, Memory home, std::string call_label)
       : label(std::move(call_label)),
-        inputs(make_batch<T>(sizes), home),
+        inputs(make_batch<T>(sizes, flags), home),
         outputs(inputs.on_host().slots, home),
-        problems(describe_problems(inputs.at_home(), outputs)) {}
+        request{.eigenvalues_only = !flags.wants_vectors} {
+    if (options.callers == 0) stack = describe_stack(inputs.at_home(), outputs);
+    if (!stack) problems = describe_problems(inputs.at_home(), outputs);
+  }
+
+  batcheig::Report solve(batcheig::Solver& solver, const batcheig::Request& asked) const {
+    return stack ? solver.solve_batch(*stack, asked) : solver.solve_batch(problems, asked);
+  }
 
   std::string label;  ///< What starts a sentence about it.
   Inputs<T> inputs;
   Solution<T> outputs;
-  std::vector<batcheig::Problem<T>> problems;
+  batcheig::Request request;
+  std::optional<batcheig::Stack<T>> stack;
+  std::vector<batcheig::Problem<T>> problems;  ///< Unless they are a stack.
   batcheig::Report last_failure;
 };
 
@@ -41,13 +50,13 @@ std::string describe_failures(const batcheig::Report& report) {
 /// The times add up over the calls, and the workspace is the largest, over the largest A.
 template <class T>
 Profile profile(batcheig::Solver& solver, const std::vector<Call<T>>& calls) {
-  for (const Call<T>& call : calls) solver.solve_batch(call.problems);
+  for (const Call<T>& call : calls) call.solve(solver, call.request);
 
   Profile result;
   std::size_t workspace = 0;
   std::size_t a_bytes = 0;
   for (const Call<T>& call : calls) {
-    const batcheig::Report warm = solver.solve_batch(call.problems);
+    const batcheig::Report warm = call.solve(solver, call.request);
     workspace = std::max(workspace, warm.peak_workspace());
     a_bytes = std::max(a_bytes, call.inputs.on_host().a.bytes());
     for (std::size_t stage = 0; stage < result.stage_ms.size(); ++stage) {
@@ -109,7 +118,7 @@ template <class T>
 Row Benchmark::measure_as(const Shape& shape) {
   std::vector<Call<T>> calls;
   for (const std::vector<Size>& sizes : shape.batches) {
-    calls.emplace_back(sizes, memory_,
+    calls.emplace_back(sizes, shape.flags, options_, memory_,
                        shape.batches.size() > 1 ? "in call " + std::to_string(calls.size()) + ", " : "");
   }
 
@@ -136,8 +145,7 @@ double Benchmark::time_ours(std::vector<Call<T>>& calls) {
     }
   };
   std::mutex failure_mutex;
-  const auto solve = [&](Call<T>& call, std::size_t first, std::size_t count) {
-    const batcheig::Report report = solver_.solve_batch(&call.problems[first], count);
+  const auto record = [&](Call<T>& call, const batcheig::Report& report) {
     if (report.ok()) return;
     const std::lock_guard lock(failure_mutex);
     call.last_failure = report;
@@ -145,9 +153,10 @@ double Benchmark::time_ours(std::vector<Call<T>>& calls) {
   return median_ms({.repeat = options_.repeat}, poison, [&] {
     for (Call<T>& call : calls) {
       if (options_.callers == 0) {
-        solve(call, 0, call.problems.size());
+        record(call, call.solve(solver_, call.request));
       } else {
-        parallel_for(static_cast<int>(call.problems.size()), options_.callers, [&](int k, int) { solve(call, k, 1); });
+        parallel_for(static_cast<int>(call.problems.size()), options_.callers,
+                     [&](int k, int) { record(call, solver_.solve_batch(&call.problems[k], 1, call.request)); });
       }
     }
   });
@@ -155,13 +164,15 @@ double Benchmark::time_ours(std::vector<Call<T>>& calls) {
 
 /// Judges what the call wrote when it was last timed.
 template <class T>
-void Benchmark::check_and_compare(const Call<T>& call, const Timing& peer_timing, Row& row) const {
+void Benchmark::check_and_compare(const Call<T>& call, const Timing& peer_timing, Row& row) {
   const auto miss = [&](const std::string& sentence) { row.misses.push_back(call.label + sentence); };
   if (!call.last_failure.ok()) miss(describe_failures(call.last_failure));
 
   const Batch<T>& batch = call.inputs.on_host();
   Solution<T> solution(batch.slots, Memory::host);
   solution.values.assign(call.outputs.values);
+  // Eigenvalues alone are judged with the vectors of one more call.
+  if (call.request.eigenvalues_only) call.solve(solver_, {});
   solution.vectors.assign(call.outputs.vectors);
 
   const Accuracy accuracy = measure_accuracy(batch, solution, on_gpu());

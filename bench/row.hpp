@@ -55,7 +55,7 @@ class Benchmark {
   double time_ours(std::vector<Call<T>>& calls);
 
   template <class T>
-  void check_and_compare(const Call<T>& call, const Timing& peer_timing, Row& row) const;
+  void check_and_compare(const Call<T>& call, const Timing& peer_timing, Row& row);
 
   template <class T>
   [[nodiscard]] std::vector<Variant> time_peer(const Inputs<T>& inputs, const Timing& timing) const;

@@ -30,6 +30,13 @@ ShapeClass sweep() {
   return sweep;
 }
 
+/// Tight-binding and phonon meshes.
+ShapeClass tiny() {
+  return {"tiny",
+          {"z:2-2:1000000:1:i", "d:3-3:1000000:1:i", "z:4-4:32768:1:i", "z:8-8:200000:1:i", "z:8-8:32768:1",
+           "z:12-12:100000:1:iv", "z:16-16:32768:1:i"}};
+}
+
 std::vector<ShapeClass> default_classes() {
   return {
       {"throughput",
@@ -56,8 +63,9 @@ Shape parse_shape(const std::string& text) {
   const auto take_until = [&](char separator) {
     const std::size_t end = rest.find(separator);
     if (end == std::string_view::npos) {
-      throw std::invalid_argument(
-          "'" + text + "' is neither TYPE:NMIN-NMAX:COUNT:DIVISOR nor throughput, davidson, latency or sweep");
+      throw std::invalid_argument("'" + text +
+                                  "' is neither TYPE:NMIN-NMAX:COUNT:DIVISOR nor throughput, davidson, latency, tiny, "
+                                  "sweep, enqueue or sharing");
     }
     const std::string_view field = rest.substr(0, end);
     rest.remove_prefix(end + 1);
@@ -67,6 +75,9 @@ Shape parse_shape(const std::string& text) {
   const std::string_view n_min_text = take_until('-');
   const std::string_view n_max_text = take_until(':');
   const std::string_view count_text = take_until(':');
+  const bool has_flags = rest.find(':') != std::string_view::npos;
+  const std::string_view divisor_text = has_flags ? take_until(':') : rest;
+  const std::string_view flags = has_flags ? rest : "";
 
   const std::string context = "shape '" + text + "': ";
   if (type != "s" && type != "d" && type != "c" && type != "z") {
@@ -75,12 +86,18 @@ Shape parse_shape(const std::string& text) {
   const int n_min = parse_positive(n_min_text, context + "NMIN");
   const int n_max = parse_positive(n_max_text, context + "NMAX");
   const int count = parse_positive(count_text, context + "COUNT");
-  const int divisor = parse_positive(rest, context + "DIVISOR");
+  const int divisor = parse_positive(divisor_text, context + "DIVISOR");
+  if (has_flags && flags != "i" && flags != "v" && flags != "iv") {
+    throw std::invalid_argument(context + "FLAGS must be i, v or iv");
+  }
   if (n_min > n_max) throw std::invalid_argument(context + "NMIN must not exceed NMAX");
   if (n_max > batcheig::max_order) {
     throw std::invalid_argument(context + "NMAX must not exceed " + std::to_string(batcheig::max_order));
   }
-  return {.name = text, .type = type.front(), .batches = {spread_sizes(n_min, n_max, count, divisor)}};
+  return {.name = text,
+          .type = type.front(),
+          .batches = {spread_sizes(n_min, n_max, count, divisor)},
+          .flags = {.has_b = !flags.starts_with('i'), .wants_vectors = !flags.ends_with('v')}};
 }
 
 void append_rows(const ShapeClass& shape_class, std::vector<Shape>& shapes) {
@@ -102,7 +119,7 @@ int parse_at_least(int least, std::string_view text, const std::string& demand) 
 std::vector<Shape> parse_shapes(const std::string& argument) {
   std::vector<Shape> shapes;
   std::vector<ShapeClass> classes = default_classes();
-  classes.push_back(sweep());
+  classes.insert(classes.end(), {tiny(), sweep()});
   for (const ShapeClass& shape_class : classes) {
     if (shape_class.name == argument) append_rows(shape_class, shapes);
   }

@@ -15,16 +15,23 @@ struct Size {
   bool operator==(const Size&) const = default;
 };
 
+struct Flags {
+  bool has_b = true;
+  bool wants_vectors = true;
+};
+
 struct Shape {
   std::string name;
   char type = 'z';                         ///< LAPACK's letter: s, d, c or z.
   std::vector<std::vector<Size>> batches;  ///< One for each call. Only a trace has several.
+  Flags flags{};
 };
 
-/// TYPE:NMIN-NMAX:COUNT:DIVISOR, or the rows of the class with that name. Throws std::invalid_argument otherwise.
+/// TYPE:NMIN-NMAX:COUNT:DIVISOR[:FLAGS], or the rows of the class with that name. Throws std::invalid_argument
+/// otherwise.
 std::vector<Shape> parse_shapes(const std::string& argument);
 
-/// The rows of every class but the sweep.
+/// The rows of every class but the tiny one and the sweep.
 std::vector<Shape> default_shapes();
 
 /// The number that is the whole of `text`. These two throw std::invalid_argument, naming `what`.

@@ -16,17 +16,17 @@ namespace bench::cuda {
 namespace {
 
 constexpr cublasFillMode_t lower = CUBLAS_FILL_MODE_LOWER;
-constexpr cusolverEigMode_t with_vectors = CUSOLVER_EIG_MODE_VECTOR;
+constexpr int largest_n_for_jacobi = 32;
 
 /// What one host thread needs to drive the libraries.
 struct Lane {
-  Owned<cudaStream_t> stream = make_owned(
-      +[](cudaStream_t* made) { return cudaStreamCreateWithFlags(made, cudaStreamNonBlocking); }, cudaStreamDestroy,
-      "cudaStreamCreateWithFlags");
+  Owned<cudaStream_t> stream = make_stream();
   Owned<cublasHandle_t> blas = make_owned(cublasCreate, cublasDestroy, "cublasCreate");
   Owned<cusolverDnHandle_t> solver = make_owned(cusolverDnCreate, cusolverDnDestroy, "cusolverDnCreate");
   Owned<cusolverDnParams_t> params =
       make_owned(cusolverDnCreateParams, cusolverDnDestroyParams, "cusolverDnCreateParams");
+  Owned<syevjInfo_t> jacobi =
+      make_owned(cusolverDnCreateSyevjInfo, cusolverDnDestroySyevjInfo, "cusolverDnCreateSyevjInfo");
 
   Lane() {
     check(cublasSetStream(blas.get(), stream.get()), "cublasSetStream");
@@ -48,7 +48,15 @@ int hegvdx_workspace(const Lane& lane, PaddedStack<T>& problem) {
   const int n = problem.n();
   int found = 0;
   int size = 0;
-  check(query(lane.solver.get(), CUSOLVER_EIG_TYPE_1, with_vectors, CUSOLVER_EIG_RANGE_I, lower, n, problem.a(), n,
+  if (!problem.has_b()) {
+    const auto standard = for_scalar<T>(cusolverDnSsyevdx_bufferSize, cusolverDnDsyevdx_bufferSize,
+                                        cusolverDnCheevdx_bufferSize, cusolverDnZheevdx_bufferSize);
+    check(standard(lane.solver.get(), problem.job(), CUSOLVER_EIG_RANGE_I, lower, n, problem.a(), n, 0, 0, 1,
+                   problem.m(), &found, problem.values(), &size),
+          "heevdx_bufferSize");
+    return size;
+  }
+  check(query(lane.solver.get(), CUSOLVER_EIG_TYPE_1, problem.job(), CUSOLVER_EIG_RANGE_I, lower, n, problem.a(), n,
               problem.b(), n, 0, 0, 1, problem.m(), &found, problem.values(), &size),
         "hegvdx_bufferSize");
   return size;
@@ -60,38 +68,47 @@ void hegvdx(const Lane& lane, PaddedStack<T>& problem, Array<T>& workspace) {
   const int n = problem.n();
   int found = 0;
   problem.begin(lane.stream.get());
-  check(solve(lane.solver.get(), CUSOLVER_EIG_TYPE_1, with_vectors, CUSOLVER_EIG_RANGE_I, lower, n, problem.a(), n,
+  if (!problem.has_b()) {
+    const auto standard = for_scalar<T>(cusolverDnSsyevdx, cusolverDnDsyevdx, cusolverDnCheevdx, cusolverDnZheevdx);
+    check(standard(lane.solver.get(), problem.job(), CUSOLVER_EIG_RANGE_I, lower, n, problem.a(), n, 0, 0, 1,
+                   problem.m(), &found, problem.values(), native(workspace.data()), static_cast<int>(workspace.size()),
+                   problem.info()),
+          "heevdx");
+    return problem.finish(lane.stream.get());
+  }
+  check(solve(lane.solver.get(), CUSOLVER_EIG_TYPE_1, problem.job(), CUSOLVER_EIG_RANGE_I, lower, n, problem.a(), n,
               problem.b(), n, 0, 0, 1, problem.m(), &found, problem.values(), native(workspace.data()),
               static_cast<int>(workspace.size()), problem.info()),
         "hegvdx");
   problem.finish(lane.stream.get());
 }
 
-/// potrfBatched, two trsmBatched, XsyevBatched and trsmBatched over one part of a batch.
+enum class Eigensolver : bool { syev, jacobi };
+
+/// potrfBatched, two trsmBatched, XsyevBatched or syevjBatched, and trsmBatched over one part of a batch.
 template <class T>
 class Chain {
  public:
-  Chain(const Lane& lane, PaddedStack<T> stack)
-      : lane_(&lane), stack_(std::move(stack)), each_a_(addresses(stack_.a())), each_b_(addresses(stack_.b())) {
-    std::size_t device_bytes = 0;
-    std::size_t host_bytes = 0;
-    check(cusolverDnXsyevBatched_bufferSize(lane.solver.get(), lane.params.get(), with_vectors, lower, stack_.n(),
-                                            data_type<T>, stack_.a(), stack_.n(), data_type<Real<T>>, stack_.values(),
-                                            data_type<T>, &device_bytes, &host_bytes, stack_.count()),
-          "XsyevBatched_bufferSize");
-    device_workspace_ = {device_bytes, Memory::device};
-    host_workspace_ = {host_bytes, Memory::host};
+  Chain(const Lane& lane, PaddedStack<T> stack, Eigensolver eigensolver)
+      : lane_(&lane),
+        stack_(std::move(stack)),
+        eigensolver_(eigensolver),
+        each_a_(addresses(stack_.a())),
+        each_b_(addresses(stack_.b())) {
+    eigensolver == Eigensolver::syev ? allocate_for_syev() : allocate_for_jacobi();
   }
 
   PaddedStack<T>& stack() { return stack_; }
 
   void solve() {
     stack_.begin(lane_->stream.get());
-    potrf();
-    trsm(CUBLAS_SIDE_LEFT, CUBLAS_OP_N, stack_.n());
-    trsm(CUBLAS_SIDE_RIGHT, adjoint<T>, stack_.n());
-    syev();
-    trsm(CUBLAS_SIDE_LEFT, adjoint<T>, stack_.m());
+    if (stack_.has_b()) {
+      potrf();
+      trsm(CUBLAS_SIDE_LEFT, CUBLAS_OP_N, stack_.n());
+      trsm(CUBLAS_SIDE_RIGHT, adjoint<T>, stack_.n());
+    }
+    eigensolver_ == Eigensolver::syev ? syev() : jacobi();
+    if (stack_.has_b() && stack_.wants_vectors()) trsm(CUBLAS_SIDE_LEFT, adjoint<T>, stack_.m());
     stack_.finish(lane_->stream.get());
   }
 
@@ -100,6 +117,27 @@ class Chain {
     Array<Native<T>*> table(stack_.count(), Memory::host);
     for (std::size_t k = 0; k < table.size(); ++k) table.data()[k] = first + k * stack_.stride();
     return table.copy_in(Memory::device);
+  }
+
+  void allocate_for_syev() {
+    std::size_t device_bytes = 0;
+    std::size_t host_bytes = 0;
+    check(cusolverDnXsyevBatched_bufferSize(lane_->solver.get(), lane_->params.get(), stack_.job(), lower, stack_.n(),
+                                            data_type<T>, stack_.a(), stack_.n(), data_type<Real<T>>, stack_.values(),
+                                            data_type<T>, &device_bytes, &host_bytes, stack_.count()),
+          "XsyevBatched_bufferSize");
+    device_workspace_ = {device_bytes, Memory::device};
+    host_workspace_ = {host_bytes, Memory::host};
+  }
+
+  void allocate_for_jacobi() {
+    const auto query = for_scalar<T>(cusolverDnSsyevjBatched_bufferSize, cusolverDnDsyevjBatched_bufferSize,
+                                     cusolverDnCheevjBatched_bufferSize, cusolverDnZheevjBatched_bufferSize);
+    int size = 0;
+    check(query(lane_->solver.get(), stack_.job(), lower, stack_.n(), stack_.a(), stack_.n(), stack_.values(), &size,
+                lane_->jacobi.get(), stack_.count()),
+          "syevjBatched_bufferSize");
+    device_workspace_ = {size * sizeof(T), Memory::device};
   }
 
   void potrf() {
@@ -118,15 +156,26 @@ class Chain {
   }
 
   void syev() {
-    check(cusolverDnXsyevBatched(lane_->solver.get(), lane_->params.get(), with_vectors, lower, stack_.n(),
+    check(cusolverDnXsyevBatched(lane_->solver.get(), lane_->params.get(), stack_.job(), lower, stack_.n(),
                                  data_type<T>, stack_.a(), stack_.n(), data_type<Real<T>>, stack_.values(),
                                  data_type<T>, device_workspace_.data(), device_workspace_.bytes(),
                                  host_workspace_.data(), host_workspace_.bytes(), stack_.info(), stack_.count()),
           "XsyevBatched");
   }
 
+  void jacobi() {
+    const auto rotate = for_scalar<T>(cusolverDnSsyevjBatched, cusolverDnDsyevjBatched, cusolverDnCheevjBatched,
+                                      cusolverDnZheevjBatched);
+    check(rotate(lane_->solver.get(), stack_.job(), lower, stack_.n(), stack_.a(), stack_.n(), stack_.values(),
+                 reinterpret_cast<Native<T>*>(device_workspace_.data()),
+                 static_cast<int>(device_workspace_.bytes() / sizeof(T)), stack_.info(), lane_->jacobi.get(),
+                 stack_.count()),
+          "syevjBatched");
+  }
+
   const Lane* lane_;
   PaddedStack<T> stack_;
+  Eigensolver eigensolver_;
   Array<Native<T>*> each_a_;
   Array<Native<T>*> each_b_;
   Array<std::byte> device_workspace_{0, Memory::host};
@@ -142,7 +191,7 @@ class Contest {
 
   std::vector<Variant> run(int callers) {
     if (callers > 0) {
-      enter("hegvdx", &Contest::time_hegvdx, callers);
+      enter(driver(), &Contest::time_hegvdx, callers);
     } else {
       enter_all();
     }
@@ -153,13 +202,18 @@ class Contest {
  private:
   /// The likely winners go first, so that the others are soon seen to have lost.
   void enter_all() {
-    for (const int parts : distinct_widths({4, 2, 1})) enter("chain", &Contest::time_chain, parts);
-    const std::optional<double> loop_ms = enter("hegvdx", &Contest::time_hegvdx, 1);
+    for (const int parts : distinct_widths({4, 2, 1})) {
+      enter("chain", &Contest::time_chain<Eigensolver::syev>, parts);
+      if (sorted_.front().n <= largest_n_for_jacobi) enter("jacobi", &Contest::time_chain<Eigensolver::jacobi>, parts);
+    }
+    const std::optional<double> loop_ms = enter(driver(), &Contest::time_hegvdx, 1);
     for (const int threads : distinct_widths({16, 4})) {
       const bool could_win = loop_ms.value_or(0) / threads < timing_.rival_ms;  // If it scaled perfectly.
-      if (threads > 1 && could_win) enter("hegvdx", &Contest::time_hegvdx, threads);
+      if (threads > 1 && could_win) enter(driver(), &Contest::time_hegvdx, threads);
     }
   }
+
+  [[nodiscard]] const char* driver() const { return inputs_->on_host().flags.has_b ? "hegvdx" : "heevdx"; }
 
   /// No thread or stream goes without a problem.
   [[nodiscard]] std::vector<int> distinct_widths(std::vector<int> widths) const {
@@ -211,13 +265,14 @@ class Contest {
   }
 
   /// Cuts the batch by size, so that each part needs less padding.
+  template <Eigensolver Which>
   void time_chain(int parts, Variant& variant) const {
     const std::span<const Lane> lanes = shared_lanes(parts);
     std::vector<Chain<T>> chains;
     for (std::size_t part = 0; part < lanes.size(); ++part) {
       const std::size_t first = part * sorted_.size() / parts;
       const std::size_t end = (part + 1) * sorted_.size() / parts;
-      chains.emplace_back(lanes[part], PaddedStack<T>(*inputs_, std::span{sorted_}.subspan(first, end - first)));
+      chains.emplace_back(lanes[part], PaddedStack<T>(*inputs_, std::span{sorted_}.subspan(first, end - first)), Which);
     }
 
     const auto restore = [&] {

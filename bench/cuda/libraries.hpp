@@ -64,4 +64,10 @@ Owned<Handle> make_owned(Status (*create)(Handle*), Status (*destroy)(Handle), c
   return {handle, destroy};
 }
 
+inline Owned<cudaStream_t> make_stream() {
+  return make_owned(
+      +[](cudaStream_t* made) { return cudaStreamCreateWithFlags(made, cudaStreamNonBlocking); }, cudaStreamDestroy,
+      "cudaStreamCreateWithFlags");
+}
+
 }  // namespace bench::cuda

@@ -20,6 +20,7 @@ class PaddedStack {
   PaddedStack(const Inputs<T>& inputs, std::span<const Slot> members)
       : members_(members.begin(), members.end()),
         home_(inputs.home()),
+        flags_(inputs.on_host().flags),
         m_(std::ranges::max(members, {}, &Slot::m).m),
         a_(members.size() * stride(), Memory::device),
         b_(a_.size(), Memory::device),
@@ -44,6 +45,12 @@ class PaddedStack {
   [[nodiscard]] int count() const { return static_cast<int>(members_.size()); }
   [[nodiscard]] std::size_t stride() const { return members_.front().matrix_size(); }
 
+  [[nodiscard]] bool has_b() const { return flags_.has_b; }
+  [[nodiscard]] bool wants_vectors() const { return flags_.wants_vectors; }
+  [[nodiscard]] cusolverEigMode_t job() const {
+    return wants_vectors() ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;
+  }
+
   /// The vectors replace A.
   [[nodiscard]] Native<T>* a() { return native(a_.data()); }
   [[nodiscard]] Native<T>* b() { return native(b_.data()); }
@@ -54,23 +61,26 @@ class PaddedStack {
   void restore() {
     if (home_ == Memory::host) return;
     copy_bytes(a_.data(), original_a_, a_.bytes());
-    copy_bytes(b_.data(), original_b_, b_.bytes());
+    if (has_b()) copy_bytes(b_.data(), original_b_, b_.bytes());
   }
 
   /// The timed step before each solve.
   void begin(cudaStream_t stream) {
     if (home_ == Memory::device) return;
     check(cudaMemcpyAsync(a_.data(), original_a_, a_.bytes(), cudaMemcpyHostToDevice, stream), "upload of A");
+    if (!has_b()) return;
     check(cudaMemcpyAsync(b_.data(), original_b_, b_.bytes(), cudaMemcpyHostToDevice, stream), "upload of B");
   }
 
   /// The timed step after each solve: returns when the results are at home.
   void finish(cudaStream_t stream) {
-    if (home_ == Memory::host) {
+    if (home_ == Memory::host && wants_vectors()) {
       const std::size_t wanted_bytes = sizeof(T) * n() * m_;
       check(cudaMemcpy2DAsync(host_vectors_.data(), wanted_bytes, a_.data(), stride() * sizeof(T), wanted_bytes,
                               members_.size(), cudaMemcpyDeviceToHost, stream),
             "download of the vectors");
+    }
+    if (home_ == Memory::host) {
       check(cudaMemcpyAsync(host_values_.data(), values_.data(), values_.bytes(), cudaMemcpyDeviceToHost, stream),
             "download of the values");
     }
@@ -113,6 +123,7 @@ class PaddedStack {
 
   std::vector<Slot> members_;
   Memory home_;
+  Flags flags_;
   int m_;
   Array<T> padded_a_{0, Memory::host};
   Array<T> padded_b_{0, Memory::host};

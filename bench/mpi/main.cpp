@@ -86,6 +86,9 @@ Options parse_options(int argc, char** argv) {
       for (Shape& shape : parse_shapes(word)) options.shapes.push_back(std::move(shape));
     }
   }
+  for (const Shape& shape : options.shapes) {
+    if (!shape.flags.wants_vectors) throw std::invalid_argument("this benchmark takes no shape with the flag v");
+  }
   if (options.shapes.empty()) options.shapes = parse_shapes("z:256-256:64:2");
   return options;
 }
@@ -121,7 +124,7 @@ mpi::Report time_together(batcheig::Solver& solver, const std::vector<batcheig::
 /// On rank 0. Returns whether the solution is right.
 template <class T>
 bool measure(batcheig::Solver& solver, const Shape& shape, const Options& options) {
-  const Inputs<T> inputs(make_batch<T>(shape.batches.front()), options.memory);
+  const Inputs<T> inputs(make_batch<T>(shape.batches.front(), shape.flags), options.memory);
   Solution<T> solution(inputs.on_host().slots, options.memory);
   const auto problems = describe_problems(inputs.at_home(), solution);
   const auto poison = [&] {

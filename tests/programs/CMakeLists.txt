@@ -25,6 +25,9 @@ expect_run(bench.tsv batcheig-bench "--tsv --repeat 1 s:1-9:20:4 d:20-40:5:1 c:3
   "${header}\ns:1-9:20:4${results}d:20-40:5:1${results}c:33-33:1:2${results}z:9-18:58:2${results}"
   ".* backend on .*, beside .*\nratio: geometric mean [0-9.]+, least [0-9.]+\n")
 
+expect_run(bench.flags batcheig-bench "--tsv --repeat 1 z:2-2:300:1:i d:5-9:7:2:v c:12-12:9:1:iv" 0
+  "${header}\nz:2-2:300:1:i${results}d:5-9:7:2:v${results}c:12-12:9:1:iv${results}" ".*")
+
 string(REPEAT "${number}" 11 errors_stages_and_workspace)
 expect_run(bench.stages_without_peer batcheig-bench "--tsv --stages --no-peer --memory host z:40-40:2:2" 0
   "${header}\tload_ms\t.*\tstore_ms\tworkspace/A\nz:40-40:2:2${number}\tnan\tnan\tnan${errors_stages_and_workspace}\n"
@@ -40,6 +43,8 @@ expect_bench_refusal(unknown_class "fast" "'fast' is neither TYPE:NMIN-NMAX:COUN
 expect_bench_refusal(unknown_type "q:8-8:1:2" "shape 'q:8-8:1:2': TYPE must be s, d, c or z")
 expect_bench_refusal(reversed_sizes "z:9-8:1:2" "shape 'z:9-8:1:2': NMIN must not exceed NMAX")
 expect_bench_refusal(zero_divisor "z:8-8:1:0" "shape 'z:8-8:1:0': DIVISOR must be a positive integer, not '0'")
+expect_bench_refusal(unknown_flag "z:8-8:1:1:x" "shape 'z:8-8:1:1:x': FLAGS must be i, v or iv")
+expect_bench_refusal(enqueue_on_cpu "--backend cpu enqueue" "enqueue and sharing need the cuda backend")
 expect_bench_refusal(unknown_option "--fast" "unknown option --fast")
 expect_bench_refusal(missing_value "--repeat" "--repeat needs a value")
 expect_bench_refusal(unknown_backend "--backend tpu" "--backend must be cpu or cuda, not 'tpu'")
@@ -47,3 +52,8 @@ expect_bench_refusal(device_memory_on_cpu "--backend cpu --memory device" "--mem
 
 expect_run(silicon_bands.summary silicon_bands "bands.svg" 0
   ".*\nran on: the [CG]PU .*\ntime in the solver: [0-9.]+ ms.*\nindirect gap: 0\\.8[12][0-9] eV\nwrote bands.svg\n" "")
+
+if(BATCHEIG_CUDA)
+  add_test(NAME davidson_graph COMMAND davidson_graph)
+  set_tests_properties(davidson_graph PROPERTIES SKIP_REGULAR_EXPRESSION "needs a GPU")
+endif()

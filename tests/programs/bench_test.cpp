@@ -35,6 +35,13 @@ TEST(BenchShape, ClassesMakeUpTheDefaultTable) {
   EXPECT_EQ(default_shapes().size(), 21U);
 }
 
+TEST(BenchShape, FlagsLeaveOutBAndTheVectors) {
+  const std::vector<Shape> shapes = parse_shapes("tiny");
+  EXPECT_TRUE(!shapes.at(0).flags.has_b && shapes.at(0).flags.wants_vectors);
+  EXPECT_TRUE(shapes.at(4).flags.has_b && shapes.at(4).flags.wants_vectors);
+  EXPECT_TRUE(!shapes.at(5).flags.has_b && !shapes.at(5).flags.wants_vectors);
+}
+
 TEST(BenchShape, SweepLeavesOutTheLargestBatches) {
   const std::vector<Shape> shapes = parse_shapes("sweep");
   EXPECT_EQ(shapes.size(), 17U + 17U + 13U);
