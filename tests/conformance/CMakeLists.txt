@@ -1,7 +1,7 @@
 # The emulated suite links these too.
 add_library(conformance_cases OBJECT fixture.cpp
-  factors_test.cpp failures_test.cpp properties_test.cpp requests_test.cpp scale_test.cpp shapes_test.cpp
-  solver_test.cpp spectra_test.cpp)
+  enqueue_test.cpp factors_test.cpp failures_test.cpp properties_test.cpp requests_test.cpp scale_test.cpp
+  shapes_test.cpp solver_test.cpp spectra_test.cpp stacks_test.cpp)
 target_link_libraries(conformance_cases PUBLIC batcheig_test_support)
 
 add_executable(conformance_test)

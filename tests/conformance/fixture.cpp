@@ -17,10 +17,17 @@ std::vector<Target> all_targets() {
   return targets;
 }
 
+std::vector<Target> without_host_stedc(std::vector<Target> targets) {
+  std::erase_if(targets, [](const Target& target) { return target.options.tridiagonal == Tridiagonal::host; });
+  return targets;
+}
+
 }  // namespace
 
 INSTANTIATE_TEST_SUITE_P(, Conformance, testing::ValuesIn(all_targets()), testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(, Large, testing::ValuesIn(all_targets()), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(, Stacks, testing::ValuesIn(without_host_stedc(all_targets())),
+                         testing::PrintToStringParamName());
 
 std::ostream& operator<<(std::ostream& stream, const Target& target) {
   return stream << target.name << '_' << target.scalar.name;

@@ -13,6 +13,7 @@
 #include "tests/support/generator.hpp"
 #include "tests/support/hard_cases.hpp"
 #include "tests/support/scalar.hpp"
+#include "tests/support/stored_stack.hpp"
 
 namespace batcheig::test {
 
@@ -36,8 +37,9 @@ class Conformance : public testing::TestWithParam<Target> {
   static const Scalar& scalar() { return GetParam().scalar; }
   static bool on_gpu() { return options().backend == Backend::cuda; }
 
-  /// An order for each family of GPU kernels: a warp for a problem, a block for a problem, and panels.
-  static std::vector<Index> orders_of_each_path() { return {11, 45, 131}; }
+  /// An order for each family of GPU kernels: two of the tiny ones, a small and a large block for a problem, and
+  /// panels.
+  static std::vector<Index> orders_of_each_path() { return {7, 11, 24, 45, 131}; }
 
   /// A random, well conditioned problem.
   Case ordinary(Index n, Selection select = all()) { return {random_.dense(n), random_.definite(n), select}; }
@@ -60,5 +62,12 @@ class Conformance : public testing::TestWithParam<Target> {
 
 /// Sizes and counts that would take too long under the emulator or a sanitizer.
 class Large : public Conformance {};
+
+/// Stacks and the stream-ordered call, which leave the tridiagonal stage on the device.
+class Stacks : public Conformance {
+ protected:
+  /// Where a stream-ordered call wants its arrays.
+  static Memory home() { return on_gpu() ? Memory::device : Memory::pageable; }
+};
 
 }  // namespace batcheig::test

@@ -96,6 +96,22 @@ class Trial {
     }
   }
 
+  /// Solves each order up to the largest by itself, since the largest order of a group chooses its kernels. The orders
+  /// take turns with the kinds and with the requests that the tiny kernels take.
+  void run_every_order(int draws_of_each_order, Index largest_order) {
+    const HardKind& ordinary = hard_kinds().front();
+    std::size_t turn = 0;
+    for (Index n = 1; n <= largest_order; ++n) {
+      const Combination combination{{.type = every_type[n % 3], .eigenvalues_only = n % 7 == 0}, Overlap::given};
+      std::vector draws{draw(ordinary, n, combination)};
+      while (std::ssize(draws) < draws_of_each_order) {
+        draws.push_back(draw(n > 3 ? hard_kinds()[turn++ % hard_kinds().size()] : ordinary, n, combination));
+        select(draws.back(), draws.size() % 2 == 0 ? Subset::all : Subset::by_index, combination.request.type);
+      }
+      expect_solved(draws, combination);
+    }
+  }
+
  private:
   Draw draw(const HardKind& kind, Index n, const Combination& combination) {
     Case posed = kind.draw(random_, n, target_.scalar);
@@ -152,6 +168,12 @@ class Trial {
 };
 
 TEST_P(Conformance, SolvesEveryHardKindUnderEveryOption) { Trial(random_, GetParam()).run(1, 12); }
+
+TEST_P(Conformance, HoldsEveryOrderUpTo33ToTheGates) { Trial(random_, GetParam()).run_every_order(3, 33); }
+
+TEST_P(Large, HoldsEveryOrderUpTo33ToTheGatesInEveryHardKind) {
+  Trial(random_, GetParam()).run_every_order(3 * static_cast<int>(hard_kinds().size()), 33);
+}
 
 TEST_P(Large, SolvesEveryHardKindUnderEveryOptionAndSelection) { Trial(random_, GetParam()).run(3, 70); }
 

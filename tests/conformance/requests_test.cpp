@@ -53,7 +53,7 @@ TEST_P(Conformance, IncludesTheUpperEndOfAnIntervalAndNotTheLower) {
 TEST_P(Conformance, CountsThePairsOfAnIntervalThatDoNotFit) {
   std::vector<Case> cases;
   for (const Index n : orders_of_each_path()) {
-    cases.push_back(by_value(ordinary(n), {2, 6}, 5));
+    cases.push_back(by_value(ordinary(n), {1, 6}, 5));
     cases.back().expected = {Status::output_too_small, Stage::stedc};
   }
   cases.push_back(by_value(ordinary(11), {2, 6}, 6));

@@ -55,7 +55,7 @@ TEST_P(Conformance, ReadsEitherTriangleInEitherLayoutWithPadding) {
   for (const Index n : orders_of_each_path()) {
     for (const Triangle triangle : {Triangle::lower, Triangle::upper}) {
       for (const auto& [layout, other] : {std::pair{columns, rows}, std::pair{rows, columns}}) {
-        Case& added = cases.emplace_back(ordinary(n, index_range(2, 9)));
+        Case& added = cases.emplace_back(ordinary(n, index_range(2, std::min<Index>(n, 9))));
         added.triangle = triangle;
         added.a_storage = {layout, 3};
         added.b_storage = {other, 1};

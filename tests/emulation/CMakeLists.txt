@@ -42,6 +42,13 @@ add_test(NAME cuda_backend COMMAND cuda_backend_test)
 set_tests_properties(cuda_backend PROPERTIES
   ENVIRONMENT "BATCHEIG_EMULATION_DEVICES=2;BATCHEIG_EMULATION_MEMORY_BYTES=67108864" LABELS emulated)
 
+add_executable(emulated_streams_test device_copy.cpp streams_test.cpp)
+target_include_directories(emulated_streams_test PRIVATE include)
+target_link_libraries(emulated_streams_test PRIVATE batcheig_test_support batcheig_emulated GTest::gtest_main)
+add_test(NAME emulated_streams COMMAND emulated_streams_test)
+set_tests_properties(emulated_streams PROPERTIES LABELS emulated ENVIRONMENT
+  "BATCHEIG_EMULATION_DEVICES=2;BATCHEIG_EMULATION_MEMORY_BYTES=67108864;BATCHEIG_EMULATION_SPARE_MULTIPROCESSORS=3")
+
 add_executable(emulated_conformance_test device_copy.cpp)
 set_property(SOURCE device_copy.cpp PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_SOURCE_DIR}/include)
 target_link_libraries(emulated_conformance_test PRIVATE conformance_cases batcheig_emulated GTest::gtest_main)
@@ -49,6 +56,8 @@ target_link_libraries(emulated_conformance_test PRIVATE conformance_cases batche
 foreach(scalar float32 float64 complex64 complex128)
   add_test_in_both_orders(emulated_conformance.${scalar}
     emulated_conformance_test --gtest_filter=Conformance.*/cuda_device_${scalar})
+  add_test(NAME emulated_conformance.${scalar}.stacks
+    COMMAND emulated_conformance_test --gtest_filter=Stacks.*/cuda_device_${scalar})
   add_test(NAME emulated_conformance.${scalar}.host_stedc
     COMMAND emulated_conformance_test --gtest_filter=Conformance.*/cuda_host_${scalar})
 endforeach()

@@ -5,17 +5,15 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
-#include <cstdint>
 #include <cstdlib>
 #include <memory>
 #include <numbers>
 #include <vector>
 
 #include "batcheig/batcheig.hpp"
+#include "tests/support/device_copy.hpp"
 
 namespace batcheig::test {
-
-enum class Memory : std::uint8_t { pageable, pinned, device };
 
 inline std::shared_ptr<double> copy_in(Memory memory, const std::vector<double>& entries) {
   const std::size_t bytes = entries.size() * sizeof(double);

@@ -8,12 +8,13 @@
 #include <barrier>
 #include <fstream>
 #include <iostream>
-#include <latch>
 #include <random>
 #include <thread>
 
 #include "cuda/runtime/runtime.hpp"
 #include "tests/gpu/chains.hpp"
+#include "tests/gpu/fixture.hpp"
+#include "tests/support/stored_stack.hpp"
 
 namespace {
 std::atomic<std::size_t> heap_allocations;
@@ -35,40 +36,6 @@ void break_context();
 namespace {
 
 using namespace std::chrono_literals;
-
-constexpr Request verified{.verify = true};
-constexpr std::array every_memory{Memory::pageable, Memory::pinned, Memory::device};
-
-class Gpu : public testing::Test {
- protected:
-  void SetUp() override {
-    if (gpu_count() == 0) GTEST_SKIP() << "no GPU";
-  }
-};
-
-/// A stream that does not wait for the default one, and stands still until it is released.
-class HeldStream {
- public:
-  HeldStream() {
-    cudaStreamCreateWithFlags(&handle, cudaStreamNonBlocking);
-    cudaLaunchHostFunc(
-        handle, [](void* latch) { static_cast<std::latch*>(latch)->wait(); }, &released_);
-  }
-  ~HeldStream() {
-    release();
-    cudaStreamSynchronize(handle);
-    cudaStreamDestroy(handle);
-  }
-
-  void release() {
-    if (!released_.try_wait()) released_.count_down();
-  }
-
-  cudaStream_t handle = nullptr;
-
- private:
-  std::latch released_{1};
-};
 
 void expect_warm_calls_allocate_nothing(Backend backend, Memory memory) {
   Solver solver({backend});
@@ -191,12 +158,18 @@ TEST_F(Gpu, AHundredThousandProblemsFromSixteenThreadsLeaveMemoryFlat) {
   const Chain on_device(50, Memory::device);
   Chains host_batch(on_host, 1, Memory::pageable);
   Chains device_batch(on_device, 1, Memory::device);
+  StoredStack stack(Scalar::of<double>("float64"), {.count = 1, .n = 50});
   host_batch.add(50);
   device_batch.add(50);
   host_batch.expect_correct(solver.solve_batch(host_batch.problems, verified));
 
   break_context();
-  EXPECT_EQ(solver.solve_batch(device_batch.problems)[0].status, Status::device_failure);
+  const Report failed = solver.solve_batch(device_batch.problems);
+  EXPECT_EQ(failed[0].status, Status::device_failure);
+  const std::string cudas_text = cudaGetErrorString(cudaErrorLaunchFailure);
+  EXPECT_NE(std::string(failed.cause()).find(cudas_text), std::string::npos) << failed.cause();
+  // A new thread has no current device.
+  std::jthread([&] { EXPECT_THROW(stack.enqueue(solver), DeviceError); }).join();
   const Report report = solver.solve_batch(host_batch.problems, verified);
   host_batch.expect_correct(report);
   EXPECT_TRUE(report[0].rerouted && report[0].backend == Backend::cpu && report.load(0).lost);
@@ -214,7 +187,7 @@ using GpuDeathTest = Gpu;
 
 TEST_F(GpuDeathTest, HostProblemsOutliveAStickyErrorAndExitOutlivesWorkInFlight) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
-  EXPECT_EXIT(solve_with_a_broken_context(), testing::ExitedWithCode(0), "");
+  EXPECT_EXIT(solve_with_a_broken_context(), testing::ExitedWithCode(0), "warning: GPU 0 is lost");
   EXPECT_EXIT(exit_with_work_in_flight(), testing::ExitedWithCode(0), "");
 }
 

@@ -16,4 +16,12 @@ std::shared_ptr<std::byte> allocate_on_device(std::size_t /*bytes*/) {
   throw std::logic_error("a build without CUDA has no device memory");
 }
 
+void overwrite_on_device(std::byte* /*on_device*/, std::span<const std::byte> /*bytes*/) {
+  throw std::logic_error("a build without CUDA has no device memory");
+}
+
+std::shared_ptr<std::byte> allocate_pinned(std::size_t /*bytes*/) {
+  throw std::logic_error("a build without CUDA has no pinned memory");
+}
+
 }  // namespace batcheig::test
