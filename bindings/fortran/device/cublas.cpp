@@ -6,14 +6,19 @@
 #include <initializer_list>
 #include <map>
 #include <memory>
+#include <tuple>
 
 #include "blas.hpp"
-#include "cpu/linalg/lapack.hpp"
+#include "core/scalar.hpp"
 
 namespace batcheig::fortran::cublas {
 namespace {
 
-using cpu::lapack::routine;
+/// The one of the s, d, c and z variants that serves T.
+template <class T>
+constexpr auto routine(auto... sdcz) {
+  return std::get<static_cast<std::size_t>(core::scalar_type_of<T>)>(std::tuple{sdcz...});
+}
 
 /// cuBLAS's name for T.
 template <class T>
