@@ -12,16 +12,21 @@ module batcheig
     BATCHEIG_MATRIX_NONE, BATCHEIG_MATRIX_A, BATCHEIG_MATRIX_B, &
     BATCHEIG_BACKEND_AUTO, BATCHEIG_BACKEND_CPU, BATCHEIG_BACKEND_CUDA, &
     BATCHEIG_TRIDIAGONAL_AUTO, BATCHEIG_TRIDIAGONAL_HOST, BATCHEIG_TRIDIAGONAL_DEVICE
+  use batcheig_factors, only: batcheig_factor, batcheig_factorise, batcheig_factor_destroy
   use batcheig_problems, only: batcheig_problem
-  use batcheig_solvers, only: batcheig_solver, batcheig_solver_create, batcheig_solver_destroy
+  use batcheig_solvers, only: batcheig_solver, batcheig_solver_create, batcheig_solver_destroy, batcheig_gpu_diagnosis
   use batcheig_solves, only: batcheig_solve
-  use batcheig_for_float32, only: batcheig_solve, batcheig_hegvdx, batcheig_ssygvdx => hegvdx_at_addresses, &
+  use batcheig_for_float32, only: batcheig_solve, batcheig_factorise, batcheig_enqueue, &
+    batcheig_get_workspace_size, batcheig_hegvdx, batcheig_ssygvdx => hegvdx_at_addresses, &
     float32_problem => problem_of
-  use batcheig_for_float64, only: batcheig_solve, batcheig_hegvdx, batcheig_dsygvdx => hegvdx_at_addresses, &
+  use batcheig_for_float64, only: batcheig_solve, batcheig_factorise, batcheig_enqueue, &
+    batcheig_get_workspace_size, batcheig_hegvdx, batcheig_dsygvdx => hegvdx_at_addresses, &
     float64_problem => problem_of
-  use batcheig_for_complex64, only: batcheig_solve, batcheig_hegvdx, batcheig_chegvdx => hegvdx_at_addresses, &
+  use batcheig_for_complex64, only: batcheig_solve, batcheig_factorise, batcheig_enqueue, &
+    batcheig_get_workspace_size, batcheig_hegvdx, batcheig_chegvdx => hegvdx_at_addresses, &
     complex64_problem => problem_of
-  use batcheig_for_complex128, only: batcheig_solve, batcheig_hegvdx, batcheig_zhegvdx => hegvdx_at_addresses, &
+  use batcheig_for_complex128, only: batcheig_solve, batcheig_factorise, batcheig_enqueue, &
+    batcheig_get_workspace_size, batcheig_hegvdx, batcheig_zhegvdx => hegvdx_at_addresses, &
     complex128_problem => problem_of
   implicit none
   private :: float32_problem, float64_problem, complex64_problem, complex128_problem

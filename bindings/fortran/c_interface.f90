@@ -17,32 +17,9 @@ module batcheig_c_interface
   integer(c_int32_t), parameter :: BATCHEIG_TRIDIAGONAL_AUTO = 0, BATCHEIG_TRIDIAGONAL_HOST = 1, &
     BATCHEIG_TRIDIAGONAL_DEVICE = 2
   integer(c_int32_t), parameter :: BATCHEIG_LOWER = 0, BATCHEIG_UPPER = 1, BATCHEIG_COLUMN_MAJOR = 0
+  integer(c_int64_t), parameter :: BATCHEIG_EVERY_PROBLEM = -1
 
   abstract interface
-    subroutine destroyer(handle) bind(C)
-      import
-      type(c_ptr), value :: handle
-    end subroutine
-
-    integer(c_int32_t) function code_setter(handle, code) bind(C)
-      import
-      type(c_ptr), value :: handle
-      integer(c_int32_t), value :: code
-    end function
-
-    integer(c_int32_t) function size_setter(handle, amount) bind(C)
-      import
-      type(c_ptr), value :: handle
-      integer(c_int64_t), value :: amount
-    end function
-
-    integer(c_int32_t) function matrix_setter(batch, problem, data, n, ld, layout) bind(C)
-      import
-      type(c_ptr), value :: batch, data
-      integer(c_int64_t), value :: problem, n, ld
-      integer(c_int32_t), value :: layout
-    end function
-
     integer(c_int32_t) function outcome_getter(batch, count, outcomes) bind(C)
       import
       type(c_ptr), value :: batch
@@ -51,13 +28,8 @@ module batcheig_c_interface
     end function
   end interface
 
-  procedure(destroyer), bind(C) :: batcheig_options_destroy, batcheig_batch_destroy
-  procedure(destroyer), bind(C, name='batcheig_factor_destroy') :: c_factor_destroy
-  procedure(destroyer), bind(C, name='batcheig_solver_destroy') :: c_solver_destroy
-  procedure(code_setter), bind(C) :: batcheig_options_set_backend, batcheig_options_set_tridiagonal, &
-    batcheig_options_set_threads, batcheig_batch_set_type, batcheig_batch_set_eigenvalues_only
-  procedure(size_setter), bind(C) :: batcheig_options_set_workspace_limit, batcheig_batch_reset
-  procedure(matrix_setter), bind(C) :: batcheig_batch_set_a, batcheig_batch_set_b, batcheig_batch_set_vectors
+  ! These are only passed on. Any that is called has an interface of its own: with a shared one, gfortran 12 passes
+  ! `value` arguments by reference in all but one call of a file.
   procedure(outcome_getter), bind(C) :: batcheig_batch_get_statuses, batcheig_batch_get_found, &
     batcheig_batch_get_devices, batcheig_batch_get_matrices
 
@@ -93,6 +65,89 @@ module batcheig_c_interface
       import
       integer(c_int32_t), value :: scalar
       type(c_ptr), intent(out) :: batch
+    end function
+
+    subroutine batcheig_options_destroy(handle) bind(C)
+      import
+      type(c_ptr), value :: handle
+    end subroutine
+
+    subroutine batcheig_batch_destroy(handle) bind(C)
+      import
+      type(c_ptr), value :: handle
+    end subroutine
+
+    subroutine c_solver_destroy(handle) bind(C, name='batcheig_solver_destroy')
+      import
+      type(c_ptr), value :: handle
+    end subroutine
+
+    subroutine c_factor_destroy(handle) bind(C, name='batcheig_factor_destroy')
+      import
+      type(c_ptr), value :: handle
+    end subroutine
+
+    integer(c_int32_t) function batcheig_options_set_backend(options, backend) bind(C)
+      import
+      type(c_ptr), value :: options
+      integer(c_int32_t), value :: backend
+    end function
+
+    integer(c_int32_t) function batcheig_options_set_tridiagonal(options, tridiagonal) bind(C)
+      import
+      type(c_ptr), value :: options
+      integer(c_int32_t), value :: tridiagonal
+    end function
+
+    integer(c_int32_t) function batcheig_options_set_threads(options, threads) bind(C)
+      import
+      type(c_ptr), value :: options
+      integer(c_int32_t), value :: threads
+    end function
+
+    integer(c_int32_t) function batcheig_options_set_workspace_limit(options, bytes) bind(C)
+      import
+      type(c_ptr), value :: options
+      integer(c_int64_t), value :: bytes
+    end function
+
+    integer(c_int32_t) function batcheig_batch_set_type(batch, itype) bind(C)
+      import
+      type(c_ptr), value :: batch
+      integer(c_int32_t), value :: itype
+    end function
+
+    integer(c_int32_t) function batcheig_batch_set_eigenvalues_only(batch, enabled) bind(C)
+      import
+      type(c_ptr), value :: batch
+      integer(c_int32_t), value :: enabled
+    end function
+
+    integer(c_int32_t) function batcheig_batch_reset(batch, count) bind(C)
+      import
+      type(c_ptr), value :: batch
+      integer(c_int64_t), value :: count
+    end function
+
+    integer(c_int32_t) function batcheig_batch_set_a(batch, problem, data, n, ld, layout) bind(C)
+      import
+      type(c_ptr), value :: batch, data
+      integer(c_int64_t), value :: problem, n, ld
+      integer(c_int32_t), value :: layout
+    end function
+
+    integer(c_int32_t) function batcheig_batch_set_b(batch, problem, data, n, ld, layout) bind(C)
+      import
+      type(c_ptr), value :: batch, data
+      integer(c_int64_t), value :: problem, n, ld
+      integer(c_int32_t), value :: layout
+    end function
+
+    integer(c_int32_t) function batcheig_batch_set_vectors(batch, problem, data, n, ld, layout) bind(C)
+      import
+      type(c_ptr), value :: batch, data
+      integer(c_int64_t), value :: problem, n, ld
+      integer(c_int32_t), value :: layout
     end function
 
     integer(c_int32_t) function batcheig_batch_set_cutoff(batch, cutoff) bind(C)
@@ -157,6 +212,12 @@ module batcheig_c_interface
       type(c_ptr), value :: batch
       integer(c_int64_t), value :: count
       type(c_ptr), intent(in) :: factors(*)
+    end function
+
+    integer(c_int32_t) function batcheig_batch_get_cause(batch, text) bind(C)
+      import
+      type(c_ptr), value :: batch
+      type(c_ptr), intent(out) :: text
     end function
 
     integer(c_int32_t) function c_factorise(solver, batch, count, factors) bind(C, name='batcheig_factorise')

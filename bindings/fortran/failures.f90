@@ -7,7 +7,7 @@ module batcheig_failures
   public :: failure, failed, fail, require, check, conclude, from_c
 
   ! Fixed: gfortran keeps the length of a deferred-length result in a static variable, which threads would share.
-  integer, parameter :: message_length = 256
+  integer, parameter :: message_length = 1024
 
   type :: failure
     integer :: code = BATCHEIG_SUCCESS

@@ -1,5 +1,27 @@
 ! typed.inc for each of the four types. The generic names of the four modules merge wherever they are used together.
 
+#define SCALAR integer
+
+! For the statuses and sizes of the stream-ordered call.
+module batcheig_for_integer
+  use, intrinsic :: iso_c_binding, only: wp => c_int32_t, c_int64_t, c_loc
+  use batcheig_views, only: view, measured_view
+  implicit none
+  private
+  public :: wp, view_of
+
+  integer, parameter :: bits = storage_size(0_wp)
+
+  interface view_of
+    module procedure view_1, view_2, view_3
+  end interface
+
+contains
+
+#include "view_of.inc"
+end module
+
+#undef SCALAR
 #define SCALAR real
 
 module batcheig_for_float32

@@ -5,7 +5,8 @@ module batcheig_solvers
   use batcheig_ranks, only: place_among_ranks
   implicit none
   private
-  public :: batcheig_solver, batcheig_solver_create, batcheig_solver_destroy, require_usable, handle_of
+  public :: batcheig_solver, batcheig_solver_create, batcheig_solver_destroy, batcheig_gpu_diagnosis
+  public :: require_usable, handle_of
 
   ! Until it is created, and once it is destroyed, it stands for the process's default solver.
   type :: batcheig_solver
@@ -45,6 +46,15 @@ contains
     type(batcheig_solver), intent(inout) :: solver
     if (is_usable(solver)) call c_solver_destroy(solver%handle)
     solver%handle = c_null_ptr
+  end subroutine
+
+  ! Why there is no usable GPU, or why some are left out, with CUDA's own text. Blank if all are usable.
+  subroutine batcheig_gpu_diagnosis(text)
+    character(*), intent(out) :: text
+    type(c_ptr) :: diagnosis
+
+    if (batcheig_get_gpu_diagnosis(diagnosis) /= BATCHEIG_SUCCESS) diagnosis = batcheig_last_error()
+    text = from_c(diagnosis)
   end subroutine
 
   ! The default solver must not stand in for one that was to have other settings.

@@ -1,12 +1,16 @@
 ! The entry points for arrays of SCALAR(wp). They only turn arrays into views, and never touch an element.
   use, intrinsic :: iso_c_binding, only: c_double, c_int64_t, c_loc, c_ptr
+  use batcheig_factors, only: batcheig_factor, factorise_stack
+  use batcheig_for_integer, only: view_of
   use batcheig_problems, only: choice, chosen, checked_problem, problem => batcheig_problem
   use batcheig_solvers, only: batcheig_solver
   use batcheig_solves, only: solve_single, solve_stacks
+  use batcheig_stream_ordered, only: stack_arrays, enqueue_stack, measure_workspace
   use batcheig_views, only: view, measured_view, view_at
   implicit none
   private
-  public :: wp, scalar_code, view_of, batcheig_solve, problem_of, batcheig_hegvdx, hegvdx_at_addresses
+  public :: wp, scalar_code, view_of, batcheig_solve, solve, problem_of, batcheig_hegvdx, hegvdx_at_addresses
+  public :: batcheig_factorise, batcheig_enqueue, batcheig_get_workspace_size
 
   SCALAR(wp), parameter :: zero = 0
   integer, parameter :: bits = storage_size(zero), real_bits = storage_size(0.0_wp)
@@ -16,7 +20,19 @@
   end interface
 
   interface batcheig_solve
-    module procedure solve
+    module procedure solve_arrays
+  end interface
+
+  interface batcheig_factorise
+    module procedure factorise
+  end interface
+
+  interface batcheig_enqueue
+    module procedure enqueue
+  end interface
+
+  interface batcheig_get_workspace_size
+    module procedure get_workspace_size
   end interface
 
   interface batcheig_hegvdx
@@ -25,6 +41,32 @@
 
 contains
 
+  subroutine solve_arrays(a, b, w, z, info, n, m, il, iu, vl, vu, uplo, itype, cutoff, found, device, solver, stream, &
+      comm, stat, errmsg, factors, matrix, cause)
+    SCALAR(wp), intent(in), target :: a(:, :, :)
+    SCALAR(wp), intent(in), target, optional :: b(:, :, :)
+    real(wp), intent(inout), target :: w(:, :)
+    SCALAR(wp), intent(inout), target, optional :: z(:, :, :)
+    integer, intent(out), optional :: info(:), found(:), device(:), matrix(:), stat
+    integer, intent(in), optional :: n(:), m(:), il, iu, itype, comm
+    real(wp), intent(in), optional :: vl, vu
+    character, intent(in), optional :: uplo
+    real(c_double), intent(in), optional :: cutoff
+    type(batcheig_solver), intent(in), optional :: solver
+    type(c_ptr), intent(in), optional :: stream
+    character(*), intent(inout), optional :: errmsg
+    type(batcheig_factor), intent(in), optional :: factors(:)
+    character(*), intent(out), optional :: cause
+    type(view) :: b_view, z_view
+
+    if (present(b)) b_view = view_of(b)
+    if (present(z)) z_view = view_of(z)
+    call solve_stacks(scalar_code, view_of(a), b_view, view_of(w), z_view, n, m, &
+      within(vl, vu, chosen(il=il, iu=iu, uplo=uplo)), info, itype, cutoff, found, device, solver, stream, comm, &
+      stat, errmsg, factors, matrix, cause)
+  end subroutine
+
+  ! What programs that were compiled against release 0.1.0 call. Its name and its arguments must not change.
   subroutine solve(a, b, w, z, info, n, m, il, iu, vl, vu, uplo, itype, cutoff, found, device, solver, stream, comm, &
       stat, errmsg)
     SCALAR(wp), intent(in), target :: a(:, :, :)
@@ -39,14 +81,72 @@ contains
     type(batcheig_solver), intent(in), optional :: solver
     type(c_ptr), intent(in), optional :: stream
     character(*), intent(inout), optional :: errmsg
-    type(view) :: b_view, z_view
 
-    if (present(b)) b_view = view_of(b)
-    if (present(z)) z_view = view_of(z)
-    call solve_stacks(scalar_code, view_of(a), b_view, view_of(w), z_view, n, m, &
-      within(vl, vu, chosen(il=il, iu=iu, uplo=uplo)), info, itype, cutoff, found, device, solver, stream, comm, &
+    call solve_arrays(a, b, w, z, info, n, m, il, iu, vl, vu, uplo, itype, cutoff, found, device, solver, stream, &
+      comm, stat, errmsg)
+  end subroutine
+
+  subroutine factorise(b, factors, info, n, uplo, solver, stream, stat, errmsg)
+    SCALAR(wp), intent(in), target :: b(:, :, :)
+    type(batcheig_factor), intent(inout) :: factors(:)
+    integer, intent(out), optional :: info(:), stat
+    integer, intent(in), optional :: n(:)
+    character, intent(in), optional :: uplo
+    type(batcheig_solver), intent(in), optional :: solver
+    type(c_ptr), intent(in), optional :: stream
+    character(*), intent(inout), optional :: errmsg
+
+    call factorise_stack(scalar_code, view_of(b), factors, info, n, uplo, solver, stream, stat, errmsg)
+  end subroutine
+
+  subroutine enqueue(a, b, w, z, info, n, m, il, iu, uplo, itype, factors, workspace, solver, stream, stat, errmsg)
+    SCALAR(wp), intent(in), target :: a(:, :, :)
+    SCALAR(wp), intent(in), target, optional :: b(:, :, :)
+    real(wp), intent(inout), target :: w(:, :)
+    SCALAR(wp), intent(inout), target, optional :: z(:, :, :), workspace(:)
+    integer, intent(inout), target :: info(:)
+    integer, intent(in), target, optional :: n(:), m(:)
+    integer, intent(in), optional :: il, iu, itype
+    character, intent(in), optional :: uplo
+    type(batcheig_factor), intent(in), optional :: factors(:)
+    type(batcheig_solver), intent(in), optional :: solver
+    type(c_ptr), intent(in), optional :: stream
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(view) :: lent
+
+    if (present(workspace)) lent = view_of(workspace)
+    call enqueue_stack(arrays_of(a, b, w, z, n, m), view_of(info), lent, il, iu, uplo, itype, factors, solver, stream, &
       stat, errmsg)
   end subroutine
+
+  subroutine get_workspace_size(elements, a, b, w, z, n, m, il, iu, itype, factors, solver, stat, errmsg)
+    integer(c_int64_t), intent(out) :: elements
+    SCALAR(wp), intent(in), target :: a(:, :, :)
+    SCALAR(wp), intent(in), target, optional :: b(:, :, :), z(:, :, :)
+    real(wp), intent(in), target :: w(:, :)
+    integer, intent(in), target, optional :: n(:), m(:)
+    integer, intent(in), optional :: il, iu, itype
+    type(batcheig_factor), intent(in), optional :: factors(:)
+    type(batcheig_solver), intent(in), optional :: solver
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call measure_workspace(elements, arrays_of(a, b, w, z, n, m), il, iu, itype, factors, solver, stat, errmsg)
+  end subroutine
+
+  type(stack_arrays) function arrays_of(a, b, w, z, n, m) result(x)
+    SCALAR(wp), intent(in), target :: a(:, :, :)
+    SCALAR(wp), intent(in), target, optional :: b(:, :, :), z(:, :, :)
+    real(wp), intent(in), target :: w(:, :)
+    integer, intent(in), target, optional :: n(:), m(:)
+
+    x = stack_arrays(scalar_code, view_of(a), view(), view_of(w), view(), view(), view())
+    if (present(b)) x%b = view_of(b)
+    if (present(z)) x%z = view_of(z)
+    if (present(n)) x%n = view_of(n)
+    if (present(m)) x%m = view_of(m)
+  end function
 
   ! The problem outlives this call. Pointer dummies make the compiler refuse an argument whose address might not.
   type(problem) function problem_of(a, b, w, z, n, m, il, iu, vl, vu, uplo)
@@ -118,50 +218,4 @@ contains
     if (present(vu)) within%vu = vu
   end function
 
-  ! Standard Fortran tells an array's strides only through the addresses of its elements.
-
-  type(view) function view_1(x) result(v)
-    SCALAR(wp), intent(in), pointer :: x(:)
-    integer(c_int64_t) :: i(1), j(1)
-
-    v = view()
-    if (.not. associated(x)) return
-    i = lbound(x, kind=c_int64_t)
-    j = min(i + 1, ubound(x, kind=c_int64_t))
-    if (size(x, kind=c_int64_t) == 0) then
-      v = measured_view(bits, shape(x, c_int64_t))
-    else
-      v = measured_view(bits, shape(x, c_int64_t), c_loc(x(i(1))), [c_loc(x(j(1)))])
-    end if
-  end function
-
-  type(view) function view_2(x) result(v)
-    SCALAR(wp), intent(in), pointer :: x(:, :)
-    integer(c_int64_t) :: i(2), j(2)
-
-    v = view()
-    if (.not. associated(x)) return
-    i = lbound(x, kind=c_int64_t)
-    j = min(i + 1, ubound(x, kind=c_int64_t))
-    if (size(x, kind=c_int64_t) == 0) then
-      v = measured_view(bits, shape(x, c_int64_t))
-    else
-      v = measured_view(bits, shape(x, c_int64_t), c_loc(x(i(1), i(2))), [c_loc(x(j(1), i(2))), c_loc(x(i(1), j(2)))])
-    end if
-  end function
-
-  type(view) function view_3(x) result(v)
-    SCALAR(wp), intent(in), pointer :: x(:, :, :)
-    integer(c_int64_t) :: i(3), j(3)
-
-    v = view()
-    if (.not. associated(x)) return
-    i = lbound(x, kind=c_int64_t)
-    j = min(i + 1, ubound(x, kind=c_int64_t))
-    if (size(x, kind=c_int64_t) == 0) then
-      v = measured_view(bits, shape(x, c_int64_t))
-    else
-      v = measured_view(bits, shape(x, c_int64_t), c_loc(x(i(1), i(2), i(3))), &
-        [c_loc(x(j(1), i(2), i(3))), c_loc(x(i(1), j(2), i(3))), c_loc(x(i(1), i(2), j(3)))])
-    end if
-  end function
+#include "view_of.inc"

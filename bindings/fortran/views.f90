@@ -4,8 +4,9 @@ module batcheig_views
   use batcheig_failures
   implicit none
   private
-  public :: view, measured_view, view_at, given, is_empty, address_of, ld, corner, column, plane, same_place
-  public :: require_columns, require_room, require_apart
+  public :: view, measured_view, view_at, given, is_empty, address_of, ld, stride, same_place
+  public :: corner, column, columns_as_planes, plane
+  public :: require_columns, require_room, require_planes, require_apart
 
   ! Any array as one of rank 3. The default stands for an argument that was left out. device/view.hpp has its twin.
   type, bind(C) :: view
@@ -61,7 +62,13 @@ contains
 
   integer(c_int64_t) function ld(v)
     type(view), intent(in) :: v
-    ld = v%step(2)/v%element_bytes
+    ld = v%step(2)/max(v%element_bytes, 1_c_int64_t)
+  end function
+
+  ! The elements from one plane to the next.
+  integer(c_int64_t) function stride(v)
+    type(view), intent(in) :: v
+    stride = v%step(3)/max(v%element_bytes, 1_c_int64_t)
   end function
 
   ! x(:rows, :columns, :)
@@ -79,6 +86,14 @@ contains
     column = corner(v, v%extent(1), 1_c_int64_t)
     column%address = v%address + (j - 1)*v%step(2)
     column%step(2) = max(v%extent(1), 1_c_int64_t)*v%element_bytes
+  end function
+
+  ! x(:, k) as y(:, 1, k)
+  type(view) function columns_as_planes(v) result(planes)
+    type(view), intent(in) :: v
+    planes = column(v, 1_c_int64_t)
+    planes%extent(3) = v%extent(2)
+    if (v%extent(2) > 1) planes%step(3) = v%step(2)
   end function
 
   ! x(:, :, k)
@@ -121,6 +136,16 @@ contains
       [v%extent(1), v%extent(2), rows, columns])
   end subroutine
 
+  ! What a stack of the C interface can describe.
+  subroutine require_planes(f, name, v)
+    type(failure), intent(inout) :: f
+    character(*), intent(in) :: name
+    type(view), intent(in) :: v
+
+    call require(f, v%step(3) >= 0, name, 'has its problems in reverse order')
+    call require(f, stride(v)*v%element_bytes == v%step(3), name, 'has a stride that is no whole number of elements')
+  end subroutine
+
   subroutine require_apart(f, output_name, output, other_name, other)
     type(failure), intent(inout) :: f
     character(*), intent(in) :: output_name, other_name
@@ -139,12 +164,22 @@ contains
 
     overlap = .false.
     if (is_empty(x) .or. is_empty(y)) return
+    if (lies_below(x, y) .or. lies_below(y, x)) return
     do k = 1, max(x%extent(3), y%extent(3))
       overlap = planes_overlap(plane(x, k), plane(y, k))
       if (k > first .and. .not. overlap) overlap = planes_overlap(plane(x, first), plane(y, k))
       if (k > first .and. .not. overlap) overlap = planes_overlap(plane(x, k), plane(y, first))
       if (overlap) return
     end do
+  end function
+
+  logical function lies_below(x, y)
+    type(view), intent(in) :: x, y
+    type(view) :: last_of_x, last_of_y
+
+    last_of_x = plane(x, x%extent(3))
+    last_of_y = plane(y, y%extent(3))
+    lies_below = max(end_of(x), end_of(last_of_x)) <= min(y%address, last_of_y%address)
   end function
 
   logical function planes_overlap(x, y)

@@ -11,6 +11,11 @@ program emulated_test
       integer(c_int), value :: device
       integer(c_size_t), value :: bytes
     end function
+
+    subroutine batcheig_emulated_set_broken(devices) bind(C)
+      import
+      integer(c_int), value :: devices
+    end subroutine
   end interface
 
   integer, parameter :: ld = 12, n = 10, bands = 4, nk = 2
@@ -18,7 +23,7 @@ program emulated_test
   real(dp), pointer :: e(:, :)
   complex(dp) :: z_h(n, bands)
   real(dp) :: w_h(bands), e_h(bands, nk)
-  character(200) :: errmsg
+  character(200) :: errmsg, cause
   integer :: device(nk), stat, k
 
   call c_f_pointer(device_memory(2*ld*n*nk), h, [ld, n, nk])
@@ -42,6 +47,10 @@ program emulated_test
   call c_f_pointer(c_loc(h), too_long, [ld, 2*n - 1, nk])
   call batcheig_solve(too_long, s, e, psi, n=[n, n], iu=bands, stat=stat, errmsg=errmsg)
   call expect_refusal(stat, errmsg, 'problem 2: a.data runs past the end of its device allocation')
+
+  call batcheig_emulated_set_broken(1)
+  call batcheig_solve(h(:n, :, :), s(:n, :, :), e, psi, iu=bands, stat=stat, errmsg=errmsg, cause=cause)
+  call expect(cause == 'an injected failure' .and. index(errmsg, '(an injected failure)') > 0, 'the text of a failure')
   call finish()
 
 contains

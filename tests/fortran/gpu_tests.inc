@@ -16,6 +16,7 @@
 contains
 
   subroutine run()
+    call carries_integers()
     alpha = FROM_DOUBLE_COMPLEX((0.75_dp, -0.5_dp))
     beta = FROM_DOUBLE_COMPLEX((-1.25_dp, 0.25_dp))
     call batcheig_gpu_select(0)
@@ -181,4 +182,15 @@ contains
     call expect(abs(product - dot_product([a], [b])) <= tolerance, 'dot of whole arrays')
     call batcheig_gpu_dot(a_d(:0, 1, 1), b_d(:0, 1, 1), product)
     call expect(abs(product) <= 0, 'dot of nothing')
+  end subroutine
+
+  subroutine carries_integers()
+    integer, pointer :: x(:)
+    integer :: back(2)
+
+    call batcheig_gpu_allocate(x, [3])
+    call batcheig_gpu_upload(x, [4, 5, 6])
+    call batcheig_gpu_download(back, x(2:))
+    call batcheig_gpu_free(x)
+    call expect(all(back == [5, 6]) .and. .not. associated(x), 'integer arrays')
   end subroutine

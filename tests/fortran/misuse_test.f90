@@ -22,8 +22,12 @@ program misuse_test
   call refuses_sections()
   call refuses_lists()
   call refuses_single_problems()
+  call refuses_factors()
+  call refuses_to_enqueue()
   call expect(all(abs([psi, e]) <= 0) .and. all(abs([h, s] - 1) <= 0), 'a refused call writes nothing')
   call refuses_options()
+  call names_causes()
+  call keeps_the_sizes_of_types()
   call never_touches_an_array()
   call refuses_allocations()
   call refuses_operands()
@@ -140,8 +144,81 @@ contains
     call expect(info == -1 .and. errmsg == 'z_h is 5 x 6, but must hold 6 x 6', errmsg)
   end subroutine
 
+  subroutine refuses_factors()
+    type(batcheig_factor) :: factors(3)
+    integer :: info(3)
+
+    call batcheig_factorise(s, factors(:2), stat=stat, errmsg=errmsg)
+    call refused('factors has 2 entries, but there are 3 problems')
+    call batcheig_factorise(s(:, :5, :), factors, stat=stat, errmsg=errmsg)
+    call refused('b is 6 x 5: give its order as n')
+    call batcheig_factorise(s, factors, n=[1, 7, 1], stat=stat, errmsg=errmsg)
+    call refused('problem 2: n is 7, but b is 6 x 6')
+
+    call batcheig_factorise(s, factors, info, n=[1, 2, 1])
+    call expect(all(info == [0, BATCHEIG_STATUS_NOT_POSITIVE_DEFINITE, 0]), 'a B without a factor fails alone')
+    call batcheig_solve(h, w=e, n=[1, 2, 1], factors=factors, stat=stat, errmsg=errmsg)
+    call expect(stat == BATCHEIG_ERROR_INVALID_ARGUMENT .and. index(errmsg, 'problem 2: factor is empty') == 1, errmsg)
+    call batcheig_solve(h, w=e, factors=factors(:2), stat=stat, errmsg=errmsg)
+    call refused('factors has 2 entries, but there are 3 problems')
+    call batcheig_factor_destroy(factors)
+    call batcheig_solve(h, w=e, factors=factors, stat=stat, errmsg=errmsg)
+    call refused('factors(1) has not been made, or has been destroyed')
+  end subroutine
+
+  subroutine refuses_to_enqueue()
+    integer, target :: info(6)
+
+    call batcheig_enqueue(h, s, e, psi, info, stat=stat, errmsg=errmsg)
+    call refused('info has 6 entries, but there are 3 problems')
+    call batcheig_enqueue(h, s, e, psi, info(:3), m=info(4:5), stat=stat, errmsg=errmsg)
+    call refused('m has 2 entries, but there are 3 problems')
+    call batcheig_enqueue(h, s, e, psi, info(::2), stat=stat, errmsg=errmsg)
+    call refused('info is not contiguous in its first dimension')
+    call batcheig_enqueue(h, s, e, psi, info(:3), n=info(3:5), stat=stat, errmsg=errmsg)
+    call refused('info overlaps n')
+    call batcheig_enqueue(h, s(:5, :, :), e, psi, info(:3), n=info(4:), stat=stat, errmsg=errmsg)
+    call refused('problem 1: b is 5 x 6, but must hold 6 x 6')
+    call batcheig_enqueue(h(:, :, 3:1:-1), s, e, psi, info(:3), stat=stat, errmsg=errmsg)
+    call refused('a has its problems in reverse order')
+    call batcheig_enqueue(h, s, e, psi, info(:3), workspace=psi(:, 2, 2), stat=stat, errmsg=errmsg)
+    call refused('workspace overlaps z')
+    call batcheig_enqueue(h(:, :, :0), w=e(:, :0), info=info(:0), stat=stat)
+    call expect(stat == BATCHEIG_SUCCESS, 'a stack may be empty')
+  end subroutine
+
+  subroutine names_causes()
+    use, intrinsic :: ieee_arithmetic, only: ieee_quiet_nan, ieee_value
+    real(dp) :: a(1, 1, 4), b(1, 1, 4), w(1, 4)
+    type(batcheig_solver) :: solver
+    character(1000) :: diagnosis, message, cause
+    integer :: info(4), matrix(4)
+
+    a = 1
+    b(1, 1, :) = [1, 1, 1, -1]
+    a(1, 1, 2) = ieee_value(a(1, 1, 2), ieee_quiet_nan)
+    b(1, 1, 3) = a(1, 1, 2)
+    call batcheig_solve(a, b, w, info=info, matrix=matrix, cause=cause)
+    call expect(all(matrix == [BATCHEIG_MATRIX_NONE, BATCHEIG_MATRIX_A, BATCHEIG_MATRIX_B, BATCHEIG_MATRIX_B]) .and. &
+      cause == '', 'a failure names its matrix')
+
+    call batcheig_gpu_diagnosis(diagnosis)
+    call batcheig_solver_create(solver, BATCHEIG_BACKEND_CUDA, stat=stat, errmsg=message)
+    if (stat /= BATCHEIG_SUCCESS) call expect(diagnosis /= '' .and. index(message, '('//trim(diagnosis)//')') > 0, &
+      'the whole diagnosis is in the message')
+    call batcheig_solver_destroy(solver)
+  end subroutine
+
+  ! Programs that were compiled against release 0.1.0 allocate them.
+  subroutine keeps_the_sizes_of_types()
+    type(batcheig_problem) :: problem
+    type(batcheig_solver) :: solver
+    call expect(storage_size(problem) == 8*616 .and. storage_size(solver) == 8*8, 'the types keep their sizes')
+  end subroutine
+
   subroutine refuses_options()
     type(batcheig_solver) :: solver
+    real(dp) :: needs_workspace(40, 40, 1) = 1, w(40, 1)
 
     call batcheig_solver_create(solver, threads=-1, stat=stat, errmsg=errmsg)
     call expect(stat == BATCHEIG_ERROR_INVALID_ARGUMENT .and. index(errmsg, 'threads') > 0, 'threads: '//errmsg)
@@ -153,7 +230,7 @@ contains
     call refused('solver cannot be used, because its creation failed')
     call batcheig_solver_destroy(solver)
     call batcheig_solver_create(solver, workspace_limit=64_c_int64_t)
-    call batcheig_solve(h, s, e, psi, solver=solver, stat=stat, errmsg=errmsg)
+    call batcheig_solve(needs_workspace, w=w, solver=solver, stat=stat, errmsg=errmsg)
     call expect(stat == BATCHEIG_ERROR_INVALID_ARGUMENT .and. index(errmsg, ' 64') > 0, 'workspace_limit: '//errmsg)
     call batcheig_solver_destroy(solver)
   end subroutine

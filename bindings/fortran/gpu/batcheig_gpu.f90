@@ -5,6 +5,7 @@
 module batcheig_gpu
   use batcheig_gpu_resources, only: batcheig_gpu_count, batcheig_gpu_select, batcheig_gpu_stream_create, &
     batcheig_gpu_stream_destroy, batcheig_gpu_synchronize
+  use batcheig_gpu_integer_1
   use batcheig_gpu_float32_1
   use batcheig_gpu_float64_1
   use batcheig_gpu_complex64_1

@@ -2,6 +2,14 @@
 
 #define RANK 1
 #define DIMENSIONS :
+#define SCALAR integer
+#define WITHOUT_ALGEBRA
+module batcheig_gpu_integer_1
+  use batcheig_for_integer, only: wp, view_of
+#include "typed.inc"
+end module
+#undef WITHOUT_ALGEBRA
+#undef SCALAR
 #define SCALAR real
 module batcheig_gpu_float32_1
   use batcheig_for_float32, only: wp, scalar_code, view_of

@@ -1,4 +1,5 @@
 ! The entry points of batcheig_gpu for arrays of SCALAR(wp) and of one rank. They only turn arrays into views.
+! WITHOUT_ALGEBRA leaves only those that allocate and copy.
   use, intrinsic :: iso_c_binding, only: c_associated, c_f_pointer, c_loc, c_ptr
   use batcheig_device, only: copy_views => copy
   use batcheig_failures
@@ -6,8 +7,7 @@
   use batcheig_gpu_resources, only: reserve, release
   implicit none
   private
-  public :: batcheig_gpu_allocate, batcheig_gpu_free, batcheig_gpu_upload, batcheig_gpu_download, batcheig_gpu_copy, &
-    batcheig_gpu_gemm, batcheig_gpu_geam, batcheig_gpu_dot
+  public :: batcheig_gpu_allocate, batcheig_gpu_free, batcheig_gpu_upload, batcheig_gpu_download, batcheig_gpu_copy
 
   interface batcheig_gpu_allocate
     module procedure allocate_array
@@ -27,6 +27,9 @@
     module procedure copy
   end interface
 
+#ifndef WITHOUT_ALGEBRA
+  public :: batcheig_gpu_gemm, batcheig_gpu_geam, batcheig_gpu_dot
+
   interface batcheig_gpu_gemm
     module procedure gemm
   end interface
@@ -36,6 +39,7 @@
   interface batcheig_gpu_dot
     module procedure dot
   end interface
+#endif
 
 contains
 
@@ -74,6 +78,7 @@ contains
     call conclude(f, stat, errmsg)
   end subroutine
 
+#ifndef WITHOUT_ALGEBRA
   ! c = alpha op(a) op(b) + beta c
   subroutine gemm(a, b, c, transa, transb, alpha, beta, stream, stat, errmsg)
     SCALAR(wp), intent(in), target :: a(DIMENSIONS), b(DIMENSIONS)
@@ -133,3 +138,4 @@ contains
     call inner_product(f, scalar_code, view_of(x), view_of(y), c_loc(result), stream)
     call conclude(f, stat, errmsg)
   end subroutine
+#endif
