@@ -11,6 +11,7 @@
 #include <limits>
 #include <mutex>
 #include <stdexcept>
+#include <string>
 #include <string_view>
 
 #include "batcheig/solver.hpp"
@@ -25,9 +26,12 @@ struct Cancelled : std::runtime_error {
 };
 
 /// INFO can only speak of the numbers, so any other failure leaves as an exception.
-void require_numerical_outcome(Status status) {
+void require_numerical_outcome(const Report& report) {
+  const Status status = report[0].status;
   if (status == Status::cancelled) throw Cancelled();
-  if (status == Status::out_of_memory || status == Status::device_failure) throw std::runtime_error(to_string(status));
+  if (status != Status::out_of_memory && status != Status::device_failure) return;
+  const std::string cause = report.cause();
+  throw std::runtime_error(to_string(status) + (cause.empty() ? "" : " (" + cause + ")"));
 }
 
 /// The most pairs that the call can find.
@@ -70,7 +74,7 @@ Outcome solve_with(Solver& solver, const Call<T>& call) {
   Problem<T> problem{.a = call.a, .b = {call.b.data, n, call.b.ld}, .triangle = call.triangle, .select = call.select};
 
   const Factorisation cholesky = solver.factorise(&problem, 1);
-  require_numerical_outcome(cholesky.report[0].status);
+  require_numerical_outcome(cholesky.report);
   if (!cholesky.report.ok()) {
     const int minor = cholesky.report[0].minor;
     return {.info = static_cast<int>(n) + (minor > 0 ? minor : first_minor_not_finite(call.b, call.triangle))};
@@ -86,7 +90,7 @@ Outcome solve_with(Solver& solver, const Call<T>& call) {
   problem.values = scratch.at<Real<T>>(vector_bytes);
 
   const Report report = solver.solve_batch(&problem, 1, {.type = call.type, .eigenvalues_only = eigenvalues_only});
-  require_numerical_outcome(report[0].status);
+  require_numerical_outcome(report);
   problem.factor->copy_to(call.b, call.triangle);
   return report.ok() ? deliver(problem, report[0].found, call) : fail(call);
 }

@@ -112,6 +112,7 @@ solve(); solve()
     output, errors = on_an_emulated_gpu(SOLVE_ONCE + script, "cuda", memory_bytes=1 << 20)
     assert output == "0 1.5 2.0\n" * 2
     assert errors.count("batcheig: DSYGV: the CPU takes the calls that fail on the GPU") == 1
+    assert "first for: out_of_memory (GPU 0 is out of memory" in errors
 
 
 def test_a_forked_child_keeps_off_the_gpu() -> None:
