@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import ctypes
 from typing import Any, Callable
 
 import numpy as np
 import pytest
 
 import batcheig
-from batcheig._batch import NativeBatch
+from batcheig._library import lib
 from libraries import NAMES, Library, open_library
 from problems import DTYPES, assert_eigenpairs, random_lists, random_stacks
 
@@ -105,9 +106,12 @@ def test_a_failed_problem_is_nan(library: Library, rng: np.random.Generator) -> 
 @pytest.mark.parametrize("stacked", [True, False])
 def test_an_abandoned_problem_is_nan(library: Library, monkeypatch: pytest.MonkeyPatch, stacked: bool) -> None:
     """The library leaves such outputs as they happen to be. Here they are the right answers."""
-    outcomes = NativeBatch.outcomes
-    statuses = [batcheig.Status.CANCELLED, batcheig.Status.OK, batcheig.Status.DEVICE_FAILURE]
-    monkeypatch.setattr(NativeBatch, "outcomes", lambda batch: {**outcomes(batch), "status": statuses})
+    names = batcheig.Status.CANCELLED, batcheig.Status.OK, batcheig.Status.DEVICE_FAILURE
+    codes = np.array([list(batcheig.Status).index(name) for name in names], np.int32)
+    monkeypatch.setattr(
+        lib, "batcheig_batch_get_failure_count", lambda _, to: ctypes.memmove(to, np.int64(2).tobytes(), 8)
+    )
+    monkeypatch.setattr(lib, "batcheig_batch_get_statuses", lambda _, __, to: ctypes.memmove(to, codes.tobytes(), 12))
     given = library.put(np.tile(np.diag([1, 2 + 0j]), (3, 1, 1)))
     result = batcheig.Solver().submit(given if stacked else [given[0]] * 3, on_error="report").result()
     np.testing.assert_allclose(library.fetch(result.values, given), np.outer([np.nan, 1, np.nan], [1, 2]))

@@ -97,6 +97,7 @@ def a_bad_matrix_fails_on_its_owner_alone(comm: Intracomm, rng: np.random.Genera
     except batcheig.BatchError as error:
         result = error.result
         assert (result.status, set(result.solved_by)) == (["not_positive_definite"] * 6, {0, 1, 2})
+        assert (result.matrix, result.cause) == (["b"] * 6, "")
     assert [len(each) for each in batcheig.mpi.allgather_values(comm, result)] == [0] * 6
 
 

@@ -88,7 +88,7 @@ def test_stages_are_timed_on_request(solver: Solver, rng: np.random.Generator) -
 
 
 def test_an_estimate_bounds_the_workspace_and_grows_with_the_batch(solver: Solver, rng: np.random.Generator) -> None:
-    a, b = random_lists(rng, [12, 9])
+    a, b = random_lists(rng, [22, 19])
     estimate = solver.estimate(a, b)
     assert 0 < solver.solve_batch(a, b).peak_workspace <= estimate.workspace_bytes
     assert 0 < estimate.seconds < solver.estimate([np.eye(500)] * 100).seconds

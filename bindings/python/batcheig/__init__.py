@@ -9,8 +9,8 @@ from types import ModuleType
 
 from ._factor import Factor
 from ._job import Job
-from ._library import BackendUnavailableError, gpu_count, version
-from ._result import Backend, BatchError, DeviceLoad, Estimate, Factorisation, Result, Stage, Status
+from ._library import BackendUnavailableError, gpu_count, gpu_diagnosis, version
+from ._result import Backend, BatchError, DeviceLoad, Estimate, Factorisation, Matrix, Result, Stage, Status
 from ._solver import Solver, factorise, release_workspace, solve_batch
 
 __version__ = version()
@@ -23,12 +23,14 @@ __all__ = [
     "Factor",
     "Factorisation",
     "Job",
+    "Matrix",
     "Result",
     "Solver",
     "Stage",
     "Status",
     "factorise",
     "gpu_count",
+    "gpu_diagnosis",
     "release_workspace",
     "solve_batch",
 ]

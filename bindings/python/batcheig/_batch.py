@@ -2,53 +2,75 @@
 
 from __future__ import annotations
 
-from ctypes import byref, c_double, c_int32, c_int64, c_void_p
+from ctypes import byref, c_void_p
 from typing import Any
-
-import numpy as np
 
 from ._frameworks import join_streams
 from ._inputs import Inputs
 from ._kind import Array
 from ._library import LOWER, UPPER, destroy_with, lib
+from ._report import NativeReport
 from ._request import Request
-from ._result import Backend, DeviceLoad, Stage, Status
-from ._tables import MatrixTable
+from ._result import Backend
+from ._tables import MatrixTable, Strided, for_each
 
+EVERY_PROBLEM = -1
 _SCALARS = "fdFD"  # The position of a type's letter is its code in batcheig.h.
-_STATUS_BY_CODE, _STAGE_BY_CODE, _BACKEND_BY_CODE = (
-    np.array(list(names), object) for names in (Status, Stage, Backend)
-)
-_OUTCOME_GETTERS = [
-    getattr(lib, f"batcheig_batch_get_{name}")
-    for name in ("statuses", "stages", "minors", "backends", "devices", "rerouted")
-]
-_EVERY_PROBLEM = -1
+
+
+class _Handle(c_void_p):
+    """A batcheig_batch. A result keeps it, for its report, long after the matrices may have gone."""
 
 
 class NativeBatch:
     """Owns a batcheig_batch, and keeps alive the matrices that it is told about."""
 
     def __init__(self, inputs: Inputs, request: Request) -> None:
-        self.handle = c_void_p()
-        self.count = len(inputs.orders)
-        self._tables: list[MatrixTable] = []
+        self.handle = _Handle()
+        self.count = inputs.count
+        self._entry_bytes, self._triangle = inputs.dtype.itemsize, LOWER if request.lower else UPPER
+        self._real_bytes = self._entry_bytes // (2 if inputs.dtype.kind == "c" else 1)
+        self._places: list[MatrixTable | Strided] = []
         lib.batcheig_batch_create(_SCALARS.index(inputs.dtype.char), byref(self.handle))
-        destroy_with(self, lib.batcheig_batch_destroy, self.handle)
+        destroy_with(self.handle, lib.batcheig_batch_destroy, self.handle.value)
+        if request.type != 1:
+            lib.batcheig_batch_set_type(self.handle, int(request.type))
+        if request.eigvals_only:
+            lib.batcheig_batch_set_eigenvalues_only(self.handle, 1)
+        if request.verify:
+            lib.batcheig_batch_set_verify(self.handle, 1)
+        if request.cutoff:
+            lib.batcheig_batch_set_cutoff(self.handle, float(request.cutoff))
+
+    def make_stack(self, a: Strided, b: Strided, values: Strided, vectors: Strided, pairs: int) -> None:
+        """Describes all problems at once. Each asks for its lowest pairs."""
+        self._places += a, b, values, vectors
+        size = self._entry_bytes
+        lib.batcheig_batch_set_stack(
+            *(self.handle, self.count, a.n, pairs, self._triangle),
+            *(a.address, a.ld, a.stride_bytes // size),
+            *(b.address, b.ld, b.stride_bytes // size),
+            *(values.address, values.stride_bytes // self._real_bytes),
+            *(vectors.address, vectors.ld, vectors.stride_bytes // size),
+        )
+        lib.batcheig_batch_set_stack_layouts(self.handle, a.layout, b.layout, vectors.layout)
+
+    def make_list(self) -> None:
+        """Makes blank problems, for the next three methods."""
         lib.batcheig_batch_reset(self.handle, self.count)
-        lib.batcheig_batch_set_triangle(self.handle, _EVERY_PROBLEM, LOWER if request.lower else UPPER)
-        lib.batcheig_batch_set_type(self.handle, int(request.type))
-        lib.batcheig_batch_set_eigenvalues_only(self.handle, bool(request.eigvals_only))
-        lib.batcheig_batch_set_verify(self.handle, bool(request.verify))
-        lib.batcheig_batch_set_cutoff(self.handle, float(request.cutoff or 0))
+        lib.batcheig_batch_set_triangle(self.handle, EVERY_PROBLEM, self._triangle)
 
     def set(self, setter: Any, *arrays: Array) -> None:
         """Calls a setter that takes an entry for each problem."""
-        setter(self.handle, self.count, *(array.ctypes.data for array in arrays))
+        whole = [for_each(array, self.count) for array in arrays]
+        setter(self.handle, self.count, *(array.ctypes.data for array in whole))
 
-    def set_matrices(self, setter: Any, table: MatrixTable) -> None:
-        self._tables.append(table)
+    def set_matrices(self, setter: Any, place: MatrixTable | Strided) -> None:
+        table = self._keep(place)
         self.set(setter, table.address, table.n, table.ld, table.layout)
+
+    def set_values(self, place: MatrixTable | Strided) -> None:
+        self.set(lib.batcheig_batch_set_each_values, self._keep(place).address)
 
     def follow_streams(self, inputs: Inputs, backend: Backend) -> None:
         """Puts the batch after the caller's GPU work so far, which must include every copy and allocation for it."""
@@ -58,48 +80,10 @@ class NativeBatch:
         if kinds := inputs.foreign_kinds | inputs.pinned_kinds:
             lib.batcheig_batch_set_stream(self.handle, join_streams(kinds))
 
-    def get(self, getter: Any, dtype: type = np.int32) -> Array:
-        """Calls a getter that fills an entry for each problem."""
-        entries: Array = np.empty(self.count, dtype)
-        getter(self.handle, self.count, entries.ctypes.data)
-        return entries
+    def report(self) -> NativeReport:
+        """Once the batch is solved, after which it must not be changed."""
+        return NativeReport(self.handle, self.count)
 
-    def outcomes(self) -> dict[str, Any]:
-        """The fields of Outcomes."""
-        table = np.empty((len(_OUTCOME_GETTERS), self.count), np.int32)
-        address = table.ctypes.data  # Asking for it costs more than a call of the library.
-        for row, getter in enumerate(_OUTCOME_GETTERS):
-            getter(self.handle, self.count, address + row * table.strides[0])
-        return {
-            "status": _STATUS_BY_CODE[table[0]].tolist(),
-            "stage": _STAGE_BY_CODE[table[1]].tolist(),
-            "minor": table[2].tolist(),
-            "backend": _BACKEND_BY_CODE[table[3]].tolist(),
-            "device": table[4].tolist(),
-            "rerouted": table[5].astype(bool).tolist(),
-        }
-
-    def load(self) -> list[DeviceLoad]:
-        count, ordinal, problems, seconds, lost = c_int64(), c_int32(), c_int64(), c_double(), c_int32()
-        lib.batcheig_batch_get_device_count(self.handle, byref(count))
-        outputs = byref(ordinal), byref(problems), byref(seconds), byref(lost)
-        devices = []
-        for device in range(count.value):
-            lib.batcheig_batch_get_device_load(self.handle, device, *outputs)
-            backend = Backend.CPU if ordinal.value < 0 else Backend.CUDA
-            devices.append(DeviceLoad(backend, ordinal.value, problems.value, seconds.value, bool(lost.value)))
-        return devices
-
-    def peak_workspace(self) -> int:
-        size = c_int64()
-        lib.batcheig_batch_get_peak_workspace(self.handle, byref(size))
-        return size.value
-
-    def stage_seconds(self) -> dict[Stage, float]:
-        seconds = c_double()
-        by_stage: dict[Stage, float] = {}
-        for code, stage in enumerate(Stage):
-            if stage is not Stage.NONE:
-                lib.batcheig_batch_get_stage_seconds(self.handle, code, byref(seconds))
-                by_stage[stage] = seconds.value
-        return by_stage
+    def _keep(self, place: MatrixTable | Strided) -> MatrixTable:
+        self._places.append(place)
+        return place.table(self.count) if isinstance(place, Strided) else place

@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 from ctypes import c_void_p
-from typing import Callable
+from typing import Any, Callable
 
 import numpy as np
 
-from ._batch import NativeBatch
-from ._factor import handles_of, read_factors
+from ._batch import EVERY_PROBLEM, NativeBatch
+from ._factor import Factor, handles_of, read_factors
 from ._inputs import read_inputs
 from ._library import lib
 from ._native import NativeSolver
 from ._outputs import Outputs
+from ._report import NativeReport
 from ._request import Request
-from ._result import Backend, Result, Status, conclude
+from ._result import Backend, Result, conclude, on_demand
 from ._selection import Indices, read_selection
-from ._tables import describe
-
-# The library fills the outputs of a failed problem with NaN, except after these two statuses.
-_ABANDONED = (Status.DEVICE_FAILURE, Status.CANCELLED)
+from ._tables import LEFT_OUT, MatrixTable, Strided, describe
 
 # Sums of n^3 that take some tenths of a second on one core, or on a GPU with slow double precision.
 _BRIEF_WORK = {Backend.CPU: 3e7, Backend.CUDA: 1e9}
@@ -31,35 +29,39 @@ class Call:
 
     def __init__(self, solver: NativeSolver, a: object, b: object, request: Request) -> None:
         factors = read_factors(request.factors)
-        inputs = read_inputs(a, b, {factor.dtype for factor in factors or () if factor is not None})
-        if factors is not None and len(factors) != len(inputs.orders):
-            raise ValueError(f"a has {len(inputs.orders)} matrices, but factors has {len(factors)} entries")
+        kept = [factors] if isinstance(factors, Factor) else factors or ()
+        inputs = read_inputs(a, b, {factor.dtype for factor in kept if factor is not None})
+        if isinstance(factors, list) and len(factors) != inputs.count:
+            raise ValueError(f"a has {inputs.count} matrices, but factors has {len(factors)} entries")
         ranges = read_selection(request.subset_by_index, request.subset_by_value, inputs)
-        common_size = None if request.cutoff else ranges.common_size
-        outputs = Outputs(inputs, ranges.last - ranges.first, common_size, with_vectors=not request.eigvals_only)
+        outputs = Outputs(inputs, ranges.last - ranges.first, ranges.common_size, with_vectors=not request.eigvals_only)
 
-        batch = NativeBatch(inputs, request)
-        batch.set_matrices(lib.batcheig_batch_set_each_a, describe(inputs.a, inputs.dtype))
-        if inputs.b is not None:
-            batch.set_matrices(lib.batcheig_batch_set_each_b, describe(inputs.b, inputs.dtype))
-        if factors is not None:
-            batch.set(lib.batcheig_batch_set_each_factor, handles_of(factors))
-        if ranges.intervals is None:
-            batch.set(lib.batcheig_batch_set_each_range, ranges.first, ranges.last)
-        else:
-            batch.set(lib.batcheig_batch_set_each_interval, *ranges.intervals, np.maximum(outputs.room, 1))
-        batch.set(lib.batcheig_batch_set_each_values, outputs.values.addresses)
-        if outputs.vectors is not None:
-            batch.set_matrices(lib.batcheig_batch_set_each_vectors, outputs.vector_table(outputs.vectors))
-        batch.follow_streams(inputs, solver.backend)
-
-        self.solver, self.batch, self.request = solver, batch, request
+        self.solver, self.batch, self.request = solver, NativeBatch(inputs, request), request
         self._factors, self._orders, self._ranges, self._outputs = factors, inputs.orders, ranges, outputs
+        places: tuple[Any, ...] = (
+            describe(inputs.a, inputs.dtype),
+            LEFT_OUT if inputs.b is None else describe(inputs.b, inputs.dtype),
+            outputs.values.place,
+            LEFT_OUT if outputs.vectors is None else outputs.vectors.place,
+        )
+        is_strided = all(isinstance(place, Strided) and place.suits_a_stack(inputs.dtype) for place in places[:2])
+        if is_strided and ranges.is_uniform and inputs.count:
+            self._describe_stack(*places)
+        else:
+            self._describe_list(*places)
+        if isinstance(factors, Factor):
+            lib.batcheig_batch_set_factor(self.batch.handle, EVERY_PROBLEM, factors._handle)
+        elif factors is not None:
+            self.batch.set(lib.batcheig_batch_set_each_factor, handles_of(factors))
+        self.batch.follow_streams(inputs, solver.backend)
 
     def is_brief(self) -> bool:
         """Whether it ends too soon for anyone to interrupt it. Cheaper than the library's estimate."""
-        orders = self._orders + _OVERHEAD_AS_ORDER
-        return bool(orders.dot(orders * orders) < _BRIEF_WORK[self.solver.backend])
+        if len(self._orders) == 1:
+            work = self.batch.count * (self._orders.item() + _OVERHEAD_AS_ORDER) ** 3
+        else:
+            work = ((self._orders + _OVERHEAD_AS_ORDER) ** 3).sum()
+        return bool(work < _BRIEF_WORK[self.solver.backend])
 
     def run(self, solve: Callable[[c_void_p, c_void_p], object]) -> Result:
         """The result of solve(solver, batch), which does what batcheig_solve does."""
@@ -68,29 +70,50 @@ class Call:
 
     def collect(self) -> Result:
         """The result, once the batch holds the outcomes."""
-        batch, outputs, verified = self.batch, self._outputs, self.request.verify
-        outcomes = batch.outcomes()
-        statuses, pairs = outcomes["status"], self._pairs()
-        all_solved = statuses.count(Status.OK) == len(statuses)
-        abandoned = [] if all_solved else [k for k, status in enumerate(statuses) if status in _ABANDONED]
-        return Result(
-            **outcomes,
-            values=outputs.values.take(pairs, abandoned),
-            vectors=None if outputs.vectors is None else outputs.vectors.take(pairs, abandoned),
-            rank=batch.get(lib.batcheig_batch_get_ranks).tolist(),
-            residual=batch.get(lib.batcheig_batch_get_residuals, np.float64) if verified else None,
-            orthogonality=batch.get(lib.batcheig_batch_get_orthogonalities, np.float64) if verified else None,
-            load=batch.load(),
-            peak_workspace=batch.peak_workspace(),
-            stage_seconds=batch.stage_seconds() if self.solver.options.time_stages else None,
-        )
+        report = self.batch.report()
+        return on_demand(Result, report, **self.own_fields(report))
 
-    def _pairs(self) -> Indices:
-        """How many each problem shows in the result."""
-        batch, room = self.batch, self._outputs.room
+    def own_fields(self, report: NativeReport) -> dict[str, Any]:
+        """Those of the result that the report cannot give."""
+        outputs, pairs, abandoned = self._outputs, self._pairs(report), report.abandoned()
+        fields = {
+            "values": outputs.values.take(pairs, abandoned),
+            "vectors": None if outputs.vectors is None else outputs.vectors.take(pairs, abandoned),
+        }
+        if not self.request.verify:
+            fields.update(residual=None, orthogonality=None)
+        if not self.solver.options.time_stages:
+            fields.update(stage_seconds=None)
+        return fields
+
+    def _describe_stack(self, a: Strided, b: Strided, values: Strided, vectors: Strided) -> None:
+        batch, intervals = self.batch, self._ranges.intervals
+        first, last = self._ranges.first.item(), self._ranges.last.item()
+        batch.make_stack(a, b, values, vectors, last - first)
+        if intervals is not None:
+            lib.batcheig_batch_set_interval(batch.handle, EVERY_PROBLEM, *intervals[:, 0].tolist(), max(last, 1))
+        elif first > 0:
+            lib.batcheig_batch_set_range(batch.handle, EVERY_PROBLEM, first, last)
+
+    def _describe_list(self, *places: MatrixTable | Strided) -> None:
+        batch, ranges, (a, b, values, vectors) = self.batch, self._ranges, places
+        batch.make_list()
+        batch.set_matrices(lib.batcheig_batch_set_each_a, a)
+        if b is not LEFT_OUT:
+            batch.set_matrices(lib.batcheig_batch_set_each_b, b)
+        if ranges.intervals is None:
+            batch.set(lib.batcheig_batch_set_each_range, ranges.first, ranges.last)
+        else:
+            batch.set(lib.batcheig_batch_set_each_interval, *ranges.intervals, np.maximum(self._outputs.room, 1))
+        batch.set_values(values)
+        if vectors is not LEFT_OUT:
+            batch.set_matrices(lib.batcheig_batch_set_each_vectors, vectors)
+
+    def _pairs(self, report: NativeReport) -> Indices | None:
+        """How many each problem shows in the result, unless that was known beforehand."""
         if self._ranges.intervals is not None:
-            return batch.get(lib.batcheig_batch_get_found)
+            return report.get(lib.batcheig_batch_get_found)
         if self.request.cutoff:
-            failed = batch.get(lib.batcheig_batch_get_statuses) != 0
-            return np.where(failed, room, batch.get(lib.batcheig_batch_get_found))
-        return room
+            failed = report.get(lib.batcheig_batch_get_statuses) != 0
+            return np.where(failed, self._outputs.room, report.get(lib.batcheig_batch_get_found))
+        return None

@@ -46,10 +46,10 @@ class Factor:
         return f"<batcheig.Factor of order {self.n}, {self.dtype}>"
 
 
-def read_factors(factors: Iterable[Factor | None] | None) -> list[Factor | None] | None:
+def read_factors(factors: Factor | Iterable[Factor | None] | None) -> Factor | list[Factor | None] | None:
     """Checks the argument of solve_batch. The list keeps the factors alive during the call."""
-    if factors is None:
-        return None
+    if factors is None or isinstance(factors, Factor):
+        return factors
     if not isinstance(factors, Iterable):
         raise TypeError(f"factors is a {type(factors).__name__}, but must be a list with an entry for each problem")
     entries = list(factors)

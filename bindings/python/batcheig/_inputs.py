@@ -46,7 +46,9 @@ class Inputs:
 
     a: Matrices
     b: Matrices | None
+    count: int
     orders: NDArray[np.int64]
+    """Like any array with an entry for each problem, it has just one if that serves them all, as for a stack."""
     dtype: np.dtype[Any]
     """The one type that the whole batch is solved in."""
     foreign_kinds: set[Kind]
@@ -58,18 +60,18 @@ class Inputs:
 def read_inputs(a: object, b: object, at_least: Iterable[np.dtype[Any]] = (), *, name: str = "a") -> Inputs:
     """Checks the matrices of a call, whose type must also hold those of `at_least`. Messages call `a` by `name`."""
     a_matrices = _read_a(a, name)
+    count = a_matrices.count if isinstance(a_matrices, Stack) else len(a_matrices)
     orders = _orders(a_matrices)
-    if orders.max(initial=0) > MAX_ORDER:  # The library would say so only after copies and outputs were allocated.
-        k = orders.argmax()
+    if count and orders[k := orders.argmax()] > MAX_ORDER:  # The library would say so only after allocations.
         raise ValueError(f"problem {k}: {name} has order {orders[k]}, but the largest supported is {MAX_ORDER}")
-    b_matrices = None if b is None else _read_b(b, len(orders))
+    b_matrices = None if b is None else _read_b(b, count)
     if b_matrices is not None:
         _require_same_orders(orders, _orders(b_matrices))
     arrays = _arrays(a_matrices) + _arrays(b_matrices)
     types = {_WORKING_TYPES[char] for char in {array.dtype.char for array in arrays}} | set(at_least)
     dtype = np.result_type(*types) if types else np.dtype(np.float64)
     foreign_kinds = {array.kind for array in arrays if isinstance(array, Foreign)}
-    return Inputs(a_matrices, b_matrices, orders, dtype, foreign_kinds, pinned_kinds(arrays))
+    return Inputs(a_matrices, b_matrices, count, orders, dtype, foreign_kinds, pinned_kinds(arrays))
 
 
 def kind_of(array: Memory | None) -> Kind:
@@ -207,14 +209,14 @@ def _first_of(array: Memory) -> Memory:
 def _orders(matrices: Matrices) -> NDArray[np.int64]:
     """The order of each matrix, or -1 for None."""
     if isinstance(matrices, Stack):
-        return np.full(matrices.count, matrices.n, np.int64)
+        return np.array([matrices.n] if matrices.count else [], np.int64)
     return np.array([-1 if matrix is None else len(matrix) for matrix in matrices], np.int64)
 
 
 def _require_same_orders(a: NDArray[np.int64], b: NDArray[np.int64]) -> None:
     differ = (a != b) & (b >= 0)
-    if differ.any():
-        k = differ.argmax()
+    if np.count_nonzero(differ):
+        k, (a, b) = differ.argmax(), np.broadcast_arrays(a, b)
         raise ValueError(f"problem {k}: a is {a[k]} x {a[k]}, but b is {b[k]} x {b[k]}")
 
 

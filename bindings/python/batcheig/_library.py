@@ -168,6 +168,13 @@ def gpu_count() -> int:
     return count.value
 
 
+def gpu_diagnosis() -> str:
+    """Why there is no usable GPU, or why some are left out, with CUDA's own text. It is "" if all are usable."""
+    text = c_char_p()
+    lib.batcheig_get_gpu_diagnosis(ctypes.byref(text))
+    return (text.value or b"").decode(errors="replace")
+
+
 class Gpu(NamedTuple):
     ordinal: int
     memory_bytes: int

@@ -25,7 +25,7 @@ class Keywords(TypedDict, total=False):
     lower: bool
     type: int
     eigvals_only: bool
-    factors: Iterable[Factor | None] | None
+    factors: Factor | Iterable[Factor | None] | None
     cutoff: float | None
     verify: bool
     backend: BackendName
@@ -42,7 +42,7 @@ class Request:
     lower: bool = True
     type: int = 1
     eigvals_only: bool = False
-    factors: Iterable[Factor | None] | None = None
+    factors: Factor | Iterable[Factor | None] | None = None
     cutoff: float | None = None
     verify: bool = False
     backend: BackendName = "auto"

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import Enum
-from typing import Any, TypeVar
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._factor import Factor
+
+if TYPE_CHECKING:
+    from ._report import NativeReport
 
 
 class _Name(str, Enum):
@@ -45,6 +49,14 @@ class Stage(_Name):
     UNMTR = "unmtr"
     TRSM = "trsm"
     STORE = "store"
+
+
+class Matrix(_Name):
+    """The input that made a problem fail."""
+
+    NONE = "none"
+    A = "a"
+    B = "b"
 
 
 class Backend(_Name):
@@ -89,7 +101,7 @@ class Estimate:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Outcomes:
-    """What became of each problem of a batch.
+    """What became of each problem of a batch. Each list is made when it is first asked for.
 
     Attributes:
         status: How the problem ended.
@@ -98,6 +110,8 @@ class Outcomes:
         backend: Where it ran: "cpu" or "cuda".
         device: The CUDA ordinal of its GPU, or -1.
         rerouted: Whether it ran there because the device that it was meant for is lost.
+        matrix: The input that made it fail: "a" or "b" for NaN or Inf, "b" for an indefinite B, and otherwise "none".
+        cause: Of the whole batch: CUDA's, NCCL's or the system's own text for the first failure of a device, or "".
     """
 
     status: list[Status]
@@ -106,19 +120,40 @@ class Outcomes:
     backend: list[Backend]
     device: list[int]
     rerouted: list[bool]
+    matrix: list[Matrix]
+    cause: str
 
     @property
     def ok(self) -> bool:
         """Whether every problem was solved."""
-        return self.status.count(Status.OK) == len(self.status)
+        return self._solved == self._count
 
     @property
     def failed(self) -> list[int]:
         """The indices of the problems that were not solved."""
-        return [k for k, status in enumerate(self.status) if status is not Status.OK]
+        return [] if self.ok else [k for k, status in enumerate(self.status) if status is not Status.OK]
 
     def __repr__(self) -> str:
-        return f"<batcheig.{type(self).__name__}: {self.status.count(Status.OK)} of {len(self.status)} problems solved>"
+        return f"<batcheig.{type(self).__name__}: {self._solved} of {self._count} problems solved>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    if not TYPE_CHECKING:  # Type checkers would take any name for an attribute.
+
+        def __getattr__(self, name: str) -> Any:
+            """Makes a field that `on_demand` left out."""
+            if name not in self.__dataclass_fields__ or "_report" not in vars(self):
+                raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+            return vars(self).setdefault(name, self._report.field(name))
+
+    @cached_property
+    def _count(self) -> int:
+        return len(self.status)
+
+    @cached_property
+    def _solved(self) -> int:
+        return self.status.count(Status.OK)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -180,7 +215,13 @@ class BatchError(np.linalg.LinAlgError):
         parts += [f"problem {k}: {describe_failure(self.result, k)}" for k in failed[: self._FAILURES_SHOWN]]
         if len(failed) > self._FAILURES_SHOWN:
             parts.append(f"and {len(failed) - self._FAILURES_SHOWN} more")
-        return "; ".join(parts)
+        has_cause = self.result.cause and any(cause_of(self.result, k) for k in failed)
+        return "; ".join(parts) + (f" ({self.result.cause})" if has_cause else "")
+
+
+def cause_of(result: Outcomes, k: int) -> str:
+    """The batch's cause, if it can be that of this problem's failure."""
+    return result.cause if result.status[k] in (Status.OUT_OF_MEMORY, Status.DEVICE_FAILURE) else ""
 
 
 def describe_failure(result: Outcomes, k: int) -> str:
@@ -193,6 +234,13 @@ def describe_failure(result: Outcomes, k: int) -> str:
 
 
 _OutcomesT = TypeVar("_OutcomesT", bound=Outcomes)
+
+
+def on_demand(kind: type[_OutcomesT], report: NativeReport, **known: Any) -> _OutcomesT:
+    """A result with the known fields, which takes each of the others from the report when it is first asked for."""
+    result = object.__new__(kind)
+    vars(result).update(known, _report=report, _count=report.count, _solved=report.count - report.failures)
+    return result
 
 
 def conclude(result: _OutcomesT, on_error: str) -> _OutcomesT:

@@ -20,8 +20,8 @@ from ._job import Job, run_interruptibly
 from ._library import lib
 from ._native import BACKENDS, TRIDIAGONALS, NativeSolver, Options, read_ordinals
 from ._request import BackendName, Keywords, OnError, Request, TridiagonalName, require_choice
-from ._result import Backend, Estimate, Factorisation, Result, conclude
-from ._tables import describe
+from ._result import Backend, Estimate, Factorisation, Result, conclude, on_demand
+from ._tables import describe, for_each
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -129,12 +129,14 @@ class Solver:
                 raise TypeError(f"b is {inputs.dtype}, which dtype {np.dtype(dtype)} cannot hold")
             inputs.dtype = np.dtype(np.dtype(dtype).name)
         batch = NativeBatch(inputs, request)
+        batch.make_list()
         batch.set_matrices(lib.batcheig_batch_set_each_b, describe(inputs.a, inputs.dtype))
         batch.follow_streams(inputs, native.backend)
         handles = np.zeros(batch.count, np.uintp)
         lib.batcheig_factorise(native.handle, batch.handle, batch.count, handles.ctypes.data)
-        factors = [Factor(handle, n, inputs.dtype) for handle, n in zip(handles.tolist(), inputs.orders.tolist())]
-        return conclude(Factorisation(**batch.outcomes(), factors=factors), on_error)
+        orders = for_each(inputs.orders, inputs.count).tolist()
+        factors = [Factor(handle, n, inputs.dtype) for handle, n in zip(handles.tolist(), orders)]
+        return conclude(on_demand(Factorisation, batch.report(), factors=factors), on_error)
 
     def release_workspace(self) -> None:
         """Frees the workspace, on the GPUs and on the host, that no call is using. Later calls allocate it again."""
@@ -178,7 +180,7 @@ def solve_batch(
     lower: bool = True,
     type: int = 1,
     eigvals_only: bool = False,
-    factors: Iterable[Factor | None] | None = None,
+    factors: Factor | Iterable[Factor | None] | None = None,
     cutoff: float | None = None,
     verify: bool = False,
     backend: BackendName = "auto",
@@ -204,7 +206,7 @@ def solve_batch(
         type: 1 for A x = lambda B x, 2 for A B x = lambda x, or 3 for B A x = lambda x. The vectors satisfy
             Z^H B Z = I, or Z^H B^-1 Z = I for type 3.
         eigvals_only: Whether all work on the eigenvectors is skipped.
-        factors: For each problem a factor from `factorise`, which stands in for its B, or None.
+        factors: For each problem a factor from `factorise`, which stands in for its B, or None. Or one for all.
         cutoff: For nearly dependent bases, in type 1. B is scaled to a unit diagonal, its eigenvectors with eigenvalues
             below the cutoff are dropped, and the problem is solved in the span of the others. Pairs beyond the
             result's `rank` do not exist, and are left out.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,7 @@ COLUMN_MAJOR, ROW_MAJOR = 0, 1
 
 @dataclass
 class MatrixTable:
-    """The arguments of a batcheig_batch_set_each_* function: contiguous arrays with an entry for each problem."""
+    """The arguments of a batcheig_batch_set_each_* function: arrays with an entry for each problem, or one for all."""
 
     address: NDArray[np.int64]
     n: NDArray[np.int64]
@@ -27,8 +27,36 @@ class MatrixTable:
     """Keeps the memory at those addresses alive."""
 
 
-def describe(matrices: Matrices, dtype: np.dtype[Any]) -> MatrixTable:
-    """The table of these matrices as `dtype`."""
+class Strided(NamedTuple):
+    """A matrix for each problem, at a fixed distance from the last."""
+
+    address: int
+    n: int
+    ld: int
+    layout: int
+    stride_bytes: int
+    owner: object
+
+    def table(self, count: int) -> MatrixTable:
+        addresses = self.address + self.stride_bytes * np.arange(count, dtype=np.int64)
+        n, ld = np.array([[self.n], [self.ld]], np.int64)
+        return MatrixTable(addresses, n, ld, np.array([self.layout], np.int32), self.owner)
+
+    def suits_a_stack(self, dtype: np.dtype[Any]) -> bool:
+        """Whether batcheig_batch_set_stack can take the stride."""
+        return self.stride_bytes >= 0 and self.stride_bytes % dtype.itemsize == 0
+
+
+LEFT_OUT = Strided(0, 0, 0, COLUMN_MAJOR, 0, None)
+
+
+def for_each(entries: NDArray[Any], count: int) -> NDArray[Any]:
+    """A contiguous array with an entry for each problem, from one that may have a single entry for all."""
+    return np.ascontiguousarray(entries) if len(entries) == count else entries.repeat(count)
+
+
+def describe(matrices: Matrices, dtype: np.dtype[Any]) -> MatrixTable | Strided:
+    """Where these matrices lie, as `dtype`."""
     if isinstance(matrices, Stack):
         return _describe_stack(matrices, dtype)
 
@@ -44,16 +72,9 @@ def describe(matrices: Matrices, dtype: np.dtype[Any]) -> MatrixTable:
     return MatrixTable(addresses, orders, lds, layouts.astype(np.int32), owners)
 
 
-def _describe_stack(stack: Stack, dtype: np.dtype[Any]) -> MatrixTable:
+def _describe_stack(stack: Stack, dtype: np.dtype[Any]) -> Strided:
     readable, ld, layout = _readable(stack.array, dtype)
-    stride = readable.strides[0] if readable.ndim == 3 else 0
-    return MatrixTable(
-        address=_address(readable) + stride * np.arange(stack.count, dtype=np.int64),
-        n=np.full(stack.count, stack.n, np.int64),
-        ld=np.full(stack.count, ld, np.int64),
-        layout=np.full(stack.count, layout, np.int32),
-        owner=readable,
-    )
+    return Strided(_address(readable), stack.n, ld, layout, readable.strides[0] if readable.ndim == 3 else 0, readable)
 
 
 def _readable(array: Memory, dtype: np.dtype[Any]) -> tuple[Memory, int, int]:

@@ -13,7 +13,7 @@ import ctypes
 import operator
 import os
 from ctypes import POINTER, byref, c_double, c_int, c_int32, c_int64, c_void_p
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Callable, Literal, NamedTuple, TypeVar
 
@@ -22,6 +22,7 @@ import numpy as np
 from . import _result
 from ._call import Call
 from ._library import LIBRARY_PATH, BackendUnavailableError, _raise_on_error
+from ._report import NativeReport
 from ._request import BackendName, Keywords, require_choice
 from ._solver import Batch, Solver, prepare
 
@@ -218,14 +219,20 @@ def _to_numpy(array: Any) -> Any:
     return np.asarray(array.get() if hasattr(array, "get") else array.cpu() if hasattr(array, "cpu") else array)
 
 
+class _Report(NativeReport):
+    def solved_by(self) -> list[int]:
+        return list(self.get(_lib.batcheig_mpi_batch_get_solved_by).tolist())
+
+
 def _collect(call: Call) -> Result:
-    own, batch = call.collect(), call.batch
+    report = _Report(call.batch.handle, call.batch.count)
     transport, sent, received, size = c_int32(), c_int64(), c_int64(), c_int64()
-    _lib.batcheig_mpi_batch_get_transport(batch.handle, byref(transport))
-    _lib.batcheig_mpi_batch_get_traffic(batch.handle, byref(sent), byref(received), byref(size))
-    return Result(
-        **{field.name: getattr(own, field.name) for field in fields(own)},
-        solved_by=batch.get(_lib.batcheig_mpi_batch_get_solved_by).tolist(),
+    _lib.batcheig_mpi_batch_get_transport(report.handle, byref(transport))
+    _lib.batcheig_mpi_batch_get_traffic(report.handle, byref(sent), byref(received), byref(size))
+    return _result.on_demand(
+        Result,
+        report,
+        **call.own_fields(report),
         transport=_TRANSPORTS[transport.value],
         sent=sent.value,
         received=received.value,

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .._library import LIBRARY_PATH, BackendUnavailableError, lib, usable_gpus, version
+from .._library import LIBRARY_PATH, BackendUnavailableError, gpu_diagnosis, lib, usable_gpus, version
 from .._solver import Solver
 from ._console import print_table
 from ._errors import SOLVED
@@ -27,6 +27,7 @@ def print_info() -> int:
         ("backend", _default_backend()),
         ("cpu", f"{len(os.sched_getaffinity(0))} cores, {platform.machine()}"),
         *(gpus or [("cuda", "no usable GPU")]),
+        *([("diagnosis", diagnosis)] if (diagnosis := gpu_diagnosis()) else []),
     ]
     print_table(f"batcheig {version()}", rows)
     return SOLVED

@@ -32,7 +32,7 @@ class Solution:
     dtype: str
     status: str
     failure: str
-    """The status in words, with its stage and minor."""
+    """The status in words, with its stage and minor, and B's file or the device's text if either is to blame."""
     place: str
     values: Array
     vectors: Array | None

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import Any, Callable
 
-from .._result import Result, describe_failure
+from .._result import Matrix, Result, cause_of, describe_failure
 from .._solver import Solver
 from ._errors import RefusalError
 from ._folder import ProblemFiles
@@ -76,11 +76,16 @@ def _solution(problem: Problem, result: Result, k: int) -> Solution:
         n=len(problem.a),
         dtype=problem.a.dtype.name,
         status=result.status[k].value,
-        failure=describe_failure(result, k),
+        failure=_failure(problem, result, k),
         place="cpu" if result.device[k] < 0 else f"cuda:{result.device[k]}",
         values=result.values[k],
         vectors=None if result.vectors is None else result.vectors[k],
     )
+
+
+def _failure(problem: Problem, result: Result, k: int) -> str:
+    detail = f"in {problem.files.b}" if result.matrix[k] is Matrix.B else cause_of(result, k)
+    return describe_failure(result, k) + (f" ({detail})" if detail else "")
 
 
 def _with_file_name(message: str, batch: Sequence[Problem]) -> str:
