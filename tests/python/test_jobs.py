@@ -35,10 +35,18 @@ def cpu() -> Iterator[Solver]:
 
 
 @pytest.fixture
-def ctrl_c_soon() -> Iterator[None]:
+def ctrl_c_soon(monkeypatch: pytest.MonkeyPatch) -> Iterator[None]:
+    """Strikes during the first wait for a job, however long a busy machine takes to get there."""
+    wait = Job.wait
+
+    def first_wait(job: Job, timeout: float | None = None) -> bool:
+        monkeypatch.setattr(Job, "wait", wait)
+        signal.setitimer(signal.ITIMER_REAL, 0.2)
+        return wait(job, timeout)
+
+    monkeypatch.setattr(Job, "wait", first_wait)
     previous = signal.signal(signal.SIGALRM, lambda *_: signal.raise_signal(signal.SIGINT))
     interrupt = signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell ignores it for a background job.
-    signal.setitimer(signal.ITIMER_REAL, 0.2)
     yield
     signal.setitimer(signal.ITIMER_REAL, 0)
     signal.signal(signal.SIGALRM, previous)
