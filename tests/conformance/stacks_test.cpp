@@ -1,10 +1,14 @@
 // Blocking calls on a stack, which must agree with those on a list.
+#include <algorithm>
 #include <numeric>
 
 #include "tests/conformance/fixture.hpp"
 
 namespace batcheig::test {
 namespace {
+
+/// Only a list of 16 or more is joined into a stack. Larger problems take the emulator too long for that.
+Index count_for(Index n) { return n <= 16 ? 16 : 3; }
 
 /// Judges a stack, and then expects the same bits from an evenly spaced list and from one that is not.
 void expect_solved_alike(Solver& solver, StoredStack& stack, const std::vector<Member>& members) {
@@ -25,7 +29,7 @@ void expect_solved_alike(Solver& solver, StoredStack& stack, const std::vector<M
       };
       EXPECT_EQ(outcome(of_list[k]), outcome(report[order[k]])) << list;
     }
-    std::swap(order[0], order[1]);
+    std::ranges::reverse(order);
   }
 }
 
@@ -36,7 +40,7 @@ TEST_P(Stacks, AreSolvedFromEveryKindOfMemoryAtAnySpacing) {
     for (const Spacing spacing : {Spacing::dense, Spacing::padded, Spacing::interleaved}) {
       for (const Index n : {5, 17}) {
         const auto either = [&] { return random_.integer(0, 1) == 1; };
-        const StackShape shape{.count = 3,
+        const StackShape shape{.count = count_for(n),
                                .n = n,
                                .select = random_range(n),
                                .memory = memory,
@@ -49,7 +53,7 @@ TEST_P(Stacks, AreSolvedFromEveryKindOfMemoryAtAnySpacing) {
         SCOPED_TRACE(testing::Message() << "memory " << static_cast<int>(memory) << ", spacing "
                                         << static_cast<int>(spacing) << ", n = " << n);
         StoredStack stack(scalar(), shape);
-        expect_solved_alike(solver, stack, random_members(random_, {n, n, n}));
+        expect_solved_alike(solver, stack, random_members(random_, std::vector(shape.count, n)));
       }
     }
   }
@@ -71,11 +75,11 @@ TEST_P(Stacks, OfManySmallProblemsAreSolvedFromPinnedMemory) {
 TEST_P(Stacks, TakeEveryOption) {
   Solver solver(options());
   for (const Index n : {6, 17}) {
-    const std::vector members = random_members(random_, {n, n, n});
+    const std::vector members = random_members(random_, std::vector(count_for(n), n));
     const auto expect_solved_with = [&](const char* option, StackShape shape, const Request& request,
                                         bool keeps_factors) {
       SCOPED_TRACE(testing::Message() << option << ", n = " << n);
-      shape.count = 3;
+      shape.count = count_for(n);
       shape.n = n;
       shape.memory = n == 6 ? Memory::pageable : home();
       StoredStack stack(scalar(), shape, request);

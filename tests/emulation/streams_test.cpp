@@ -254,20 +254,22 @@ TEST_F(Streams, AnEvenlySpacedListMayAlternateBetweenGpus) {
     int gpu;
     DeviceArray memory;
   };
+  // Long enough to be taken for a stack, and odd, so that the first and the last are on one GPU.
+  constexpr std::size_t count = 17;
   std::map<double*, Home> homes;
-  for (int k = 0; k < 32; ++k) {
+  for (int k = 0; k < 100; ++k) {
     const DeviceArray memory = device_array(k % 2, 1 << 16);
     homes[memory.get()] = {k % 2, memory};
   }
   // Allocations of one size mostly follow each other at one distance.
   std::vector<double*> run;
   for (const auto& [address, home] : homes) {
-    if (run.size() == 3) break;
+    if (run.size() == count) break;
     if (!run.empty() && homes[run.back()].gpu == home.gpu) run.clear();
-    if (run.size() == 2 && address - run[1] != run[1] - run[0]) run.erase(run.begin());
+    if (run.size() >= 2 && address - run.back() != run[1] - run[0]) run = {run.back()};
     run.push_back(address);
   }
-  ASSERT_EQ(run.size(), 3U);
+  ASSERT_EQ(run.size(), count);
 
   std::vector<Problem<double>> problems;
   for (double* memory : run) {

@@ -25,6 +25,7 @@ class Error : public std::runtime_error {
 
 class OutOfMemory : public std::bad_alloc {
  public:
+  // NOLINTNEXTLINE(bugprone-throw-keyword-missing): the member only holds the text.
   explicit OutOfMemory(const std::string& text) : text_(text) {}
   [[nodiscard]] const char* what() const noexcept override { return text_.what(); }
 
