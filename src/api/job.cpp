@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "api/job_state.hpp"
+#include "core/reuse.hpp"
 
 namespace batcheig {
 
@@ -16,6 +17,10 @@ void Job::State::open_report(std::shared_ptr<Report::Contents> contents, Backend
 Report Job::State::report() {
   const std::lock_guard lock(mutex_);
   if (report_is_complete_) return Report(contents_);
+  // The solver keeps the contents that it has lent, even after the caller has let go of them.
+  if (call.outcomes.capacity() > core::most_kept_records) {
+    open_report(std::make_shared<Report::Contents>(), contents_->skipped.backend);
+  }
   contents_->loads = call.loads;
   contents_->statistics = call.statistics;
   contents_->cause = call.cause;
@@ -31,6 +36,7 @@ Report Job::State::report() {
 void Job::State::clear() noexcept {
   contents_.reset();
   call.fence.reset();
+  core::clear_for_reuse(call.outcomes);
 }
 
 Job::Job() noexcept = default;

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <vector>
 
+#include "core/reuse.hpp"
 #include "dispatch/process.hpp"
 
 namespace batcheig::api {
@@ -16,7 +17,7 @@ class Recycler {
   /// In the state in which it was left, unless it is new. One for very many records is not kept.
   template <class... Arguments>
   std::shared_ptr<T> take(std::size_t records, const Arguments&... arguments) {
-    if (records > most_records) return std::make_shared<T>(arguments...);
+    if (records > core::most_kept_records) return std::make_shared<T>(arguments...);
     const std::lock_guard lock(mutex_);
     for (const std::shared_ptr<T>& kept : kept_) {
       if (kept.use_count() > 1) continue;
@@ -36,7 +37,6 @@ class Recycler {
 
  private:
   static constexpr std::size_t most_kept = 64;
-  static constexpr std::size_t most_records = std::size_t{1} << 17U;
 
   dispatch::ForkSafeMutex mutex_;
   std::vector<std::shared_ptr<T>> kept_;

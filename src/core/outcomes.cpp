@@ -4,6 +4,8 @@
 #include <new>
 #include <tuple>
 
+#include "core/reuse.hpp"
+
 namespace batcheig::core {
 namespace {
 
@@ -31,7 +33,7 @@ void append(std::vector<Outcome>& outcomes, const Outcome& outcome) {
 }
 
 void Outcomes::reset(Progress* progress) {
-  records_.clear();
+  clear_for_reuse(records_);
   problems_ = 0;
   progress_ = progress;
 }

@@ -169,6 +169,7 @@ void Scheduler::finish(Assignment& assignment, const Result& result) {
     }
   }
   assignment.parts.clear();
+  assignment.outcomes.reset(nullptr);
 }
 
 bool Scheduler::make_room_for_outcomes(const Assignment& assignment) try {

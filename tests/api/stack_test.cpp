@@ -1,5 +1,6 @@
 // A stack means the same as the list of its problems.
 #include <gtest/gtest.h>
+#include <malloc.h>
 
 #include <array>
 #include <cmath>
@@ -182,6 +183,19 @@ TEST_F(Stacks, AMillionProblemsTakeTheHostLessThanAByteEach) {
   EXPECT_GT(allocated_bytes - before, 0U);
   EXPECT_LT(allocated_bytes - before, million);
   EXPECT_EQ(std::ranges::count(values, a), million);
+}
+
+TEST_F(Stacks, TheRecordsOfManyFailuresAreFreedWithTheReport) {
+  constexpr Index many = 400'000;
+  std::vector<double> a(many);
+  std::vector<double> values(many);
+  for (Index k = 0; k < many; k += 2) a[k] = NAN;
+  const Stack<double> stack{.count = many, .n = 1, .a = {a.data(), 1, 1}, .values = values.data(), .values_stride = 1};
+  const auto bytes_in_use = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
+  const std::size_t before = bytes_in_use();
+  EXPECT_EQ(solver.solve_batch(stack, {.eigenvalues_only = true}).failures(), many / 2);
+  EXPECT_EQ(solver.submit(stack, {.eigenvalues_only = true}).wait()[many - 2].status, Status::not_finite);
+  EXPECT_LT(bytes_in_use(), before + 10 * many);
 }
 
 }  // namespace
