@@ -72,8 +72,7 @@ std::optional<core::ResidentStack> check(const Stack<T>& stack, const core::Sett
     resident.stack = *checked;
     resident.stack.factor = check_factors(stack, checker);
     if (core::has_own_factors(stack)) resident.factors = factors_of(stack);
-    thread_local core::OverlapCheck overlap_check;
-    overlap_check.refuse_overlapping_outputs({&resident.stack, 1}, settings.scalar);
+    core::OverlapCheck().refuse_overlapping_outputs({&resident.stack, 1}, settings.scalar);
   }
   return resident;
 }
