@@ -157,6 +157,12 @@ TEST_F(CudaBackend, RejectsAnArrayThatOutrunsItsAllocation) {
   EXPECT_EQ(rejected_field(batch), "2 a.data");
 }
 
+TEST_F(CudaBackend, AnEstimateRejectsASharedOutputThatOutrunsItsAllocation) {
+  const DeviceBatch batch(2, 4);
+  const Stack<double> stack{.count = 2, .n = 4, .a = {batch.a.get(), 4, 16}, .values = &batch.values[5]};
+  EXPECT_THROW(static_cast<void>(solver_.estimate(stack, {.eigenvalues_only = true})), InvalidProblem);
+}
+
 TEST_F(CudaBackend, MakesDeviceOutputsNanWhenOthersHaveTakenTheMemory) {
   DeviceBatch batch(1, 100);
   Problem<double>& problem = batch.problems[0];

@@ -82,5 +82,12 @@ TEST_F(StagedArrays, ComeBackWithoutTouchingTheirPadding) {
   }
 }
 
+TEST(Lines, AreNotJoinedAcrossAStrideThatIsTooLongForAPitch) {
+  Lines<std::byte> lines{.count = 200, .length = 200, .ld = 200, .entry_bytes = 8, .arrays = 2, .stride = 1U << 30U};
+  EXPECT_EQ(joined(lines).arrays, 1U);
+  lines.stride *= 2;
+  EXPECT_EQ(joined(lines).arrays, 2U);
+}
+
 }  // namespace
 }  // namespace batcheig::cuda

@@ -96,6 +96,9 @@ inline Lines<std::byte> vector_lines(const core::Stack& stack, core::ScalarSize 
           .stride = static_cast<std::size_t>(stack.vectors.stride)};
 }
 
+/// Of a copy by the copy engine.
+inline constexpr std::size_t largest_pitch = std::numeric_limits<std::int32_t>::max();
+
 /// The same bytes in as few arrays and lines as the gaps between them allow.
 template <class Byte>
 Lines<Byte> joined(Lines<Byte> lines) {
@@ -106,7 +109,7 @@ Lines<Byte> joined(Lines<Byte> lines) {
     lines.ld = lines.length;
   };
   join_lines();
-  if (lines.arrays == 1 || lines.stride < lines.line_bytes()) return lines;
+  if (lines.arrays == 1 || lines.stride < lines.line_bytes() || lines.stride > largest_pitch) return lines;
   if (lines.count == 1) lines.ld = lines.stride / lines.entry_bytes;
   if (lines.stride != lines.count * lines.pitch()) return lines;
   lines.count *= std::exchange(lines.arrays, 1);
@@ -131,7 +134,6 @@ enum class Access : std::uint8_t {
 
 template <class Byte>
 Access access_from(core::Location gpu, const Lines<Byte>& array) {
-  constexpr std::size_t largest_pitch = std::numeric_limits<std::int32_t>::max();
   if (array.data == nullptr || array.location == gpu) return Access::in_place;
   if (array.location != core::on_host) return Access::copied;
   if (!array.pinned) return Access::packed;

@@ -100,7 +100,7 @@ class Locator {
   /// Asks once for each allocation that the arrays pass through. With virtual memory management there may be several.
   template <class Byte>
   bool is_mixed(const Lines<Byte>& lines, const Field& field) {
-    if (lines.data == nullptr || lines.arrays == 1) return false;
+    if (lines.data == nullptr || lines.arrays == 1 || lines.stride == 0) return false;
     const runtime::Allocation first = allocations_.find(lines.data);
     if (first.size == 0) return allocations_.find(lines.last_byte()).size > 0;
     if (first.location == core::on_host) return !first.contains(lines.last_byte());
