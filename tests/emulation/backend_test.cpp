@@ -157,6 +157,12 @@ TEST_F(CudaBackend, RejectsAnArrayThatOutrunsItsAllocation) {
   EXPECT_EQ(rejected_field(batch), "2 a.data");
 }
 
+TEST_F(CudaBackend, NamesTheFirstOfManyEvenlySpacedArraysThatOutrunTheirAllocation) {
+  DeviceBatch batch(20, 4);
+  for (Problem<double>& problem : batch.problems) problem.a.ld = 100;
+  EXPECT_EQ(rejected_field(batch), "2 a.data");
+}
+
 TEST_F(CudaBackend, AnEstimateRejectsASharedOutputThatOutrunsItsAllocation) {
   const DeviceBatch batch(2, 4);
   const Stack<double> stack{.count = 2, .n = 4, .a = {batch.a.get(), 4, 16}, .values = &batch.values[5]};

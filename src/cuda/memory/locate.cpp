@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -167,9 +168,19 @@ class Locator {
   core::Location gpu_ = core::on_host;
 };
 
+/// A stack is refused for its last problem. This throws for an earlier one, if that is at fault too.
+void refuse_any_before(std::size_t refused, std::span<const core::Stack> stacks, Locator locator) {
+  for (const core::Stack& stack : stacks) {
+    for (std::size_t k = 0; k < stack.count && stack.index + k < refused; ++k) {
+      core::Stack problem = stack.member(k);
+      locator.locate(problem);
+    }
+  }
+}
+
 }  // namespace
 
-void locate(std::vector<core::Stack>& stacks, core::ScalarType scalar, core::Location some_gpu) {
+void locate(std::vector<core::Stack>& stacks, core::ScalarType scalar, core::Location some_gpu) try {
   Locator locator(core::size_of(scalar), some_gpu);
   const auto is_mixed = [&](const core::Stack& stack) { return stack.count > 1 && locator.is_mixed(stack); };
   if (std::ranges::any_of(stacks, is_mixed)) {
@@ -177,6 +188,9 @@ void locate(std::vector<core::Stack>& stacks, core::ScalarType scalar, core::Loc
     core::split_into_problems(stacks, scratch, is_mixed);
   }
   for (core::Stack& stack : stacks) locator.locate(stack);
+} catch (const InvalidProblem& error) {
+  refuse_any_before(error.problem(), stacks, {core::size_of(scalar), some_gpu});
+  throw;
 }
 
 void find_pinned(std::span<core::Stack> stacks) {
