@@ -25,11 +25,6 @@ PARTS = {
     "src/mpi": ["balance", "transfer", "api", "."],
 }
 
-# The only includes that may go upwards.
-EXCEPTIONS = {
-    ("src/cpu/threading/lease.cpp", "cpu/linalg/blas_runtime.hpp"),
-}
-
 # Outside headers, and the only folders that may include them.
 CONFINED = {
     r"(cuda|cublas|cusolver|cooperative_groups|nvtx).*": {
@@ -83,7 +78,7 @@ def violations(source: Path) -> Iterator[str]:
         return
     for number, line in enumerate(source.read_text().splitlines(), start=1):
         match = INCLUDE.match(line)
-        if match and (name.as_posix(), match[1]) not in EXCEPTIONS and not may_include(source, layer, match[1]):
+        if match and not may_include(source, layer, match[1]):
             yield f"{name}:{number}: {name.parent} may not include {match[1]}"
 
 

@@ -12,7 +12,7 @@ target_link_libraries(batcheig_cpu PUBLIC batcheig_core PRIVATE batcheig_lapack_
 add_library(batcheig_host_gemm OBJECT host_gemm.cpp)
 target_link_libraries(batcheig_host_gemm PRIVATE batcheig_cpu batcheig_lapack_headers)
 
-# The two implementations of linalg/blas_runtime.hpp, each with its LAPACK.
+# The two implementations of threading/blas_runtime.hpp, each with its LAPACK.
 add_library(batcheig_shared_lapack STATIC EXCLUDE_FROM_ALL linalg/shared_lapack.cpp)
 target_link_libraries(batcheig_shared_lapack PRIVATE batcheig_internal batcheig_host_lapack Threads::Threads)
 if(NOT BATCHEIG_PRIVATE_OPENBLAS)

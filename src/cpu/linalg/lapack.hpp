@@ -9,7 +9,7 @@
 #include <lapacke.h>
 
 #include "core/scalar.hpp"
-#include "cpu/linalg/blas_runtime.hpp"
+#include "cpu/threading/blas_runtime.hpp"
 
 namespace batcheig::cpu::lapack {
 

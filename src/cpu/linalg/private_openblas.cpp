@@ -11,8 +11,8 @@
 #include <cstdlib>
 #include <new>
 
-#include "cpu/linalg/blas_runtime.hpp"
 #include "cpu/linalg/openblas_buffer.hpp"
+#include "cpu/threading/blas_runtime.hpp"
 
 namespace batcheig::cpu::blas {
 namespace {

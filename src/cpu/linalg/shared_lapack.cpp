@@ -10,8 +10,8 @@
 #include <span>
 #include <string_view>
 
-#include "cpu/linalg/blas_runtime.hpp"
 #include "cpu/linalg/openblas_buffer.hpp"
+#include "cpu/threading/blas_runtime.hpp"
 
 // Weak, so that they are null under another BLAS.
 extern "C" {

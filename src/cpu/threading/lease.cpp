@@ -10,7 +10,7 @@
 #include <new>
 #include <vector>
 
-#include "cpu/linalg/blas_runtime.hpp"
+#include "cpu/threading/blas_runtime.hpp"
 #include "cpu/threading/cores.hpp"
 
 namespace batcheig::cpu {

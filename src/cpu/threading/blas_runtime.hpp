@@ -1,5 +1,5 @@
 // What the BLAS needs before many threads may call it, each for serial work. A library is linked with one of two
-// implementations: private_openblas.cpp or shared_lapack.cpp.
+// implementations: linalg/private_openblas.cpp or linalg/shared_lapack.cpp.
 #pragma once
 
 namespace batcheig::cpu::blas {
