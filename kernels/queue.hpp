@@ -12,12 +12,14 @@ struct DeviceLimits {
   std::size_t l2_cache_bytes = 0;
   /// A cooperative launch waits until all its blocks fit at once, so it leaves this many to other streams' kernels.
   int spare_multiprocessors = 0;
+  bool has_early_launch = false;  ///< CUDA's programmatic dependent launch.
 };
 
 /// A stream of the current device.
 struct Queue {
   void* stream = nullptr;
   DeviceLimits limits;
+  bool launches_early = false;  ///< Whether hw::launch_early is to differ from hw::launch.
 };
 
 struct LaunchShape {
@@ -26,6 +28,7 @@ struct LaunchShape {
   int threads = 32;  ///< A multiple of the warp size.
   std::size_t shared_bytes = 0;
   bool cooperative = false;  ///< All blocks run at once, so that they may wait for each other.
+  bool early = false;        ///< Set by hw::launch_early.
 };
 
 class LaunchError : public std::runtime_error {

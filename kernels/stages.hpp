@@ -23,6 +23,9 @@ namespace batcheig::kernels {
 /// That of the oldest GPU that the kernels were compiled for, as 10 major + minor.
 int least_compute_capability();
 
+/// For DeviceLimits, on a GPU of this compute capability.
+bool has_early_launch(int capability);
+
 /// The largest n of the on-chip path.
 template <class T>
 int on_chip_limit(const DeviceLimits& limits);

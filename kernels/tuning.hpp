@@ -22,8 +22,9 @@ inline constexpr std::size_t host_stedc_group_bytes = 256 * kilobyte;
 /// by the bytes that it stages, along with rows enough to fill the device,
 inline constexpr std::size_t staged_group_bytes = 4 * megabyte;
 inline constexpr std::size_t staged_group_rows = 8192;
-/// or by the count of its problems.
+/// or by the count of its problems and of their entries.
 inline constexpr std::size_t overlapping_problems = 512;
+inline constexpr std::size_t overlapping_entries = 1 << 20;
 
 /// A group of tiny problems has a place for the failure of each in pinned memory, which this keeps small.
 inline constexpr std::size_t most_tiny_problems = 1 << 20;
@@ -32,6 +33,10 @@ inline constexpr std::size_t most_staged_tiny_problems = 1 << 18;
 /// Staged groups are too small to keep a GPU busy, and hetrd's block groups would still hold all of it. With this many
 /// of them in a call, each takes half, and two run side by side.
 inline constexpr std::size_t groups_that_share = 3;
+
+/// Blocks that are launched early hold their multiprocessor while they wait. That costs more than it saves unless the
+/// call has at most this many problems for each.
+inline constexpr std::size_t early_launch_problems = 1;
 
 // Staging
 

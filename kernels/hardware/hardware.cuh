@@ -50,6 +50,13 @@ BATCHEIG_DEVICE T* precomputed(T* in_shared) {
   return static_cast<T*>(__cvta_shared_to_generic(address));
 }
 
+/// Waits for the kernel before this one in the stream, and lets the next one set up its blocks meanwhile.
+BATCHEIG_DEVICE void await_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
+#endif
+}
+
 // Every thread of the block, or lane of the warp, must take part in these.
 BATCHEIG_DEVICE void sync_block() { __syncthreads(); }
 BATCHEIG_DEVICE bool any_in_block(bool holds) { return __syncthreads_or(holds) != 0; }
@@ -181,16 +188,29 @@ int resident_blocks(void (*kernel)(Parameters...), const LaunchShape& shape, con
 template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), const LaunchShape& shape, const Queue& queue, Arguments... arguments) {
   allow_shared_memory(kernel, shape, queue);
-  cudaLaunchAttribute cooperative{};
-  cooperative.id = cudaLaunchAttributeCooperative;
-  cooperative.val.cooperative = 1;
+  cudaLaunchAttribute attribute{};
+  if (shape.cooperative) {
+    attribute.id = cudaLaunchAttributeCooperative;
+    attribute.val.cooperative = 1;
+  } else {
+    attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attribute.val.programmaticStreamSerializationAllowed = 1;
+  }
   const cudaLaunchConfig_t config{.gridDim = dim3(shape.blocks_x, shape.blocks_y),
                                   .blockDim = dim3(shape.threads),
                                   .dynamicSmemBytes = shape.shared_bytes,
                                   .stream = static_cast<cudaStream_t>(queue.stream),
-                                  .attrs = &cooperative,
-                                  .numAttrs = shape.cooperative ? 1U : 0U};
+                                  .attrs = &attribute,
+                                  .numAttrs = shape.cooperative || shape.early ? 1U : 0U};
   check_launch(cudaLaunchKernelEx(&config, kernel, arguments...));
+}
+
+/// For a kernel in which every thread first calls await_previous_kernel. Its blocks may then start before that kernel
+/// has ended, which hides the gap between the two.
+template <class... Parameters, class... Arguments>
+void launch_early(void (*kernel)(Parameters...), LaunchShape shape, const Queue& queue, Arguments... arguments) {
+  shape.early = queue.launches_early;
+  launch(kernel, shape, queue, arguments...);
 }
 
 }  // namespace batcheig::kernels::hw

@@ -30,6 +30,7 @@ BATCHEIG_DEVICE void fill_with_nan(const ProblemDescriptor<T>& problem, int begi
 template <class T>
 BATCHEIG_KERNEL(conclude_threads, 16)
 void conclude_problems(const ProblemDescriptor<T>* problems, const Interval<Real<T>>* intervals, InfoOutput output) {
+  hw::await_previous_kernel();
   const int k = hw::block_y();
   const ProblemDescriptor<T>& problem = problems[k];
   const Info info = has_a(problem) ? final_info(problem) : inherited_info(problem);
@@ -52,7 +53,8 @@ void conclude(const Group<T>& group, const Interval<Real<T>>* intervals, const I
   // The unused room of an interval is often large. A failure is rare, and may take longer.
   const int pairs_per_block = intervals != nullptr ? 16 : 128;
   const int blocks = group.wants_vectors ? ceil_div(group.most_pairs, pairs_per_block) : 1;
-  hw::launch(conclude_problems<T>, {blocks, group.size, conclude_threads}, group.queue, group.table, intervals, output);
+  hw::launch_early(conclude_problems<T>, {blocks, group.size, conclude_threads}, group.queue, group.table, intervals,
+                   output);
 }
 
 #define BATCHEIG_INSTANTIATE(T) template void conclude(const Group<T>&, const Interval<Real<T>>*, const InfoOutput&);

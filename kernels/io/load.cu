@@ -39,6 +39,7 @@ struct TileExponents {
 template <class T>
 BATCHEIG_KERNEL(copy_threads, 4)
 void copy_b_and_measure_a(ProblemDescriptor<T>* problems, int tile_count, ProblemType type) {
+  hw::await_previous_kernel();
   ProblemDescriptor<T>& problem = problems[hw::block_y()];
   const CopyTile tile(tile_count);
   const int n = problem.n;
@@ -74,6 +75,7 @@ void copy_b_and_measure_a(ProblemDescriptor<T>* problems, int tile_count, Proble
 template <class T>
 BATCHEIG_KERNEL(copy_threads, 4)
 void copy_a(ProblemDescriptor<T>* problems, int tile_count, ProblemType type) {
+  hw::await_previous_kernel();
   ProblemDescriptor<T>& problem = problems[hw::block_y()];
   const CopyTile tile(tile_count);
   const int n = problem.n;
@@ -101,8 +103,8 @@ template <class T>
 void load(const Group<T>& group) {
   const int tile_count = ceil_div(group.largest_n, copy_tile_size);
   const LaunchShape shape{tile_count * tile_count, group.size, copy_threads, bytes_of<TileExponents>()};
-  hw::launch(copy_b_and_measure_a<T>, shape, group.queue, group.table, tile_count, group.type);
-  if (group.has_a) hw::launch(copy_a<T>, shape, group.queue, group.table, tile_count, group.type);
+  hw::launch_early(copy_b_and_measure_a<T>, shape, group.queue, group.table, tile_count, group.type);
+  if (group.has_a) hw::launch_early(copy_a<T>, shape, group.queue, group.table, tile_count, group.type);
 }
 
 BATCHEIG_INSTANTIATE_STAGE(load)

@@ -9,6 +9,7 @@ namespace {
 template <class T>
 BATCHEIG_KERNEL(copy_threads, 4)
 void store_results(ProblemDescriptor<T>* problems, int tile_count, ProblemType type) {
+  hw::await_previous_kernel();
   const ProblemDescriptor<T> problem = problems[hw::block_y()];
   const CopyTile tile(tile_count);
   if (tile.top >= problem.n || tile.left >= problem.pairs || !has_eigenpairs(problem)) return;
@@ -44,8 +45,8 @@ template <class T>
 void store(const Group<T>& group) {
   const int tile_count = group.wants_vectors ? ceil_div(group.largest_n, copy_tile_size) : 1;
   const int tile_columns = ceil_div(group.most_pairs, copy_tile_size);
-  hw::launch(store_results<T>, {tile_count * tile_columns, group.size, copy_threads}, group.queue, group.table,
-             tile_count, group.type);
+  hw::launch_early(store_results<T>, {tile_count * tile_columns, group.size, copy_threads}, group.queue, group.table,
+                   tile_count, group.type);
 }
 
 template <class T>

@@ -101,6 +101,7 @@ BATCHEIG_DEVICE void back_transform(const ProblemDescriptor<T>& problem, bool wa
 template <class T, int Slices>
 BATCHEIG_KERNEL(finish_threads, 2)
 void finish_kernel(ProblemDescriptor<T>* problems) {
+  hw::await_previous_kernel();
   const ProblemDescriptor<T>& problem = problems[hw::block_y()];
   const int n = problem.n;
   const int count = problem.pairs;
@@ -135,7 +136,7 @@ template <class T, int Slices>
 void launch_finish(const Group<T>& group) {
   const LaunchShape shape{ceil_div(group.most_pairs, vectors_per_block), group.size, finish_threads,
                           bytes_of<FinishShared<T, Slices>>()};
-  hw::launch(finish_kernel<T, Slices>, shape, group.queue, group.table);
+  hw::launch_early(finish_kernel<T, Slices>, shape, group.queue, group.table);
 }
 
 }  // namespace

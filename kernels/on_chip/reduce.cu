@@ -14,7 +14,7 @@ void launch_reduce(const Group<T>& group) {
   constexpr int registers = sizeof(T) == 16 ? Registers : greater(80, Registers * 2 / 3);
   constexpr int min_blocks = greater(1, 65536 / (registers * Matrix::threads));
   const LaunchShape shape{group.size, 1, Matrix::threads, ReduceShared<Matrix>::bytes(group.largest_n)};
-  hw::launch(reduce_kernel<Matrix, min_blocks>, shape, group.queue, group.table);
+  hw::launch_early(reduce_kernel<Matrix, min_blocks>, shape, group.queue, group.table);
 }
 
 template <class T, int Tiles>

@@ -90,6 +90,7 @@ BATCHEIG_DEVICE int load_a(const ProblemDescriptor<T>& problem, const ReduceShar
 template <class Matrix, int MinBlocks>
 BATCHEIG_KERNEL(Matrix::threads, MinBlocks)
 void reduce_kernel(ProblemDescriptor<typename Matrix::Scalar>* problems) {
+  hw::await_previous_kernel();
   using T = typename Matrix::Scalar;
   ProblemDescriptor<T>& problem = problems[hw::block_x()];
   const int n = problem.n;

@@ -117,6 +117,7 @@ BATCHEIG_DEVICE void write_eigenvalues(const ProblemDescriptor<T>& problem, cons
 template <class T>
 BATCHEIG_KERNEL(leaf_max_threads, 4)
 void solve_leaves(const ProblemDescriptor<T>* problems, int subwarp_log2) {
+  hw::await_previous_kernel();
   using R = Real<T>;
   const ProblemDescriptor<T>& problem = problems[hw::block_y()];
   const int depth = depth_to_reach(problem.n, leaf_order);

@@ -52,6 +52,7 @@ struct NodeBlock {
 template <class T>
 BATCHEIG_KERNEL(merge_max_threads, 2)
 void merge_small(const ProblemDescriptor<T>* problems, int depth, int subwarp_log2) {
+  hw::await_previous_kernel();
   const NodeBlock<T> work(problems, depth);
   if (work.is_void()) return;
   merge_in_block(work.merge(lay_out_shared<MergeVectors<Real<T>>>(work.node.size)),
@@ -61,6 +62,7 @@ void merge_small(const ProblemDescriptor<T>* problems, int depth, int subwarp_lo
 template <class T>
 BATCHEIG_KERNEL(merge_max_threads, 2)
 void sort_and_deflate(const ProblemDescriptor<T>* problems, int depth) {
+  hw::await_previous_kernel();
   const NodeBlock<T> work(problems, depth);
   if (work.is_void()) return;
   const auto merge = work.merge();
@@ -74,6 +76,7 @@ enum class Step { roots, weights, vectors };
 template <class T, Step Which>
 BATCHEIG_KERNEL(step_threads, 8)
 void merge_step(const ProblemDescriptor<T>* problems, int depth, int subwarp_log2) {
+  hw::await_previous_kernel();
   const NodeBlock<T> work(problems, depth);
   if (work.is_void()) return;
   const auto merge = work.merge();
@@ -92,6 +95,7 @@ void merge_step(const ProblemDescriptor<T>* problems, int depth, int subwarp_log
 template <class T>
 BATCHEIG_KERNEL(tile_threads, tile_min_blocks)
 void mix_halves(const ProblemDescriptor<T>* problems, int depth, int row_tiles) {
+  hw::await_previous_kernel();
   using R = Real<T>;
   const NodeBlock<T> work(problems, depth);
   if (work.is_void()) return;
@@ -134,8 +138,9 @@ template <class T>
 void launch_leaves(const Group<T>& group, int depth) {
   const long rows = static_cast<long>(group.size) * leaf_order << depth;
   const int subwarp_log2 = subwarp_size_log2(rows, leaf_max_threads / leaf_order, group.queue.limits);
-  hw::launch(solve_leaves<T>, {1 << depth, group.size, leaf_order << subwarp_log2, bytes_of<LeafShared<Real<T>>>()},
-             group.queue, group.table, subwarp_log2);
+  hw::launch_early(solve_leaves<T>,
+                   {1 << depth, group.size, leaf_order << subwarp_log2, bytes_of<LeafShared<Real<T>>>()}, group.queue,
+                   group.table, subwarp_log2);
 }
 
 template <class T>
@@ -150,21 +155,22 @@ void launch_merges(const Group<T>& group, int depth) {
     const int subwarp_log2 = subwarp_size_log2(rows, merge_max_threads / size, group.queue.limits);
     const LaunchShape shape{nodes, problems, round_up(size << subwarp_log2, warp_size),
                             bytes_of<MergeVectors<Real<T>>>(size)};
-    hw::launch(merge_small<T>, shape, group.queue, group.table, depth, subwarp_log2);
+    hw::launch_early(merge_small<T>, shape, group.queue, group.table, depth, subwarp_log2);
   } else {
     const int subwarp_log2 = subwarp_size_log2(rows, warp_size, group.queue.limits);
     const auto launch_step = [&](auto kernel, int subwarps) {
-      hw::launch(kernel, {nodes * ceil_div(subwarps << subwarp_log2, step_threads), problems, step_threads},
-                 group.queue, group.table, depth, subwarp_log2);
+      hw::launch_early(kernel, {nodes * ceil_div(subwarps << subwarp_log2, step_threads), problems, step_threads},
+                       group.queue, group.table, depth, subwarp_log2);
     };
-    hw::launch(sort_and_deflate<T>, {nodes, problems, merge_max_threads}, group.queue, group.table, depth);
+    hw::launch_early(sort_and_deflate<T>, {nodes, problems, merge_max_threads}, group.queue, group.table, depth);
     launch_step(merge_step<T, Step::roots>, size);
     launch_step(merge_step<T, Step::weights>, size);
     launch_step(merge_step<T, Step::vectors>, columns);
   }
   const int row_tiles = ceil_div(ceil_div(size, 2), tile_rows);
   const int tiles = 2 * row_tiles * ceil_div(columns, tile_columns<Real<T>>);
-  hw::launch(mix_halves<T>, tile_launch<Real<T>>(nodes * tiles, problems), group.queue, group.table, depth, row_tiles);
+  hw::launch_early(mix_halves<T>, tile_launch<Real<T>>(nodes * tiles, problems), group.queue, group.table, depth,
+                   row_tiles);
 }
 
 }  // namespace

@@ -130,6 +130,7 @@ BATCHEIG_DEVICE R multisect(const SturmSequence<R>& sturm, Subwarp subwarp, int 
 template <class T>
 BATCHEIG_KERNEL(warp_size, 32)
 void find_eigenvalues(const ProblemDescriptor<T>* problems, int subwarp_log2) {
+  hw::await_previous_kernel();
   using R = Real<T>;
   const ProblemDescriptor<T>& problem = problems[hw::block_y()];
   const int first_thread = hw::block_x() * warp_size;
@@ -165,8 +166,8 @@ template <class T>
 void bisect(const Group<T>& group) {
   const int count = group.most_pairs;
   const int subwarp_log2 = subwarp_size_log2(group.size, count, group.queue.limits);
-  hw::launch(find_eigenvalues<T>, {ceil_div(count << subwarp_log2, warp_size), group.size, warp_size}, group.queue,
-             group.table, subwarp_log2);
+  hw::launch_early(find_eigenvalues<T>, {ceil_div(count << subwarp_log2, warp_size), group.size, warp_size},
+                   group.queue, group.table, subwarp_log2);
 }
 
 #define BATCHEIG_INSTANTIATE(T)                                                                     \

@@ -99,6 +99,10 @@ std::unique_ptr<core::Fence> api::make_fence(void* stream, std::span<const core:
   return cuda::make_fence(stream, stacks, may_move);
 }
 
+bool api::wait_for_stream(void* stream, std::span<const core::Stack> stacks, bool may_move) {
+  return cuda::wait_for_stream(stream, stacks, may_move);
+}
+
 void api::adopt_thread(std::thread& thread) { cpu::use_process_cores(thread.native_handle()); }
 
 int api::threads_for_call(const Options& options) {

@@ -26,6 +26,9 @@ core::Location locate(core::Location first, core::ResidentStack& problems, core:
 /// Null if there is nothing to wait for. Throws std::invalid_argument if the stream is capturing a graph.
 std::unique_ptr<core::Fence> make_fence(void* stream, std::span<const core::Stack> stacks, bool may_move);
 
+/// Waits for what such a fence would, and allocates nothing. Returns false if that work has failed.
+bool wait_for_stream(void* stream, std::span<const core::Stack> stacks, bool may_move);
+
 /// Lets a thread of the library run on all the process's cores, wherever its creator is pinned.
 void adopt_thread(std::thread& thread);
 

@@ -36,26 +36,32 @@ void Solver::Implementation::distribute(Job::State& state) {
   state.distributor.distribute(state.call, devices_);
 }
 
-void Solver::Implementation::prepare(Job::State& state, void* stream) {
+void Solver::Implementation::prepare(Job::State& state) {
   dispatch::Call& call = state.call;
   if (call.settings.goal != core::Goal::factors) {
     state.overlap_check.refuse_overlapping_outputs(call.stacks, call.settings.scalar);
   }
   distribute(state);
   state.open_report(reports_.take(call.settings.verify ? state.size : call.stacks.size()), backend());
-  call.fence = api::make_fence(stream, call.stacks, call.distribution.may_move);
 }
 
 Report Solver::Implementation::run(Job::State& state, void* stream) {
-  prepare(state, stream);
-  dispatcher_->run(state.call);
+  prepare(state);
+  // The caller would wait anyway, and a call without a fence can be merged with others. If the stream has failed, the
+  // workers meet that failure at the fence, and have problems to report it with.
+  dispatch::Call& call = state.call;
+  if (!api::wait_for_stream(stream, call.stacks, call.distribution.may_move)) {
+    call.fence = api::make_fence(stream, call.stacks, call.distribution.may_move);
+  }
+  dispatcher_->run(call);
   Report report = state.report();
   state.clear();
   return report;
 }
 
 Job Solver::Implementation::start(std::shared_ptr<Job::State> state, void* stream) {
-  prepare(*state, stream);
+  prepare(*state);
+  state->call.fence = api::make_fence(stream, state->call.stacks, state->call.distribution.may_move);
   dispatcher_->submit(state->call);
   return Job(std::move(state));
 }

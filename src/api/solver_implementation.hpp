@@ -81,7 +81,6 @@ class [[gnu::visibility("hidden")]] Solver::Implementation {
     for (std::size_t k = 0; k < problems.size(); ++k) {
       if (const auto problem = core::check_problem(problems[k], k, checker)) stacks.add(*problem);
     }
-    stacks.close();
     return state;
   }
 
@@ -101,7 +100,7 @@ class [[gnu::visibility("hidden")]] Solver::Implementation {
 
   std::shared_ptr<Job::State> blank_call(std::size_t problems, std::size_t most_stacks, const core::Settings& settings);
   void distribute(Job::State & state);
-  void prepare(Job::State & state, void* stream);
+  void prepare(Job::State & state);
   Report run(Job::State & state, void* stream);
   Job start(std::shared_ptr<Job::State> state, void* stream);
   Factorisation keep_factors(Job::State & state, void* stream);

@@ -26,4 +26,6 @@ std::unique_ptr<core::Fence> make_fence(void* /*stream*/, std::span<const core::
   return nullptr;
 }
 
+bool wait_for_stream(void* /*stream*/, std::span<const core::Stack> /*stacks*/, bool /*may_move*/) { return true; }
+
 }  // namespace batcheig::cuda

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string>
+#include <utility>
 
 #include "batcheig/errors.hpp"
 #include "core/scalar.hpp"
@@ -79,6 +80,21 @@ void compare_line_by_line(std::span<const Output> outputs) {
                            std::to_string(earlier.problem) + ", but outputs must not overlap");
 }
 
+/// The usual case: the values follow each other in one array, and the vectors in another.
+bool lie_in_order(std::span<const Stack> stacks, ScalarSize size) {
+  if (stacks.empty()) return true;
+  std::uintptr_t values_end = 0;
+  std::uintptr_t vectors_end = 0;
+  const auto follows = [](const Output& output, std::uintptr_t& end) {
+    return problems_stay_apart(output) && std::exchange(end, output.end()) <= output.start;
+  };
+  for (const Stack& stack : stacks) {
+    if (!follows(values_of(stack, size), values_end)) return false;
+    if (stack.vectors.data != nullptr && !follows(vectors_of(stack, size), vectors_end)) return false;
+  }
+  return values_end <= vectors_of(stacks[0], size).start || vectors_end <= values_of(stacks[0], size).start;
+}
+
 /// For outputs whose ranges of addresses form one chain.
 void check_cluster(std::span<const Output> outputs) {
   const Output& first = outputs.front();
@@ -90,18 +106,13 @@ void check_cluster(std::span<const Output> outputs) {
 
 void OverlapCheck::refuse_overlapping_outputs(std::span<const Stack> stacks, ScalarType scalar) {
   const ScalarSize size = size_of(scalar);
+  if (lie_in_order(stacks, size)) return;
   outputs_.clear();
   for (const Stack& stack : stacks) outputs_.push_back(values_of(stack, size));
   for (const Stack& stack : stacks) {
     if (stack.vectors.data != nullptr) outputs_.push_back(vectors_of(stack, size));
   }
-  if (outputs_.empty()) return;
-
-  // The values and the vectors usually lie in an array each, so one rotation sorts them.
-  if (outputs_.back().start < outputs_.front().start) {
-    std::rotate(outputs_.begin(), outputs_.begin() + std::ssize(stacks), outputs_.end());
-  }
-  if (!std::ranges::is_sorted(outputs_, {}, &Output::start)) std::ranges::sort(outputs_, {}, &Output::start);
+  std::ranges::sort(outputs_, {}, &Output::start);
 
   for (std::span<const Output> rest = outputs_; !rest.empty();) {
     std::size_t chained = 1;

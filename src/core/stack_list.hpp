@@ -18,17 +18,14 @@ class StackList {
       : stacks_(stacks), entry_bytes_(entry_bytes), real_bytes_(real_bytes) {}
 
   void add(const Stack& problem) {
-    if (!stacks_.empty() && join(stacks_.back(), problem)) return;
-    close();
-    stacks_.push_back(problem);
-  }
-
-  /// Call this after the last problem.
-  void close() {
-    if (stacks_.empty() || stacks_.back().count == 1 || stacks_.back().count >= least_joined) return;
-    const Stack few = stacks_.back();
-    stacks_.pop_back();
-    for (std::size_t k = 0; k < few.count; ++k) stacks_.push_back(few.member(k));
+    run_ = !stacks_.empty() && continues(stacks_.back(), problem) ? run_ + 1 : 1;
+    if (run_ > least_joined) {
+      ++stacks_.back().count;
+    } else if (run_ < least_joined) {
+      stacks_.push_back(problem);
+    } else {
+      join_run();
+    }
   }
 
  private:
@@ -48,28 +45,43 @@ class StackList {
     return static_cast<Index>(reinterpret_cast<std::uintptr_t>(to.data) - reinterpret_cast<std::uintptr_t>(from.data));
   }
 
-  /// The second problem sets the strides, and each later one must keep to them.
-  bool join(Stack& stack, const Stack& next) const {
-    if (next.index != stack.index + stack.count || !alike(stack, next)) return false;
-    const auto fits = [&](const auto& array, const auto& of_next, Index unit) {
+  /// The second problem of a run sets the strides, and each later one must keep to them.
+  bool continues(const Stack& last, const Stack& next) {
+    if (next.index != last.index + last.count || !alike(last, next)) return false;
+    const auto keeps_to = [&](Index& stride, const auto& array, const auto& of_next, Index unit) {
       const Index bytes = distance(array, of_next);
-      return stack.count > 1 ? bytes == stack.count * array.stride : bytes >= 0 && bytes % unit == 0;
+      if (run_ > 1) return bytes == last.count * stride;
+      stride = bytes;
+      return bytes >= 0 && (bytes & (unit - 1)) == 0;
     };
-    const bool even = fits(stack.a, next.a, entry_bytes_) && fits(stack.b, next.b, entry_bytes_) &&
-                      fits(stack.vectors, next.vectors, entry_bytes_) && fits(stack.values, next.values, real_bytes_);
-    if (!even) return false;
-    if (++stack.count == 2) {
-      stack.a.stride = distance(stack.a, next.a);
-      stack.b.stride = distance(stack.b, next.b);
-      stack.vectors.stride = distance(stack.vectors, next.vectors);
-      stack.values.stride = distance(stack.values, next.values);
-    }
-    return true;
+    return keeps_to(strides_.a, last.a, next.a, entry_bytes_) && keeps_to(strides_.b, last.b, next.b, entry_bytes_) &&
+           keeps_to(strides_.vectors, last.vectors, next.vectors, entry_bytes_) &&
+           keeps_to(strides_.values, last.values, next.values, real_bytes_);
   }
+
+  /// All but the run's last problem are in the list.
+  void join_run() {
+    stacks_.resize(stacks_.size() - (least_joined - 2));
+    Stack& stack = stacks_.back();
+    stack.count = least_joined;
+    stack.a.stride = strides_.a;
+    stack.b.stride = strides_.b;
+    stack.vectors.stride = strides_.vectors;
+    stack.values.stride = strides_.values;
+  }
+
+  struct Strides {
+    Index a = 0;
+    Index b = 0;
+    Index vectors = 0;
+    Index values = 0;
+  };
 
   std::vector<Stack>& stacks_;
   Index entry_bytes_;
   Index real_bytes_;
+  std::uint32_t run_ = 0;  ///< The last problems that are evenly spaced.
+  Strides strides_;
 };
 
 /// Replaces the stacks for which `splits` holds by their problems. `split` is scratch.

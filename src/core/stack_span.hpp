@@ -54,6 +54,20 @@ class StackSpan {
   [[nodiscard]] Iterator begin() const { return {*this, 0}; }
   [[nodiscard]] Iterator end() const { return {*this, stacks_.size()}; }
 
+  /// Calls visit(stack, whether it shares the B of the one before it). Unlike iterating, it copies only the two ends.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    if (empty()) return;
+    const Stack first = front();
+    visit(first, false);
+    const Stack* previous = &first;
+    for (std::size_t k = 1; k + 1 < stacks_.size(); previous = &stacks_[k++])
+      visit(stacks_[k], share_b(*previous, stacks_[k]));
+    if (stacks_.size() == 1) return;
+    const Stack last = back();
+    visit(last, share_b(*previous, last));
+  }
+
   /// Removes at most this many problems from the front, and returns them.
   StackSpan take_front(std::size_t problems) {
     if (problems >= size_) return std::exchange(*this, {});

@@ -59,4 +59,7 @@ void find_pinned(core::ResidentStack& problems);
 /// Null if there is nothing to wait for. Throws std::invalid_argument if the stream is capturing a graph.
 std::unique_ptr<core::Fence> make_fence(void* stream, std::span<const core::Stack> stacks, bool may_move = false);
 
+/// Waits for what such a fence would, and allocates nothing. Returns false if that work has failed.
+bool wait_for_stream(void* stream, std::span<const core::Stack> stacks, bool may_move);
+
 }  // namespace batcheig::cuda

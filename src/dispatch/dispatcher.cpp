@@ -12,17 +12,6 @@ namespace {
 
 thread_local bool is_solving = false;
 
-/// A caller that would wait anyway spares a worker the wait, and can then be merged with others.
-void pass_fence(Call& call) {
-  if (call.fence == nullptr) return;
-  try {
-    call.fence->wait();
-    call.fence.reset();
-  } catch (const std::exception&) {
-    // The workers meet the same failure, and have problems to report it with.
-  }
-}
-
 }  // namespace
 
 Dispatcher::Dispatcher(const DeviceSet& devices, const Policy& policy)
@@ -67,7 +56,6 @@ void Dispatcher::hand_out_all() {
 }
 
 void Dispatcher::run(Call& call) {
-  pass_fence(call);
   Lock lock(mutex_);
   call.is_job = false;
   admit(call);

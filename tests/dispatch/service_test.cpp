@@ -394,6 +394,7 @@ std::unique_ptr<core::Fence> api::make_fence(void* /*stream*/, std::span<const c
                                              bool /*may_move*/) {
   return {};
 }
+bool api::wait_for_stream(void* /*stream*/, std::span<const core::Stack> /*stacks*/, bool /*may_move*/) { return true; }
 void api::adopt_thread(std::thread& /*thread*/) {}
 int api::threads_for_call(const Options& /*options*/) { return 1; }
 

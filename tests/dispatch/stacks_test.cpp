@@ -73,7 +73,6 @@ Counts join_with(const std::function<void(core::Stack&)>& change) {
     if (problem.index >= 20) change(problem);
     list.add(problem);
   }
-  list.close();
 
   Counts counts;
   for (std::size_t next = 0; const core::Stack& stack : stacks) {

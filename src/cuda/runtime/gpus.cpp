@@ -129,7 +129,8 @@ std::vector<Gpu> usable_gpus() {
                     .limits = {.multiprocessors = properties.multiProcessorCount,
                                .shared_bytes_per_block = properties.sharedMemPerBlockOptin,
                                .l2_cache_bytes = static_cast<std::size_t>(properties.l2CacheSize),
-                               .spare_multiprocessors = spare},
+                               .spare_multiprocessors = spare,
+                               .has_early_launch = kernels::has_early_launch(10 * properties.major + properties.minor)},
                     .memory_bytes = properties.totalGlobalMem,
                     .fp64_slowdown = attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal, 2)});
     return "";

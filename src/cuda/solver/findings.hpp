@@ -49,13 +49,11 @@ class Findings {
   void for_each(Visit visit) {
     const bool all_alike = *any_failed_ == 0 && intervals_.empty() && accuracies_.empty();
     if (*any_failed_ != 0) buffers_.cleared_failures = 0;
-    for (std::size_t k = 0; const core::Stack& stack : group_) {
-      if (all_alike) {
-        visit(stack, core::solved(stack));
-        continue;
-      }
+    std::size_t k = 0;
+    group_.for_each([&](const core::Stack& stack, bool /*repeats_b*/) {
+      if (all_alike) return visit(stack, core::solved(stack));
       for (std::size_t member = 0; member < stack.count; ++member) visit(stack.member(member), report_of(stack, k++));
-    }
+    });
   }
 
  private:

@@ -99,15 +99,13 @@ class GroupSolve {
     own_.staging.reset({regions[Region::staged_inputs], regions[Region::staged_outputs], regions[Region::copies]});
     const std::span placed = own_.placed_stacks.room_for<kernels::PlacedStack<T>>(group.stack_count());
     Placer<T> placer(plan, regions, settings, gpu_.ordinal);
-    core::Stack previous;
-    for (std::size_t k = 0; const core::Stack& stack : group) {
-      const bool repeats_b = core::share_b(previous, stack);
-      placed[k] = placer.place(stack, repeats_b);
+    kernels::PlacedStack<T>* next = placed.data();
+    group.for_each([&](const core::Stack& stack, bool repeats_b) {
+      placer.place(stack, repeats_b, *next);
       if (!is_all_in_place(stack, gpu_.ordinal))
-        stage(stack, repeats_b ? &placed[k - 1].stack : nullptr, own_.staging, placed[k].stack);
-      previous = stack;
-      ++k;
-    }
+        stage(stack, repeats_b ? &next[-1].stack : nullptr, own_.staging, next->stack);
+      ++next;
+    });
     return placed;
   }
 

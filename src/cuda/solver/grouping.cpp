@@ -20,10 +20,15 @@ struct Tally {
   std::size_t staged_bytes = 0;
   std::size_t eigenpair_bytes = 0;
   std::size_t rows = 0;
+  std::size_t entries = 0;
 
   [[nodiscard]] Tally plus(const Tally& one, std::size_t count) const {
-    return {problems + count, bytes + count * one.bytes, staged_bytes + count * one.staged_bytes,
-            eigenpair_bytes + count * one.eigenpair_bytes, rows + count * one.rows};
+    return {problems + count,
+            bytes + count * one.bytes,
+            staged_bytes + count * one.staged_bytes,
+            eigenpair_bytes + count * one.eigenpair_bytes,
+            rows + count * one.rows,
+            entries + count * one.entries};
   }
 
   [[nodiscard]] core::GroupSize size() const { return {problems, Footprint::padded(bytes)}; }
@@ -49,7 +54,8 @@ bool is_large_enough(const Tally& group, Algorithm algorithm, std::size_t total,
   if (group.problems * tuning::overlapping_groups < total) return false;
   if (settings.tridiagonal == Tridiagonal::host) return group.eigenpair_bytes >= tuning::host_stedc_group_bytes;
   if (is_staged) return group.staged_bytes >= tuning::staged_group_bytes && group.rows >= tuning::staged_group_rows;
-  return algorithm != Algorithm::tiny && group.problems >= tuning::overlapping_problems;
+  return algorithm != Algorithm::tiny && group.problems >= tuning::overlapping_problems &&
+         group.entries >= tuning::overlapping_entries;
 }
 
 /// The problems that a grid, and the list of stacks that goes with it, can hold.
@@ -80,7 +86,8 @@ core::GroupSize next_group(core::StackSpan waiting, std::size_t total, std::size
   for (const core::Stack& stack : waiting) {
     if (stack.n <= border || (method.algorithm != Algorithm::tiny && !reduce_alike(first, stack, settings))) break;
     const Footprint& needs = measure(stack);
-    const Tally one{1, needs.sum(), needs.staged(), needs[Region::eigenpairs], static_cast<std::size_t>(stack.n)};
+    const auto n = static_cast<std::size_t>(stack.n);
+    const Tally one{1, needs.sum(), needs.staged(), needs[Region::eigenpairs], n, n * n};
     // How many of the stack's problems can join while a condition holds.
     const auto most_while = [&](auto holds) -> std::size_t {
       if (holds(group.plus(one, stack.count))) return stack.count;

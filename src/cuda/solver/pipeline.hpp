@@ -31,7 +31,10 @@ class Pipeline {
         settings_(settings),
         data_(data),
         clock_(clock),
-        problems_{plan.shape, data.tables.problems, queue, changes_basis() ? settings.type : ProblemType::ax_bx},
+        problems_{plan.shape,
+                  data.tables.problems,
+                  {queue.stream, queue.limits, plan.launches_early},
+                  changes_basis() ? settings.type : ProblemType::ax_bx},
         standard_(changes_basis() ? projections() : problems_) {}
 
   void enqueue() {

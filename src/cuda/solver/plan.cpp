@@ -21,24 +21,24 @@ Plan outline(core::StackSpan group, const core::Settings& settings, const runtim
             .workspace = {}};
   FootprintMeter measure(plan.method, group.stack_count() > 1, settings, gpu.ordinal);
   bool shares_b = false;
-  core::Stack previous;
-  for (const core::Stack& stack : group) {
+  group.for_each([&](const core::Stack& stack, bool repeats_b) {
     plan.workspace.add(measure(stack), stack.count);
     plan.shape.most_pairs = std::max(plan.shape.most_pairs, stack.pairs);
     plan.shape.any_has_b |= stack.has_b();
     plan.has_intervals |= stack.selects_by_value();
     if (stack.must_factor()) {
-      const bool repeats_b = core::share_b(previous, stack);
       shares_b |= repeats_b || (stack.count > 1 && stack.has_one_b());
       plan.bases += repeats_b ? 0 : stack.has_one_b() ? 1 : static_cast<int>(stack.count);
     }
-    previous = stack;
-  }
+  });
   plan.has_intervals |= plan.method.reduction == Reduction::canonical;
   // Every B goes first if any does, which keeps the launches of potrf to one set.
   const bool must_go_first = shares_b || plan.method.reduction != Reduction::cholesky;
   plan.factors_first = plan.bases > 0 && must_go_first && plan.method.algorithm != Algorithm::tiny;
   plan.shape.any_must_factor = plan.bases > 0 && !plan.factors_first;
+  const std::size_t on_device = std::max(group.size(), settings.problems_on_device);
+  plan.launches_early =
+      gpu.limits.has_early_launch && on_device <= kernels::tuning::early_launch_problems * gpu.limits.multiprocessors;
   return plan;
 }
 
@@ -64,7 +64,10 @@ Method choose_method(core::StackSpan group, const core::Settings& settings, cons
 }
 
 const Footprint& FootprintMeter::operator()(const core::Stack& stack) {
+  const bool is_in_place = is_all_in_place(stack, gpu_);
+  if (stack.n == n_ && stack.pairs == pairs_ && is_in_place && needs_.staged() == 0) return needs_;
   if (stack.n != n_) measure_order(stack.n);
+  pairs_ = stack.pairs;
   const core::ScalarSize size = core::size_of(settings_.scalar);
   if (method_.algorithm != Algorithm::tiny && !method_.only_factors()) {
     const std::size_t values = stack.pairs * size.real;
@@ -74,7 +77,7 @@ const Footprint& FootprintMeter::operator()(const core::Stack& stack) {
   }
 
   needs_[Region::staged_inputs] = needs_[Region::staged_outputs] = needs_[Region::copies] = 0;
-  if (is_all_in_place(stack, gpu_)) return needs_;
+  if (is_in_place) return needs_;
   add_staged(staged_lines(stack.a, stack, size), gpu_, Region::staged_inputs, needs_);
   add_staged(staged_lines(stack.b, stack, size), gpu_, Region::staged_inputs, needs_);
   add_staged(value_lines(stack, size), gpu_, Region::staged_outputs, needs_);
@@ -116,10 +119,11 @@ Plan make_plan(core::StackSpan group, const core::Settings& settings, const runt
   if (plan.method.algorithm == Algorithm::tiny) return plan;
   plan.host_stedc = !plan.method.only_factors() && choose_tridiagonal(gpu, group, settings) == Tridiagonal::host;
   orders.clear();
-  for (std::int32_t end = 0; const core::Stack& stack : group) {
+  std::int32_t end = 0;
+  group.for_each([&](const core::Stack& stack, bool /*repeats_b*/) {
     if (orders.empty() || orders.back().n != stack.n) orders.push_back({.n = stack.n});
     orders.back().end = end += static_cast<std::int32_t>(stack.count);
-  }
+  });
   plan.shape.orders = orders;
   return plan;
 }

@@ -88,6 +88,7 @@ class FootprintMeter {
   const core::Settings& settings_;
   core::Location gpu_;
   int n_ = 0;
+  int pairs_ = 0;
   Footprint needs_;
 };
 
@@ -96,6 +97,7 @@ struct Plan {
   bool host_stedc = false;
   bool has_intervals = false;  ///< Whether some problem may find another count of pairs than it has room for.
   bool factors_first = false;  ///< Whether each B is factored as a basis of its own, before the problems start.
+  bool launches_early = false;
   int bases = 0;
   kernels::GroupShape shape;
   Footprint workspace;

@@ -59,8 +59,9 @@ void enqueue_piece(const core::ResidentStack& problems, std::size_t begin, std::
 
   const Plan plan = make_plan(planned, settings, gpu);
   const Regions regions = plan.workspace.lay_out(workspace);
-  kernels::PlacedStack<T> placed = Placer<T>(plan, regions, settings, gpu.ordinal).place(planned, false);
-  placed.stack = descriptor_of<T>(stack);
+  kernels::PlacedStack<T> placed;
+  Placer<T>(plan, regions, settings, gpu.ordinal).place(planned, false, placed);
+  describe(stack, placed.stack);
   placed.stack.sizes = from_begin(problems.sizes);
   placed.stack.pair_counts = from_begin(problems.pair_counts);
   const std::vector<kernels::FactorRun> factors = factor_runs(problems, begin, count);

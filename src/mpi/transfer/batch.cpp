@@ -81,7 +81,6 @@ void Batch::check_outputs() const {
   std::vector<core::Stack> stacks;
   core::StackList list(stacks, static_cast<Index>(bytes.entry), static_cast<Index>(bytes.real));
   for_each_checked(*this, [&](const core::Stack& stack) { list.add(stack); });
-  list.close();
   core::OverlapCheck().refuse_overlapping_outputs(stacks, scalar());
 }
 

@@ -87,6 +87,9 @@ T* precomputed(T* in_shared) {
   return in_shared;
 }
 
+inline thread_local long threads_that_waited = 0;
+inline void await_previous_kernel() { ++threads_that_waited; }
+
 inline void sync_block(Site site = Site::here()) { emulation::meet_block(false, site); }
 inline bool any_in_block(bool holds, Site site = Site::here()) { return emulation::meet_block(holds, site); }
 inline void sync_warp(Site site = Site::here()) { emulation::meet_warp({}, site); }
@@ -175,6 +178,17 @@ template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), const LaunchShape& shape, const Queue& queue, Arguments... arguments) {
   emulation::run_or_record(queue.stream,
                            [=] { emulation::run_grid(shape, queue.limits, [&] { kernel(arguments...); }); });
+}
+
+template <class... Parameters, class... Arguments>
+void launch_early(void (*kernel)(Parameters...), const LaunchShape& shape, const Queue& queue, Arguments... arguments) {
+  emulation::run_or_record(queue.stream, [=] {
+    threads_that_waited = 0;
+    emulation::run_grid(shape, queue.limits, [&] { kernel(arguments...); });
+    if (threads_that_waited != long{shape.blocks_x} * shape.blocks_y * shape.threads) {
+      throw LaunchError("a kernel that is launched early must wait for the one before it");
+    }
+  });
 }
 
 }  // namespace batcheig::kernels::hw
