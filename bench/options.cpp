@@ -93,7 +93,7 @@ The word tiny stands for long stacks of n = 2 to 16.
 
 Two more words print tables of their own, on a GPU:
   enqueue  the host's microseconds for a warm Solver::enqueue: with the library's workspace, with the caller's, and with
-           an array that moves at every call. busy says that the stream was still at work whenever a call returned.
+           an array that moves at every call. busy counts the calls that returned while the stream was at work.
   sharing  the ms of a solve alone, and beside four blocks of another stream's kernel that are still there afterwards.
 
   --trace FILE               add a row for all the calls of a recorded run, such as bench/davidson-trace.tsv: of its

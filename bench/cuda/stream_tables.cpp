@@ -97,7 +97,9 @@ class EnqueueTimer {
   /// The statuses move on at each call, so that no call repeats an earlier one.
   double new_arrays_us() { return median_us({}, 1); }
 
-  [[nodiscard]] bool was_always_busy() const { return was_always_busy_; }
+  [[nodiscard]] std::string busy_returns() const {
+    return std::to_string(busy_returns_) + "/" + std::to_string(returns_);
+  }
 
   [[nodiscard]] bool all_succeeded() const {
     std::vector<Status> statuses(stack_.count);
@@ -109,9 +111,16 @@ class EnqueueTimer {
   double median_us(batcheig::Workspace workspace, int step) {
     statuses_.poison();
     Status* next = statuses_.data();
-    const auto enqueue = [&] { solver_->enqueue(stack_, std::exchange(next, next + step), request_, workspace); };
+    bool has_just_returned = false;
+    const auto enqueue = [&] {
+      solver_->enqueue(stack_, std::exchange(next, next + step), request_, workspace);
+      has_just_returned = true;
+    };
     const auto finish = [&] {
-      was_always_busy_ &= cudaStreamQuery(stream_.get()) == cudaErrorNotReady;
+      if (has_just_returned) {
+        busy_returns_ += cudaStreamQuery(stream_.get()) == cudaErrorNotReady ? 1 : 0;
+        ++returns_;
+      }
       check(cudaStreamSynchronize(stream_.get()), "cudaStreamSynchronize");
     };
     solver_->enqueue(stack_, next, request_, workspace);
@@ -126,7 +135,8 @@ class EnqueueTimer {
   batcheig::Request request_;
   int calls_;
   Array<Status> statuses_;
-  bool was_always_busy_ = true;
+  int returns_ = 0;
+  int busy_returns_ = 0;
 };
 
 void print_line(const Options& options, const std::string& shape, std::initializer_list<std::string> cells) {
@@ -161,7 +171,7 @@ bool print_enqueue_table(const Options& options) {
       const bool correct = timer.all_succeeded() && (type != ProblemType::ax_bx || problems.passes_gates());
       print_line(options, problems.name(),
                  {std::to_string(static_cast<int>(type)), with_two_decimals(times[0]), with_two_decimals(times[1]),
-                  with_two_decimals(times[2]), yes_or_no(timer.was_always_busy()), yes_or_no(correct)});
+                  with_two_decimals(times[2]), timer.busy_returns(), yes_or_no(correct)});
       passed = passed && correct;
     }
   }

@@ -6,15 +6,16 @@
 
 constexpr int mesh = 16;
 constexpr int kpoints = mesh * mesh;
-constexpr int side = 15;
+constexpr int side = 16;
 constexpr int waves = side * side;
+constexpr int warps = waves / 32;
 constexpr int bands = 8;
 constexpr int largest_basis = 4 * bands;
 constexpr double tolerance = 1e-6;  // Of each residual.
 
 struct KPoint {
-  double v[waves][largest_basis];
-  double hv[waves][largest_basis];
+  double v[largest_basis][waves];
+  double hv[largest_basis][waves];
   double h[largest_basis][largest_basis];
   double s[largest_basis][largest_basis];
   double c[bands][largest_basis];
@@ -35,41 +36,56 @@ __host__ __device__ inline double hamiltonian(int k, int g, int other) {
 __global__ void start(KPoint* points, std::int32_t* sizes) {
   const int k = blockIdx.x, g = threadIdx.x;
   const double kinetic = hamiltonian(k, g, g);
-  for (int j = 0; j < bands; ++j) points[k].v[g][j] = sin(1.0 + g * g * (j + 1)) / (1 + kinetic * kinetic);
+  for (int j = 0; j < bands; ++j) points[k].v[j][g] = sin(1.0 + g * g * (j + 1)) / (1 + kinetic * kinetic);
   if (g == 0) sizes[k] = bands;
 }
 
-/// Forms H and S.
-__global__ void project(KPoint* points, const std::int32_t* sizes) {
-  const int k = blockIdx.x, g = threadIdx.x, n = sizes[k];
-  KPoint& p = points[k];
-  for (int j = 0; j < n; ++j) p.hv[g][j] = 0;
-  for (int other = max(g - side - 1, 0); other <= min(g + side + 1, waves - 1); ++other) {
-    const double entry = hamiltonian(k, g, other);
-    for (int j = 0; j < n && entry != 0; ++j) p.hv[g][j] += entry * p.v[other][j];
-  }
-  __syncthreads();
-  for (int entry = g; entry < n * n; entry += waves) {
-    const int i = entry % n, j = entry / n;
-    double h = 0, s = 0;
-    for (int w = 0; w < waves; ++w) {
-      h += p.v[w][i] * p.hv[w][j];
-      s += p.v[w][i] * p.v[w][j];
-    }
-    p.h[j][i] = h;
-    p.s[j][i] = s;
-  }
+__device__ inline double sum_in_warp(double x) {
+  for (int distance = 16; distance > 0; distance /= 2) x += __shfl_xor_sync(~0U, x, distance);
+  return x;
 }
 
 /// The 2-norm of a vector with an entry in each thread.
 __device__ inline double norm_in_block(double x) {
-  __shared__ double squares[waves];
-  squares[threadIdx.x] = x * x;
+  __shared__ double squares[warps];
+  const double of_warp = sum_in_warp(x * x);
+  if (threadIdx.x % 32 == 0) squares[threadIdx.x / 32] = of_warp;
   __syncthreads();
   double sum = 0;
   for (const double square : squares) sum += square;
   __syncthreads();
   return sqrt(sum);
+}
+
+/// Forms H(k) V, and then the lower triangles of H and S, with a warp for each entry.
+__global__ void project(KPoint* points, const std::int32_t* sizes) {
+  const int k = blockIdx.x, g = threadIdx.x, n = sizes[k];
+  if (n == 0) return;
+  KPoint& p = points[k];
+  int neighbours[9];
+  double entries[9];
+  for (int i = 0; i < 9; ++i) {
+    neighbours[i] = (g + (i / 3 - 1) * side + i % 3 - 1 + waves) % waves;
+    entries[i] = hamiltonian(k, g, neighbours[i]);
+  }
+  for (int j = 0; j < n; ++j) {
+    double sum = 0;
+    for (int i = 0; i < 9; ++i) sum += entries[i] * p.v[j][neighbours[i]];
+    p.hv[j][g] = sum;
+  }
+  __syncthreads();
+  for (int j = g / 32; j < n; j += warps) {
+    for (int i = j; i < n; ++i) {
+      double h = 0, s = 0;
+      for (int w = 0; w < waves; w += 32) {
+        h += p.v[i][w + g % 32] * p.hv[j][w + g % 32];
+        s += p.v[i][w + g % 32] * p.v[j][w + g % 32];
+      }
+      h = sum_in_warp(h);
+      s = sum_in_warp(s);
+      if (g % 32 == 0) p.h[j][i] = h, p.s[j][i] = s;
+    }
+  }
 }
 
 /// Adds a correction for each band that has not converged. If there is none, a size of 0 flags the k-point as
@@ -83,8 +99,8 @@ __global__ void expand(KPoint* points, std::int32_t* sizes) {
   for (int band = 0; band < bands; ++band) {
     double residual = 0;
     for (int j = 0; j < n; ++j) {
-      ritz[band] += p.v[g][j] * p.c[band][j];
-      residual += (p.hv[g][j] - p.e[band] * p.v[g][j]) * p.c[band][j];
+      ritz[band] += p.v[j][g] * p.c[band][j];
+      residual += (p.hv[j][g] - p.e[band] * p.v[j][g]) * p.c[band][j];
     }
     if (norm_in_block(residual) < tolerance) continue;
     const double correction = residual / fmax(hamiltonian(k, g, g) - p.e[band], 1.0);
@@ -94,7 +110,7 @@ __global__ void expand(KPoint* points, std::int32_t* sizes) {
   // A full basis starts again from the Ritz vectors.
   const bool restarts = n + added > largest_basis;
   const int kept = restarts ? bands : n;
-  for (int band = 0; restarts && band < bands; ++band) p.v[g][band] = ritz[band];
-  for (int j = 0; j < added; ++j) p.v[g][kept + j] = corrections[j];
+  for (int band = 0; restarts && band < bands; ++band) p.v[band][g] = ritz[band];
+  for (int j = 0; j < added; ++j) p.v[kept + j][g] = corrections[j];
   if (g == 0) sizes[k] = added == 0 ? 0 : kept + added;
 }

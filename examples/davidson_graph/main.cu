@@ -11,7 +11,7 @@
 
 namespace {
 
-constexpr int most_steps = 24;
+constexpr int most_steps = 26;
 
 void check(cudaError_t error) {
   if (error == cudaSuccess) return;
