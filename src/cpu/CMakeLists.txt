@@ -20,7 +20,7 @@ if(NOT BATCHEIG_PRIVATE_OPENBLAS)
   return()
 endif()
 
-add_library(batcheig_openblas_runtime STATIC linalg/private_openblas.cpp)
+add_library(batcheig_openblas_runtime STATIC linalg/openblas_kernels.cpp linalg/private_openblas.cpp)
 target_link_libraries(batcheig_openblas_runtime PRIVATE batcheig_internal Threads::Threads)
 add_library(batcheig_private_openblas INTERFACE)
 target_link_libraries(batcheig_private_openblas INTERFACE
@@ -30,6 +30,8 @@ foreach(function blas_memory_alloc blas_memory_free blas_thread_init gotoblas_dy
                  zgemv_thread_n zgemv_thread_o zgemv_thread_r zgemv_thread_s)
   target_link_libraries(batcheig_private_openblas INTERFACE -Wl,--wrap=${function})
 endforeach()
+# --undefined, since an archive that is linked later may be the first to call getenv.
+target_link_libraries(batcheig_private_openblas INTERFACE -Wl,--wrap=getenv,--undefined=__wrap_getenv)
 
 # One program cannot hold both. One that needs the system's LAPACK beside these objects sets the property SHARES_LAPACK.
 target_link_libraries(batcheig_cpu PRIVATE

@@ -49,5 +49,25 @@ TEST(PrivateBlas, TheProgramsThreadCountStaysItsOwn) {
   });
 }
 
+#ifdef __x86_64__
+// With OPENBLAS_VERBOSE, OpenBLAS names each set of kernels that it chooses.
+
+TEST(PrivateBlas, AProcessorWithAvx2GetsKernelsForItWhateverItsModel) {
+  if (!__builtin_cpu_supports("avx2")) GTEST_SKIP() << "this processor has no AVX2";
+  if (std::getenv("OPENBLAS_CORETYPE") != nullptr) GTEST_SKIP() << "OPENBLAS_CORETYPE chooses the kernels";
+  const auto program = [] {
+    Strings(2, 200).solve();
+    require(std::getenv("OPENBLAS_CORETYPE") == nullptr, "the environment is unchanged");
+  };
+  run_as_program({{"OPENBLAS_VERBOSE", "2"}}, program,
+                 "Core: (Haswell|Excavator|Zen|SkylakeX|Cooperlake|SapphireRapids)\n$");
+}
+
+TEST(PrivateBlas, TheUsersChoiceOfKernelsStands) {
+  const auto program = [] { Strings(2, 200).solve(); };
+  run_as_program({{"OPENBLAS_VERBOSE", "2"}, {"OPENBLAS_CORETYPE", "Prescott"}}, program, "^Core: Prescott\n$");
+}
+#endif
+
 }  // namespace
 }  // namespace batcheig::guest

@@ -22,7 +22,7 @@ void replace_environment(const std::vector<std::string>& entries) {
 
 }  // namespace
 
-void run_as_program(const Environment& environment, const std::function<void()>& program) {
+void run_as_program(const Environment& environment, const std::function<void()>& program, const char* stderr_pattern) {
   std::vector<std::string> outer;
   for (char** entry = environ; *entry != nullptr; ++entry) outer.emplace_back(*entry);
   unsetenv("OMP_NUM_THREADS");
@@ -35,7 +35,7 @@ void run_as_program(const Environment& environment, const std::function<void()>&
     program();
     std::exit(0);
   };
-  EXPECT_EXIT(main(), testing::ExitedWithCode(0), "^$");
+  EXPECT_EXIT(main(), testing::ExitedWithCode(0), stderr_pattern);
   replace_environment(outer);
 }
 

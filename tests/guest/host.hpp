@@ -22,8 +22,9 @@ namespace batcheig::guest {
 using Environment = std::map<std::string, std::string>;
 
 /// Runs `program` in a process that starts afresh with these variables, and expects it to return within a minute
-/// with nothing on stderr.
-void run_as_program(const Environment& environment, const std::function<void()>& program);
+/// with a stderr that matches the pattern: by default, an empty one.
+void run_as_program(const Environment& environment, const std::function<void()>& program,
+                    const char* stderr_pattern = "^$");
 
 /// For use within such a program, where GoogleTest's assertions are silent.
 void require(bool condition, const char* what);
