@@ -6,6 +6,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <new>
 #include <span>
@@ -127,15 +128,27 @@ class Stages {
 
   [[nodiscard]] bool store_vectors() const {
     const int sign = settings_.type == ProblemType::bax_x ? -1 : 1;
-    bool finite = true;
-    for (int j = 0; j < found(); ++j) {
-      for (int i = 0; i < problem_.n; ++i) {
-        const T entry = times_power_of_two(w_.z(i, j), sign * w_.row_exponents[i]);
-        static_cast<T*>(problem_.vectors.data)[offset_in(problem_.vectors, i, j)] = entry;
-        finite &= is_finite(entry);
+    const core::MatrixOutput& vectors = problem_.vectors;
+    std::atomic<bool> all = true;
+    const auto store_rectangle = [&](int top, int bottom, int left, int right) {
+      bool finite = true;
+      for (int j = left; j < right; ++j) {
+        for (int i = top; i < bottom; ++i) {
+          const T entry = times_power_of_two(w_.z(i, j), sign * w_.row_exponents[i]);
+          static_cast<T*>(vectors.data)[offset_in(vectors, i, j)] = entry;
+          finite &= is_finite(entry);
+        }
       }
+      if (!finite) all = false;
+    };
+    // Each core writes memory that is contiguous.
+    const int n = problem_.n;
+    if (vectors.transposed) {
+      share_out_lines(n, n, [&](int begin, int end) { store_rectangle(begin, end, 0, found()); });
+    } else {
+      share_out_lines(found(), n, [&](int begin, int end) { store_rectangle(0, n, begin, end); });
     }
-    return finite;
+    return all;
   }
 
   void verify() {

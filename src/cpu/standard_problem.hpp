@@ -44,9 +44,11 @@ class StandardProblem {
     const Block<Real<T>> real{reinterpret_cast<Real<T>*>(y), c.n, count, parts * c.n};
     tridiagonal_.write_vectors(first, real);
     if constexpr (core::is_complex<T>) {
-      for (int j = 0; j < count; ++j) {
-        for (int i = c.n - 1; i >= 0; --i) y[i + Index{j} * c.n] = real(i, j);
-      }
+      share_out_lines(count, c.n, [&](int begin, int end) {
+        for (int j = begin; j < end; ++j) {
+          for (int i = c.n - 1; i >= 0; --i) y[i + Index{j} * c.n] = real(i, j);
+        }
+      });
     }
   }
 

@@ -87,13 +87,19 @@ void for_each_lower(int n, Function function) {
   LowerColumns{n, 0, n}.for_each(function);
 }
 
-/// Calls work(columns) for all of a lower triangle, on many cores if it is large.
+/// Calls work(begin, end) for the first `count` rows or columns of a matrix of order n, on many cores if it is large.
+template <class Work>
+void share_out_lines(int count, int n, const Work& work) {
+  constexpr int largest_order_for_one_core = 128;
+  constexpr int width = 8;  // When they are read across, each line may need its own way of one set of the cache.
+  if (n <= largest_order_for_one_core) return work(0, count);
+  share_out((count + width - 1) / width, [&](int k) { work(k * width, std::min(count, (k + 1) * width)); });
+}
+
+/// Calls work(columns) for all of a lower triangle.
 template <class Work>
 void share_out_lower(int n, const Work& work) {
-  constexpr int largest_order_for_one_core = 128;
-  constexpr int width = 8;  // By rows, each column may need its own way of one set of the cache.
-  if (n <= largest_order_for_one_core) return work(LowerColumns{n, 0, n});
-  share_out((n + width - 1) / width, [&](int k) { work(LowerColumns{n, k * width, std::min(n, (k + 1) * width)}); });
+  share_out_lines(n, n, [&](int begin, int end) { work(LowerColumns{n, begin, end}); });
 }
 
 template <class T>
