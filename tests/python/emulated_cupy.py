@@ -28,6 +28,9 @@ class Stream:
     def synchronize(self) -> None:
         self.waits += 1
 
+    def is_capturing(self) -> bool:
+        return False
+
 
 class Device:
     current = 0
@@ -54,10 +57,10 @@ cuda = SimpleNamespace(
 )
 
 
-class ndarray:  # noqa: N801
+class ndarray(np.lib.mixins.NDArrayOperatorsMixin):  # noqa: N801
     def __init__(self, view: Array, device: Device) -> None:
         self._view, self.device = view, device
-        self.shape, self.ndim, self.dtype = view.shape, view.ndim, view.dtype
+        self.shape, self.ndim, self.dtype, self.strides = view.shape, view.ndim, view.dtype, view.strides
         self.data = SimpleNamespace(ptr=view.ctypes.data if view.size else 0)
 
     @property
@@ -66,6 +69,19 @@ class ndarray:  # noqa: N801
 
     def __array__(self, *arguments: object, **keywords: object) -> NoReturn:
         raise TypeError("a trip through the host")
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *arguments: Any, **keywords: Any) -> Any:
+        return _on_device(getattr(ufunc, method))(*arguments, **keywords)
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "real":
+            return ndarray(self._view.real, self.device)
+        if name in ("all", "any", "conj", "sum"):
+            return _on_device(getattr(self._view, name))
+        raise AttributeError(name)
+
+    def __bool__(self) -> bool:
+        return bool(self._view)
 
     def __len__(self) -> int:
         return len(self._view)
@@ -76,8 +92,8 @@ class ndarray:  # noqa: N801
     def __setitem__(self, index: Any, value: float) -> None:
         self._view[index] = value
 
-    def reshape(self, *shape: int) -> ndarray:
-        return ndarray(self._view.reshape(shape), self.device)
+    def reshape(self, *shape: Any) -> ndarray:
+        return _on_device(self._view.reshape)(*shape)  # type: ignore[no-any-return]
 
     def swapaxes(self, first: int, second: int) -> ndarray:
         return ndarray(self._view.swapaxes(first, second), self.device)
@@ -103,10 +119,35 @@ def empty(shape: tuple[int, ...], dtype: Any) -> ndarray:
     return ndarray(np.ndarray(shape, dtype, memory), Device(Device.current))
 
 
-def asarray(host: Array) -> ndarray:
-    array = empty(host.shape, host.dtype)
-    array._view[...] = host
+def asarray(source: Array | ndarray, dtype: Any = None) -> ndarray:
+    if isinstance(source, ndarray):
+        return source if dtype is None or dtype == source.dtype else asarray(source._view, dtype)
+    array = empty(source.shape, source.dtype if dtype is None else dtype)
+    array._view[...] = source
     return array
+
+
+def _on_device(function: Any) -> Any:
+    """NumPy's function as CuPy's. A view stays one, and any other result moves to the device."""
+
+    def unwrap(value: Any) -> Any:
+        assert not isinstance(value, np.ndarray), "an operand on the host"
+        return type(value)(map(unwrap, value)) if isinstance(value, (list, tuple)) else getattr(value, "_view", value)
+
+    def call(*arguments: Any, **keywords: Any) -> ndarray:
+        with np.errstate(all="ignore"):
+            result = np.asarray(function(*unwrap(arguments), **keywords))
+        sources = getattr(function, "__self__", None), *unwrap(arguments)
+        is_view = any(isinstance(x, np.ndarray) and np.may_share_memory(x, result) for x in sources)
+        return ndarray(result, Device()) if is_view else asarray(result)
+
+    return call
+
+
+def __getattr__(name: str) -> Any:
+    if name.startswith("_"):
+        raise AttributeError(name)
+    return _on_device(getattr(np, name))
 
 
 class _Counts(ctypes.Structure):

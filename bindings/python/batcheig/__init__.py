@@ -7,6 +7,7 @@ result.values[k], result.vectors[k]
 import importlib
 from types import ModuleType
 
+from ._arrays import Density, bands, density_matrix, eigh, eigvalsh
 from ._factor import Factor
 from ._job import Job
 from ._library import BackendUnavailableError, gpu_count, gpu_diagnosis, version
@@ -18,6 +19,7 @@ __all__ = [
     "Backend",
     "BackendUnavailableError",
     "BatchError",
+    "Density",
     "DeviceLoad",
     "Estimate",
     "Factor",
@@ -28,6 +30,10 @@ __all__ = [
     "Solver",
     "Stage",
     "Status",
+    "bands",
+    "density_matrix",
+    "eigh",
+    "eigvalsh",
     "factorise",
     "gpu_count",
     "gpu_diagnosis",
