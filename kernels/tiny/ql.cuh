@@ -50,36 +50,31 @@ BATCHEIG_DEVICE bool couples(TridiagonalRow<R> row, R next_diagonal) {
   return row.coupling * row.coupling > bound;
 }
 
-/// The same against the larger neighbour, as long as the smaller one's eigenvalue does not move either. This costs
-/// more, but splits off a penalty before a sweep can mix it with another of the same size.
-template <class R>
-BATCHEIG_DEVICE bool couples_at_first(TridiagonalRow<R> row, R next_diagonal) {
-  constexpr R tolerance = Limits<R>::epsilon / 2;
-  const R large = tolerance * greater(std::fabs(row.diagonal), std::fabs(next_diagonal));
-  const R small = lesser(std::fabs(row.diagonal), std::fabs(next_diagonal));
-  return row.coupling * row.coupling > std::fma(large, lesser(large, small), Limits<R>::smallest);
-}
-
-/// Has bit i set if test(row i, the next diagonal entry) holds, for i from `first` to before `last`.
-template <class Class, class R, class Test>
-BATCHEIG_DEVICE int find_couplings(Interleaved<Class, TridiagonalRow<R>> t, int first, int last, Test test) {
+/// Has bit i set if row i is coupled to the next, for i from `first` to before `last`.
+template <class Class, class R>
+BATCHEIG_DEVICE int find_couplings(Interleaved<Class, TridiagonalRow<R>> t, int first, int last) {
   int coupled = 0;
   BATCHEIG_UNROLL
   for (int slice = 0; slice < ceil_div(Class::order - 1, Class::lanes); ++slice) {
     const int i = Class::row(slice);
     const bool inside = i >= first && i < last;
-    coupled |= int{test(inside ? t[i] : TridiagonalRow<R>{}, inside ? t[i + 1].diagonal : 0)} << i;
+    coupled |= int{couples(inside ? t[i] : TridiagonalRow<R>{}, inside ? t[i + 1].diagonal : 0)} << i;
   }
   return Class::reduce(coupled, [](int a, int b) { return a | b; });
 }
 
-/// By how much the nearer eigenvalue of a block of order two lies below its first diagonal entry.
+/// From the first diagonal entry of a block of order two to the farther of its eigenvalues.
+template <class R>
+BATCHEIG_DEVICE R distance_to_far_eigenvalue(TridiagonalRow<R> row, R next_diagonal) {
+  const R half_gap = (next_diagonal - row.diagonal) / 2;
+  const R radius_squared = std::fma(half_gap, half_gap, row.coupling * row.coupling);
+  return half_gap + std::copysign(radius_squared, half_gap) * inverse_root(radius_squared);
+}
+
+/// By how much the nearer eigenvalue lies below that entry.
 template <class R>
 BATCHEIG_DEVICE R wilkinson_offset(TridiagonalRow<R> row, R next_diagonal) {
-  const R half_gap = (next_diagonal - row.diagonal) / 2;
-  const R square = row.coupling * row.coupling;
-  const R radius_squared = std::fma(half_gap, half_gap, square);
-  return square * reciprocal(half_gap + std::copysign(radius_squared, half_gap) * inverse_root(radius_squared));
+  return row.coupling * row.coupling * reciprocal(distance_to_far_eigenvalue(row, next_diagonal));
 }
 
 /// This lane's rows of S.
@@ -186,13 +181,10 @@ BATCHEIG_DEVICE void copy_block(Interleaved<Class, Row> from, UnreducedBlock blo
 
 /// Leaves W on the diagonal of T, and returns whether the iteration converged.
 template <class Class, class T, class Vectors>
-BATCHEIG_DEVICE bool diagonalise(const Shared<Class, T>& shared, int n, Vectors& vectors) {
-  using R = Real<T>;
-  using Row = TridiagonalRow<R>;
+BATCHEIG_DEVICE bool iterate_ql(const Shared<Class, T>& shared, int n, int coupled, Vectors& vectors) {
   const auto t = shared.tridiagonal;
   // Several lanes cannot sweep in place, since one may be ahead of another.
-  const auto swept = Class::lanes == 1 ? t : shared.scratch.template as<Row>();
-  int coupled = find_couplings(t, 0, n - 1, [](Row row, R next) { return couples_at_first(row, next); });
+  const auto swept = Class::lanes == 1 ? t : shared.scratch.template as<TridiagonalRow<Real<T>>>();
   for (int sweeps = 0;; ++sweeps) {
     const int pending = sweeps < most_sweeps_per_row * n ? coupled : 0;
     const UnreducedBlock block(pending);
@@ -200,9 +192,7 @@ BATCHEIG_DEVICE bool diagonalise(const Shared<Class, T>& shared, int n, Vectors&
     if (!hw::any_in_warp(pending != 0)) return coupled == 0;
     if (pending != 0) sweep(t, block, swept, vectors);
     hw::sync_warp();
-    const int remaining =
-        find_couplings(swept, block.first, block.last, [](Row row, R next) { return couples(row, next); });
-    coupled = (coupled & ~block.bits) | remaining;
+    coupled = (coupled & ~block.bits) | find_couplings(swept, block.first, block.last);
     if constexpr (Class::lanes > 1) copy_block(swept, block, t);
   }
 }

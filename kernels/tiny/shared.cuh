@@ -61,15 +61,17 @@ struct Shared {
   Packed<Class, T> b;                          ///< B, then U.
   Interleaved<Class, R> inverse_diagonal;      ///< Of U.
   Interleaved<Class, std::int16_t> exponents;  ///< Of the basis.
+  Region<Class> spare;                         ///< Room for n (n - 1) / 2 reals, from when T is known until S is.
 
-  BATCHEIG_DEVICE explicit Shared(const Regions<Class, T>& regions)
+  BATCHEIG_DEVICE Shared(const Regions<Class, T>& regions, bool vectors)
       : a{regions.a.template as<T>()},
         tridiagonal(regions.tridiagonal.template as<TridiagonalRow<R>>()),
         scratch(regions.scratch),
         ranks(regions.ranks.template as<std::int8_t>()),
         b{regions.b.template as<T>()},
         inverse_diagonal(regions.inverse_diagonal.template as<R>()),
-        exponents(regions.exponents.template as<std::int16_t>()) {}
+        exponents(regions.exponents.template as<std::int16_t>()),
+        spare(vectors ? regions.scratch : regions.a) {}
 };
 
 }  // namespace batcheig::kernels::tiny

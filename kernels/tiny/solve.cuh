@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/io/stack.cuh"
+#include "kernels/tiny/jacobi.cuh"
 #include "kernels/tiny/load.cuh"
 #include "kernels/tiny/ql.cuh"
 #include "kernels/tiny/standard_form.cuh"
@@ -75,6 +76,18 @@ BATCHEIG_DEVICE void reduce_to_tridiagonal(const Shared<Class, T>& shared, int r
   outcome.fail_if(stands_for_not_finite(exponent), {Status::no_convergence, Stage::stedc});
 }
 
+/// Leaves W on the diagonal of T, and returns whether the iteration converged.
+template <class Class, class T, class Vectors>
+BATCHEIG_DEVICE bool diagonalise(const Shared<Class, T>& shared, int n, Vectors& vectors) {
+  const int coupled = find_couplings(shared.tridiagonal, 0, n - 1);
+  const bool needs_jacobi = Class::order > 2 && sweep_would_spread_penalties(shared.tridiagonal, coupled);
+  bool converged = iterate_ql(shared, n, needs_jacobi ? 0 : coupled, vectors);
+  if constexpr (Class::order > 2) {
+    if (hw::any_in_warp(needs_jacobi)) converged &= iterate_jacobi(shared, Orders(needs_jacobi ? n : 0), vectors);
+  }
+  return converged;
+}
+
 template <class Class, class T>
 BATCHEIG_DEVICE void find_pairs(const Shared<Class, T>& shared, const ProblemDescriptor<T>& problem, ProblemType type,
                                 bool wants_vectors, Outcome& outcome) {
@@ -96,7 +109,7 @@ BATCHEIG_KERNEL(warp_size, MinBlocks)
 void solve_kernel(const TinyGroup<T> group) {
   const bool wants_vectors = group.stack.vectors.data != nullptr;
   const bool any_b = group.stack.b.data != nullptr;
-  const Shared<Class, T> shared(lay_out_shared<Regions<Class, T>>(group.stack.n, any_b, wants_vectors));
+  const Shared<Class, T> shared(lay_out_shared<Regions<Class, T>>(group.stack.n, any_b, wants_vectors), wants_vectors);
   const int k = hw::block_x() * Class::problems + Class::problem();
   const ProblemDescriptor<T> problem = problem_of(group, k);
 

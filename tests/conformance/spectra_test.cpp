@@ -1,4 +1,5 @@
 // Spectra and scales that break careless solvers.
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
 
@@ -171,6 +172,50 @@ TEST_P(Conformance, APenaltyAtEitherEndCostsTheRestNoAccuracy) {
   cases.push_back(penalised(random_, std::vector(131, 2.0), penalties[1], penalties[0]));
   expect_solved(cases);
   expect_solved(cases, {.eigenvalues_only = true});
+}
+
+// Such penalties are too low to split off, and a shift that is taken from one cancels the other.
+TEST_P(Conformance, ModeratePenaltiesThatMatchCostTheRestNoAccuracy) {
+  std::vector<Case> cases;
+  for (const double penalty : scalar().is_single() ? std::vector{-1e3, 3e3} : std::vector{1e3, -1e5, 1e7}) {
+    // Any stronger, and eliminating the two rows would not give the other pairs to full precision.
+    const double weak = std::min(1.0, std::abs(penalty) * std::sqrt(scalar().epsilon));
+    for (const Index n : {3, 4, 5, 8, 11, 16, 19}) {
+      const double last = penalty + static_cast<double>(n % 2);
+      const auto on_diagonal = sequence(n, [&](Index k) { return k == 0 ? penalty : k == n - 1 ? last : 2; });
+      const auto beside = sequence(n, [&](Index k) { return k == 0 || k == n - 2 ? weak : 1; });
+      cases.push_back({.a = random_.tridiagonal(on_diagonal, beside), .huge_rows = {1, 1}});
+      cases.push_back(ordinary(n));
+    }
+  }
+  expect_solved(cases);
+  expect_solved(cases, {.eigenvalues_only = true});
+}
+
+// The smaller penalty is lost in the difference of the two, and no coupling is negligible beside a zero diagonal.
+TEST_P(Conformance, PenaltiesOfVeryDifferentSizesCostTheRestNoAccuracy) {
+  const double smaller = scalar().is_single() ? 4e3 : 1e9;
+  std::vector<Case> cases;
+  for (Index n = 4; n <= 16; ++n) {
+    const double larger = (scalar().is_single() ? 6e8 : 1e27) * static_cast<double>(n);
+    cases.push_back(penalised(random_, std::vector(n, 0.0), smaller, -larger));
+    cases.push_back(penalised(random_, std::vector(n, 0.0), larger, smaller));
+  }
+  expect_solved(cases);
+  expect_solved(cases, {.eigenvalues_only = true});
+}
+
+// The reduced matrix has a small last row, and the back-transformation magnifies any error in that row of a vector.
+// At higher orders hetrd mixes that row with the others, as LAPACK's does.
+TEST_P(Conformance, FindsSinglePairsOfTypes2And3WhereTheLastBasisFunctionIsSmall) {
+  std::vector<Case> cases;
+  for (const Index n : {3, 5}) {
+    const Matrix a = random_.definite(n);
+    const Matrix b = diagonal(sequence(n, [&](Index k) { return k < n - 1 ? 1 : 100 * scalar().epsilon; }));
+    for (Index k = 0; k < n; ++k) cases.push_back({a, b, index_range(k, k + 1)});
+  }
+  expect_solved(cases, {.type = ProblemType::abx_x});
+  expect_solved(cases, {.type = ProblemType::bax_x});
 }
 
 // The squares of these entries run through the subnormal numbers, whether or not the matrix is first scaled up.

@@ -3,7 +3,8 @@
 //
 // Negligible couplings part T into blocks. In a sweep each lane works on its own first block of three rows or more,
 // and is left as it is in the other rows. So no lane waits for another until it has none, and none affects another's
-// bits. Blocks of two rows take one Jacobi rotation at the end.
+// bits. Blocks of two rows take one Jacobi rotation at the end, and the rare T whose small eigenvalues a sweep would
+// spoil takes nothing but Jacobi rotations.
 #pragma once
 
 #include "cpu/tiny/scaling.hpp"
@@ -27,17 +28,23 @@ class Tridiagonal {
   [[nodiscard]] V* e() const { return e_; }
 
   [[nodiscard]] V* eigenvector(int j) const { return s_ + j * n_; }
-  [[nodiscard]] Mask<V> converged() const { return ~has_block_; }
+  [[nodiscard]] Mask<V> converged() const { return ~(has_block_ | jacobi_pending_); }
 
   // The steps of steqr.
 
   void start() {
-    if (with_vectors_) start_from_identity();
+    const Mask<V> reversed = put_larger_end_last();
+    if (with_vectors_) start_vectors(reversed);
     e_[n_ - 1] = V{};
-    detach_penalties();
     last_ = Rotation{};
+    jacobi_pending_ = Mask<V>{};
     begin_ = 0;
     find_blocks();
+    if (const Mask<V> lanes = sweep_would_spread_penalties(); any(lanes)) {
+      iterate_jacobi(lanes);
+      begin_ = 0;
+      find_blocks();
+    }
   }
 
   /// The next sweep is over the couplings [begin(), end()). There are none once every lane has converged.
@@ -61,11 +68,11 @@ class Tridiagonal {
     const Rotation next{.c = select(turns, g * reciprocal, broadcast<V>(1)),
                         .s = select(turns, f * reciprocal, V{}),
                         .g = select(turns, g * inverse_square * t - b, b)};
-    move_diagonal(i, turns, f * inverse_square * t);
+    move_diagonal(i, i + 1, turns, f * inverse_square * t);
     e_[i + 1] = select(continues, select(turns, square * reciprocal, V{}), e_[i + 1]);
     e_[i] = select(inside, next.g, e_[i]);
     last_ = next;
-    if (with_vectors_) rotate(i, next.c, next.s);
+    if (with_vectors_) rotate(i, i + 1, next.c, next.s);
   }
 
   /// Finds the block that each lane takes next, and its shift.
@@ -96,7 +103,9 @@ class Tridiagonal {
   }
 
   void finish() {
-    for (int i = 0; i < n_ - 1; ++i) jacobi_rotation(i, e_[i] != 0);
+    for (int i = 0; i < n_ - 1; ++i) {
+      if (const Mask<V> lanes = e_[i] != 0; any(lanes)) jacobi_rotation(i, i + 1, e_[i], lanes);
+    }
     sort();
   }
 
@@ -107,27 +116,56 @@ class Tridiagonal {
     V g;  ///< What it leaves of its coupling.
   };
 
-  void start_from_identity() {
+  /// A sweep keeps the small entries of a graded T accurate only if it starts at the large ones. So this reverses the
+  /// order of the rows where need be, and returns those lanes.
+  Mask<V> put_larger_end_last() {
+    if (n_ <= 2) return Mask<V>{};
+    const Mask<V> lanes = abs(d_[0]) + abs(e_[0]) > abs(d_[n_ - 1]) + abs(e_[n_ - 2]);
+    for (int i = 0; i < n_ / 2; ++i) exchange(lanes, d_[i], d_[n_ - 1 - i]);
+    for (int i = 0; i < (n_ - 1) / 2; ++i) exchange(lanes, e_[i], e_[n_ - 2 - i]);
+    return lanes;
+  }
+
+  /// S starts as the permutation that T has been through.
+  void start_vectors(Mask<V> reversed) {
     for (int j = 0; j < n_; ++j) {
-      for (int i = 0; i < n_; ++i) eigenvector(j)[i] = broadcast<V>(i == j ? 1 : 0);
+      for (int i = 0; i < n_; ++i) eigenvector(j)[i] = V{};
+      eigenvector(j)[j] = select(reversed, V{}, broadcast<V>(1));
+      eigenvector(j)[n_ - 1 - j] += select(reversed, broadcast<V>(1), V{});
     }
   }
 
-  /// Parts a block from a last row that is greater than the couplings before it by 1 / sqrt(epsilon). If the first row
-  /// were as great, a sweep would carry the last through all the others, and leave them with its rounding errors. The
-  /// angle is so small that what the rotation drops is negligible.
-  void detach_penalties() {
-    constexpr Lane<V> ratio = 1 << std::numeric_limits<Lane<V>>::digits / 2;
-    for (int i = n_ - 2; i > 0; --i) {
-      const Mask<V> is_last = (e_[i] != 0) & (e_[i + 1] == 0);
-      jacobi_rotation(i, is_last & (abs(d_[i + 1]) - abs(d_[i]) > ratio * max(abs(e_[i - 1]), abs(e_[i]))));
+  /// The lanes in which a block has penalties, that is huge diagonal entries, at both ends, which a sweep would mix
+  /// into the rows between. It starts from the last less the first, so that happens if they cancel, or the first rounds
+  /// away.
+  [[nodiscard]] Mask<V> sweep_would_spread_penalties() const {
+    constexpr Lane<V> harmless_ratio = 32;
+    Mask<V> found{};
+    V top = d_[0];
+    V top_coupling = e_[0];
+    for (int i = 1; i < n_ - 1; ++i) {
+      const Mask<V> starts = e_[i - 1] == 0;
+      top = select(starts, d_[i], top);
+      top_coupling = select(starts, e_[i], top_coupling);
+      const Mask<V> ends = (e_[i] != 0) & (e_[i + 1] == 0);
+      const V rest = max(max(abs(d_[i]), abs(e_[i])), abs(top_coupling));
+      const V first = abs(top);
+      const V gap = abs(d_[i + 1] - top);
+      const Mask<V> rounds_away = first < 1024 * std::numeric_limits<Lane<V>>::epsilon() * gap;
+      found |= ends & (first > harmless_ratio * rest) & ((gap < first / 4) | rounds_away);
     }
+    return found;
   }
 
-  /// Sets coupling i to zero where it is negligible beside its own two rows, and returns the other lanes.
-  Mask<V> deflate(int i) {
+  /// The lanes in which an entry between rows i and j is not negligible beside those two rows.
+  [[nodiscard]] Mask<V> couples(int i, int j, V entry) const {
     constexpr Lane<V> roundoff = std::numeric_limits<Lane<V>>::epsilon() / 2;
-    const Mask<V> coupled = e_[i] * e_[i] > abs(d_[i] * d_[i + 1]) * (roundoff * roundoff) + negligible_square<V>;
+    return entry * entry > abs(d_[i] * d_[j]) * (roundoff * roundoff) + negligible_square<V>;
+  }
+
+  /// Sets coupling i to zero where it is negligible, and returns the other lanes.
+  Mask<V> deflate(int i) {
+    const Mask<V> coupled = couples(i, i + 1, e_[i]);
     e_[i] = select(coupled, e_[i], V{});
     return coupled;
   }
@@ -138,33 +176,76 @@ class Tridiagonal {
     return coupling / (half_gap + copysign(sqrt(half_gap * half_gap + coupling * coupling), half_gap));
   }
 
-  /// Makes coupling i zero in these lanes. Whatever else the rotation would do to e is dropped.
-  void jacobi_rotation(int i, Mask<V> lanes) {
-    if (!any(lanes)) return;
-    const V tangent = select(lanes, jacobi_tangent(d_[i], d_[i + 1], e_[i]), V{});
-    move_diagonal(i, lanes, tangent * e_[i]);
-    e_[i] = select(lanes, V{}, e_[i]);
-    if (!with_vectors_) return;
-    const V c = 1 / sqrt(1 + tangent * tangent);
-    rotate(i, c, tangent * c);
+  /// Makes the entry between rows i and j zero in these lanes, and returns the tangent of the angle.
+  V jacobi_rotation(int i, int j, V& entry, Mask<V> lanes) {
+    const V tangent = select(lanes, jacobi_tangent(d_[i], d_[j], entry), V{});
+    move_diagonal(i, j, lanes, tangent * entry);
+    entry = select(lanes, V{}, entry);
+    if (with_vectors_) {
+      const V c = cosine_of(tangent);
+      rotate(i, j, c, tangent * c);
+    }
+    return tangent;
   }
 
-  /// A rotation keeps the trace: what d[i] loses, d[i + 1] gains.
-  void move_diagonal(int i, Mask<V> lanes, V amount) {
+  static V cosine_of(V tangent) { return 1 / sqrt(1 + tangent * tangent); }
+
+  /// Makes T diagonal in these lanes by the cyclic Jacobi method. It is several times slower than the QL method, but
+  /// mixes a huge row with a small one only through a small angle.
+  [[gnu::cold, gnu::noinline]] void iterate_jacobi(Mask<V> lanes) {
+    constexpr int most_sweeps = 30;
+    V filled[tiny_limit * (tiny_limit - 1) / 2] = {};
+    for (int i = 0; i < n_ - 1; ++i) {
+      off_diagonal(filled, i, i + 1) = select(lanes, e_[i], V{});
+      e_[i] = select(lanes, V{}, e_[i]);
+    }
+    jacobi_pending_ = lanes;
+    for (int sweeps = 0; sweeps < most_sweeps && any(jacobi_pending_); ++sweeps) jacobi_pending_ = jacobi_sweep(filled);
+  }
+
+  /// In a packed triangle without its diagonal.
+  static V& off_diagonal(V* filled, int i, int j) {
+    const int column = std::max(i, j);
+    return filled[column * (column - 1) / 2 + std::min(i, j)];
+  }
+
+  /// Returns the lanes that it changed.
+  Mask<V> jacobi_sweep(V* filled) {
+    Mask<V> changed{};
+    for (int i = 0; i < n_; ++i) {
+      for (int j = i + 1; j < n_; ++j) {
+        const Mask<V> lanes = couples(i, j, off_diagonal(filled, i, j));
+        if (!any(lanes)) continue;
+        changed |= lanes;
+        const V tangent = jacobi_rotation(i, j, off_diagonal(filled, i, j), lanes);
+        const V c = cosine_of(tangent);
+        for (int k = 0; k < n_; ++k) {
+          if (k != i && k != j) rotate_pair(off_diagonal(filled, k, i), off_diagonal(filled, k, j), c, tangent * c);
+        }
+      }
+    }
+    return changed;
+  }
+
+  /// A rotation keeps the trace: what d[i] loses, d[j] gains.
+  void move_diagonal(int i, int j, Mask<V> lanes, V amount) {
     d_[i] = select(lanes, d_[i] - amount, d_[i]);
-    d_[i + 1] = select(lanes, d_[i + 1] + amount, d_[i + 1]);
+    d_[j] = select(lanes, d_[j] + amount, d_[j]);
   }
 
   /// With c = 1 and s = 0 it changes at most the sign of a zero.
-  void rotate(int j, V c, V s) {
+  static void rotate_pair(V& left, V& right, V c, V s) {
+    const V x = left;
+    const V y = right;
+    left = c * x - s * y;
+    right = s * x + c * y;
+  }
+
+  /// Mixes columns j and k of S.
+  void rotate(int j, int k, V c, V s) {
     V* const left = eigenvector(j);
-    V* const right = eigenvector(j + 1);
-    for (int i = 0; i < n_; ++i) {
-      const V x = left[i];
-      const V y = right[i];
-      left[i] = c * x - s * y;
-      right[i] = s * x + c * y;
-    }
+    V* const right = eigenvector(k);
+    for (int i = 0; i < n_; ++i) rotate_pair(left[i], right[i], c, s);
   }
 
   /// Batcher's merge exchange (Knuth's Algorithm 5.2.2M), whose comparisons are the same in all lanes.
@@ -204,6 +285,7 @@ class Tridiagonal {
   int begin_;  ///< No lane has work left before this coupling.
   int end_;
   Mask<V> has_block_;
+  Mask<V> jacobi_pending_;
   V shift_;
   Rotation last_;
 };
