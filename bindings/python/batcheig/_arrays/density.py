@@ -100,7 +100,7 @@ class _SumOfProjectors(Operation):
 
 def _divided_differences(spectrum: Spectrum, f: Array, kt: Array) -> Array:
     """Of the Fermi function, without cancellation: f(u) - f(v) = f(u) (1 - f(v)) (1 - exp((u - v) / kt)) for u <= v."""
-    xp, gaps = spectrum.fw.xp, spectrum.gaps()
+    xp, gaps = spectrum.fw.xp, spectrum.gaps
     limits = np.finfo(spectrum.fw.dtype(f))
     product = f[..., :, None] * (1 - f[..., None, :])
     product = xp.where(gaps > 0, product, product.swapaxes(-1, -2))

@@ -129,6 +129,6 @@ class _Eigenpairs(Operation):
 
 
 def _inverse_gaps(spectrum: Spectrum) -> Array:
-    """F. The inner `where` keeps infinities out of its derivative."""
-    where, ties = spectrum.fw.xp.where, spectrum.ties()
-    return where(ties, 0, 1 / where(ties, 1, spectrum.gaps()))
+    """F. A tie counts as an infinite gap."""
+    xp = spectrum.fw.xp
+    return xp.reciprocal(xp.where(spectrum.ties(), np.inf, spectrum.gaps))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,7 @@ def tie_bound(n: Any, largest: Array, dtype: np.dtype[Any]) -> Array:
     terms, as at a Dirac point.
     """
     eps = float(np.finfo(dtype).eps)
-    return 10 * eps * largest * n + eps**0.75 * largest
+    return (10 * eps * n + eps**0.75) * largest
 
 
 def present(fw: Framework, sizes: Array, n: int) -> Array:
@@ -61,6 +62,7 @@ class Spectrum:
         index = self.fw.arange(self.w.shape[-1], self.w)
         return index[:, None] == index
 
+    @cached_property
     def gaps(self) -> Array:
         """Entry (i, j) is w[j] - w[i]."""
         return self.w[..., None, :] - self.w[..., :, None]
@@ -69,7 +71,7 @@ class Spectrum:
         w = self.w
         n = w.shape[-1] if self._sizes is None else self._sizes[..., None]
         largest = self.fw.xp.amax(abs(w), axis=-1, keepdims=True) if w.shape[-1] else w
-        return abs(self.gaps()) <= tie_bound(n, largest, self.fw.dtype(w))[..., None]
+        return abs(self.gaps) <= tie_bound(n, largest, self.fw.dtype(w))[..., None]
 
     def trim(self, matrices: Array | None) -> Array:
         """Zeroes the padding, whatever it held."""
