@@ -28,6 +28,7 @@ struct GroupShape {
   bool wants_vectors = false;
   bool any_has_b = false;
   bool any_must_factor = false;
+  bool is_crowded = false;  ///< Whether throughput counts for more than latency.
 
   /// No later problem of the table is larger than n.
   [[nodiscard]] int problems_larger_than(int n) const {

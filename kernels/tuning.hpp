@@ -71,7 +71,7 @@ inline constexpr int tiny_order_short_of_warps = 16;
 inline constexpr std::array on_chip_classes{32, 64, 96, 128};
 
 /// Above this many problems for each multiprocessor, throughput counts for more than latency: each class gets a group
-/// of its own, and n = 64 gets blocks of 64 threads, which need fewer instructions than those of 256 but take longer.
+/// of its own, and n <= 64 gets blocks of 64 threads, which need fewer instructions than those of 256 but take longer.
 inline constexpr int crowded_problems = 2;
 
 // hetrd

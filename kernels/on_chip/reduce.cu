@@ -2,7 +2,6 @@
 #include "kernels/on_chip/reduce.cuh"
 
 #include "kernels/stages.hpp"
-#include "kernels/tuning.hpp"
 
 namespace batcheig::kernels {
 namespace {
@@ -33,9 +32,9 @@ int on_chip_limit(const DeviceLimits& limits) {
 template <class T>
 void reduce_on_chip(const Group<T>& group) {
   const int n = group.largest_n;
-  const bool crowded = group.size > tuning::crowded_problems * group.queue.limits.multiprocessors;
-  if (n <= 32) return launch_reduce<T, 8, 4, 128>(group);
-  if (n <= 64 && crowded) return launch_reduce<T, 8, 8, 256>(group);
+  if (n <= 32 && group.is_crowded) return launch_reduce<T, 8, 4, 128>(group);
+  if (n <= 32) return launch_reduce<T, 16, 2, 128>(group);
+  if (n <= 64 && group.is_crowded) return launch_reduce<T, 8, 8, 256>(group);
   if (n <= 64) return launch_reduce<T, 16, 4, 128>(group);
   if (n <= 96) return launch_reduce<T, 16, 6, 192>(group);
   launch_reduce<T, 16, 8, 256>(group);

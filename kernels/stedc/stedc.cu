@@ -138,9 +138,11 @@ template <class T>
 void launch_leaves(const Group<T>& group, int depth) {
   const long rows = static_cast<long>(group.size) * leaf_order << depth;
   const int subwarp_log2 = subwarp_size_log2(rows, leaf_max_threads / leaf_order, group.queue.limits);
-  hw::launch_early(solve_leaves<T>,
-                   {1 << depth, group.size, leaf_order << subwarp_log2, bytes_of<LeafShared<Real<T>>>()}, group.queue,
-                   group.table, subwarp_log2);
+  const LaunchShape shape{1 << depth, group.size, leaf_order << subwarp_log2, bytes_of<LeafShared<Real<T>>>()};
+  // Blocks that start early all go to the multiprocessors that the reduction leaves idle, and must not share them.
+  Queue queue = group.queue;
+  queue.launches_early &= group.size + (group.size << depth) <= queue.limits.multiprocessors;
+  hw::launch_early(solve_leaves<T>, shape, queue, group.table, subwarp_log2);
 }
 
 template <class T>

@@ -29,8 +29,8 @@ class StackList {
   }
 
  private:
-  /// A few separate allocations are often evenly spaced by chance, and those between may be of another kind of memory.
-  static constexpr std::uint32_t least_joined = 16;
+  /// Any two problems are evenly spaced, and three separate allocations often are.
+  static constexpr std::uint32_t least_joined = 4;
 
   static bool alike(const Stack& x, const Stack& y) {
     const auto shape = [](const Stack& s) {

@@ -7,7 +7,7 @@
 namespace batcheig::test {
 namespace {
 
-/// Only a list of 16 or more is joined into a stack. Larger problems take the emulator too long for that.
+/// A list of a few is not joined into a stack. Larger problems take the emulator too long for that.
 Index count_for(Index n) { return n <= 16 ? 16 : 3; }
 
 /// Judges a stack, and then expects the same bits from an evenly spaced list and from one that is not.

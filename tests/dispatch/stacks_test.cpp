@@ -116,7 +116,7 @@ TEST(StackList, StartsAnotherStackAtAnyDifference) {
 TEST(StackList, LeavesShortRunsAndDescendingArraysAsLoneProblems) {
   Counts expected(21, 1);
   expected[0] = 20;
-  EXPECT_EQ(join_with([](core::Stack& p) { p.n = p.index < 30 ? 3 : 4; }), expected);
+  EXPECT_EQ(join_with([](core::Stack& p) { p.n = static_cast<int>(p.index / 3); }), expected);
   EXPECT_EQ(join_with([](core::Stack& p) { p.a.data = &inputs[300 - p.index]; }), expected);
 }
 

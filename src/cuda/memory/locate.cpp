@@ -98,12 +98,22 @@ class Locator {
     visit(stack.vectors, vector_lines(stack, size_), fields_[3]);
   }
 
+  /// A few separate allocations may be evenly spaced by chance, so each is asked about. Many are one array.
+  template <class Byte>
+  bool leaves_pageable_memory(const Lines<Byte>& lines) {
+    constexpr std::size_t few = 16;
+    for (std::size_t k = 1; lines.arrays < few && k + 1 < lines.arrays; ++k) {
+      if (allocations_.find(lines.array(k).data).size > 0) return true;
+    }
+    return allocations_.find(lines.last_byte()).size > 0;
+  }
+
   /// Asks once for each allocation that the arrays pass through. With virtual memory management there may be several.
   template <class Byte>
   bool is_mixed(const Lines<Byte>& lines, const Field& field) {
     if (lines.data == nullptr || lines.arrays == 1 || lines.stride == 0) return false;
     const runtime::Allocation first = allocations_.find(lines.data);
-    if (first.size == 0) return allocations_.find(lines.last_byte()).size > 0;
+    if (first.size == 0) return leaves_pageable_memory(lines);
     if (first.location == core::on_host) return !first.contains(lines.last_byte());
     for (runtime::Allocation current = first; !current.contains(lines.last_byte());) {
       const std::size_t next =

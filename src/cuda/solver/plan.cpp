@@ -37,8 +37,11 @@ Plan outline(core::StackSpan group, const core::Settings& settings, const runtim
   plan.factors_first = plan.bases > 0 && must_go_first && plan.method.algorithm != Algorithm::tiny;
   plan.shape.any_must_factor = plan.bases > 0 && !plan.factors_first;
   const std::size_t on_device = std::max(group.size(), settings.problems_on_device);
+  const auto multiprocessors = static_cast<std::size_t>(gpu.limits.multiprocessors);
+  plan.shape.is_crowded =
+      group.size() > multiprocessors && on_device > kernels::tuning::crowded_problems * multiprocessors;
   plan.launches_early =
-      gpu.limits.has_early_launch && on_device <= kernels::tuning::early_launch_problems * gpu.limits.multiprocessors;
+      gpu.limits.has_early_launch && on_device <= kernels::tuning::early_launch_problems * multiprocessors;
   return plan;
 }
 
