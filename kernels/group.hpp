@@ -36,6 +36,12 @@ struct GroupShape {
     const auto smaller = std::ranges::partition_point(orders, [n](const OrderRun& run) { return run.n > n; });
     return smaller == orders.begin() ? 0 : std::min<int>(smaller[-1].end, size);
   }
+
+  /// No problem from this one on is larger.
+  [[nodiscard]] int largest_n_from(int problem) const {
+    const auto run = std::ranges::upper_bound(orders, problem, {}, &OrderRun::end);
+    return run == orders.end() ? largest_n : run->n;
+  }
 };
 
 template <class T>

@@ -3,6 +3,7 @@
 //   on chip:    describe   reduce_on_chip              stedc   finish_on_chip       conclude
 //   one stage:  describe   load, potrf, hegst, hetrd   stedc   unmtr, trsm, store   conclude
 //
+// Two stages have he2hb and hb2st in the place of hetrd, and unmtr_hb2st and unmtr_he2hb in that of unmtr.
 // Without vectors, bisect and store follow hetrd. Types 2 and 3, and a cutoff, wrap either path in a change of basis.
 #pragma once
 
@@ -30,13 +31,20 @@ bool has_early_launch(int capability);
 template <class T>
 int on_chip_limit(const DeviceLimits& limits);
 
+/// The largest n of any path. Offsets within one of its matrices fit in 32 bits.
+inline constexpr int largest_order = 32768;
+
 /// The largest n of the one-stage path.
 template <class T>
-int blocked_limit(const DeviceLimits& limits);
+int one_stage_limit(const DeviceLimits& limits);
 
 /// The size of ProblemDescriptor::workspace, a multiple of workspace_alignment.
 template <class T>
 std::size_t workspace_bytes(int n, bool on_chip);
+
+/// The same for two stages, and no smaller than for one.
+template <class T>
+std::size_t two_stage_workspace_bytes(int n);
 
 /// The size of a workspace in which B is only factored, and of one that `verify` can use. Both are such multiples too.
 template <class T>
@@ -76,6 +84,14 @@ void hegst(const Group<T>& group);
 template <class T>
 void hetrd(const Group<T>& group);
 
+/// C = Q1 B Q1^H, with B a band matrix.
+template <class T>
+void he2hb(const Group<T>& group);
+
+/// B = Q2 T Q2^H. Writes ProblemDescriptor::tridiagonal.
+template <class T>
+void hb2st(const Group<T>& group);
+
 /// The wanted eigenpairs (W, S) of T, from ProblemDescriptor::tridiagonal to ProblemDescriptor::eigenpairs. Whoever
 /// does this step, here or on the host, reports a failure by making the first eigenvalue NaN.
 template <class T>
@@ -93,6 +109,14 @@ void unmtr(const Group<T>& group);
 /// lies in column k of the workspace's matrix, from a stored 1 in row k + offset down.
 template <class T>
 void apply_reflectors(const Group<T>& group, int offset);
+
+/// Y = Q2 S.
+template <class T>
+void unmtr_hb2st(const Group<T>& group);
+
+/// Y = Q1 Y.
+template <class T>
+void unmtr_he2hb(const Group<T>& group);
 
 /// Z = L^-H Y.
 template <class T>

@@ -87,6 +87,36 @@ inline constexpr int least_tiles_per_block = 3;
 /// The matrices get this much of the L2 cache. More would push out the panels and the terms of the products.
 inline constexpr double matrix_share_of_cache = 0.4;
 
+// Two stages
+
+/// One stage reads the triangle for each column, where two pay more for each column and for each wanted vector. Two are
+/// faster once the n^3 of the problems that have at least some order add up to some amount of work.
+struct TwoStageThreshold {
+  double order;
+  double work;
+};
+
+/// For eigenvalues alone, and for all the vectors. Between the two, the threshold moves with the share that is wanted.
+struct TwoStageThresholds {
+  TwoStageThreshold values;
+  TwoStageThreshold vectors;
+};
+inline constexpr int least_two_stage_order = 512;
+inline constexpr TwoStageThresholds two_stage_double{{least_two_stage_order, 2e9}, {least_two_stage_order, 2e9}};
+inline constexpr TwoStageThresholds two_stage_complex_double{{least_two_stage_order, 2.5e9},
+                                                             {least_two_stage_order, 12.5e9}};
+/// One stage reads half as much in single precision, but the way back through two is in double all the same.
+inline constexpr TwoStageThresholds two_stage_single{{least_two_stage_order, 2e9}, {1400, 2e9}};
+
+/// A panel is spread over more blocks than it needs while they are idle, up to this many. All hear from all.
+inline constexpr int most_qr_blocks_for_speed = 32;
+
+/// Starting and ending a block of he2hb's product takes as long as this many terms of its sums.
+inline constexpr int split_overhead_in_terms = 128;
+
+/// A pass of unmtr_hb2st holds up one of its warps with each report of its progress, and the next pass until then.
+inline constexpr int steps_between_reports = 8;
+
 // hegst, unmtr, trsm
 
 /// Wide column panels read the other operand less often. They need this many blocks for each multiprocessor.

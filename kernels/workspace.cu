@@ -6,6 +6,7 @@
 #include "kernels/hetrd/panel_layout.cuh"
 #include "kernels/stages.hpp"
 #include "kernels/stedc/merge.cuh"
+#include "kernels/unmtr_hb2st/scratch.cuh"
 #include "kernels/verify/scratch.cuh"
 
 namespace batcheig::kernels {
@@ -28,6 +29,13 @@ std::size_t workspace_bytes(int n, bool on_chip) {
 }
 
 template <class T>
+std::size_t two_stage_workspace_bytes(int n) {
+  const std::size_t scratch =
+      std::max({bytes_of<BandScratch<T>>(n), bytes_of<ChaseScratch<T>>(n), bytes_of<SweepScratch<T>>(n)});
+  return std::max(workspace_bytes<T>(n, false), aligned(bytes_of<Workspace<T>>(n) + scratch));
+}
+
+template <class T>
 std::size_t factor_bytes(int n) {
   return aligned(bytes_of<FactoredB<T>>(n));
 }
@@ -37,9 +45,10 @@ std::size_t verification_bytes(int n) {
   return aligned(bytes_of<Workspace<T>>(n) + bytes_of<VerifyScratch<T>>(n));
 }
 
-#define BATCHEIG_INSTANTIATE(T)                       \
-  template std::size_t workspace_bytes<T>(int, bool); \
-  template std::size_t factor_bytes<T>(int);          \
+#define BATCHEIG_INSTANTIATE(T)                           \
+  template std::size_t workspace_bytes<T>(int, bool);     \
+  template std::size_t two_stage_workspace_bytes<T>(int); \
+  template std::size_t factor_bytes<T>(int);              \
   template std::size_t verification_bytes<T>(int);
 BATCHEIG_FOR_EACH_SCALAR(BATCHEIG_INSTANTIATE)
 

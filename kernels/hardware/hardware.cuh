@@ -5,6 +5,7 @@
 #include <cuda_runtime.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 
 #include "kernels/queue.hpp"
@@ -134,6 +135,57 @@ BATCHEIG_DEVICE void arrive_and_wait(unsigned* counter, unsigned target) {
   do {
     asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(seen) : "l"(counter) : "memory");
   } while (seen < target);
+}
+
+/// Raises a counter to `value`, after the writes that the block made before its last barrier.
+BATCHEIG_DEVICE void publish(unsigned* counter, unsigned value) {
+  asm volatile("st.release.gpu.global.u32 [%0], %1;" ::"l"(counter), "r"(value) : "memory");
+}
+
+/// Waits until another block has published at least `target`, and returns what it has. Needs a cooperative launch.
+BATCHEIG_DEVICE unsigned await_published(const unsigned* counter, unsigned target) {
+  unsigned seen = 0;
+  do {
+    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(seen) : "l"(counter) : "memory");
+  } while (seen < target);
+  return seen;
+}
+
+/// Eight bytes on their way to another block. Each half shares an atomic word with a tag that tells it from what was
+/// there before, so neither side needs a fence. The tags of a packet must rise, from zero in a value-initialised one.
+struct alignas(16) Packet {
+  std::uint64_t words[2];
+};
+
+BATCHEIG_DEVICE void send(Packet* to, unsigned tag, std::uint64_t payload) {
+  const std::uint64_t high = std::uint64_t{tag} << 32;
+  asm volatile("st.relaxed.gpu.global.v2.u64 [%0], {%1, %2};" ::"l"(to), "l"(high | (payload & ~0U)),
+               "l"(high | payload >> 32)
+               : "memory");
+}
+
+/// Waits until each packet that is not null has its tag. A null one gives zero. Waiting needs a cooperative launch.
+template <int Count>
+BATCHEIG_DEVICE void receive(const Packet* const (&from)[Count], const unsigned (&tags)[Count],
+                             std::uint64_t (&payloads)[Count]) {
+  std::uint64_t words[Count][2];
+  BATCHEIG_UNROLL
+  for (int i = 0; i < Count; ++i) words[i][0] = words[i][1] = std::uint64_t{tags[i]} << 32;
+  // Without branches, all the loads are under way at once.
+  for (unsigned wrong_bits = 1; wrong_bits != 0;) {
+    BATCHEIG_UNROLL
+    for (int i = 0; i < Count; ++i) {
+      asm volatile("{.reg .pred p; setp.ne.u64 p, %2, 0; @p ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];}"
+                   : "+l"(words[i][0]), "+l"(words[i][1])
+                   : "l"(from[i])
+                   : "memory");
+    }
+    wrong_bits = 0;
+    BATCHEIG_UNROLL
+    for (int i = 0; i < 2 * Count; ++i) wrong_bits |= static_cast<unsigned>(words[i / 2][i % 2] >> 32) ^ tags[i / 2];
+  }
+  BATCHEIG_UNROLL
+  for (int i = 0; i < Count; ++i) payloads[i] = (words[i][0] & ~0U) | words[i][1] << 32;
 }
 
 /// Counts from zero, and gives -1 if no bit is set.

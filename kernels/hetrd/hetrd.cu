@@ -92,10 +92,9 @@ int tiles_in_cache(int running_problems, const DeviceLimits& limits) {
 }  // namespace
 
 template <class T>
-int blocked_limit(const DeviceLimits& limits) {
+int one_stage_limit(const DeviceLimits& limits) {
   const std::size_t for_v = limits.shared_bytes_per_block - bytes_of<PanelShared<T>>(0);
-  constexpr int with_32_bit_offsets = 32768;
-  return lesser(static_cast<int>(for_v / sizeof(T)) & -symv_tile_size, with_32_bit_offsets);
+  return lesser(static_cast<int>(for_v / sizeof(T)) & -symv_tile_size, largest_order);
 }
 
 template <class T>
@@ -121,7 +120,7 @@ void hetrd(const Group<T>& group) {
              group.table);
 }
 
-#define BATCHEIG_INSTANTIATE(T) template int blocked_limit<T>(const DeviceLimits&);
+#define BATCHEIG_INSTANTIATE(T) template int one_stage_limit<T>(const DeviceLimits&);
 BATCHEIG_FOR_EACH_SCALAR(BATCHEIG_INSTANTIATE)
 BATCHEIG_INSTANTIATE_STAGE(hetrd)
 

@@ -13,6 +13,7 @@
 #include "cuda/solver/plan.hpp"
 #include "cuda/solver/stream_solver.hpp"
 #include "cuda/solver/worker.hpp"
+#include "kernels/stages.hpp"
 
 namespace batcheig::cuda {
 namespace {
@@ -37,7 +38,7 @@ class Device final : public core::Device {
   [[nodiscard]] core::StreamSolver* stream_solver() override { return &stream_solver_; }
 
   [[nodiscard]] core::Fit fit(const core::Stack& stack, const core::Settings& settings) const override {
-    core::Fit fit{.largest_order = largest_order(settings.scalar, gpu_), .bytes_available = memory_bytes_};
+    core::Fit fit{.largest_order = kernels::largest_order, .bytes_available = memory_bytes_};
     if (stack.n <= fit.largest_order) fit.bytes_needed = make_plan(stack.member(0), settings, gpu_).workspace.total();
     return fit;
   }

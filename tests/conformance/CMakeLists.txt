@@ -1,7 +1,7 @@
 # The emulated suite links these too.
 add_library(conformance_cases OBJECT fixture.cpp
-  enqueue_test.cpp factors_test.cpp failures_test.cpp properties_test.cpp requests_test.cpp scale_test.cpp
-  shapes_test.cpp solver_test.cpp spectra_test.cpp stacks_test.cpp)
+  band_test.cpp enqueue_test.cpp factors_test.cpp failures_test.cpp properties_test.cpp requests_test.cpp
+  scale_test.cpp shapes_test.cpp solver_test.cpp spectra_test.cpp stacks_test.cpp)
 target_link_libraries(conformance_cases PUBLIC batcheig_test_support)
 
 add_executable(conformance_test)
@@ -16,4 +16,7 @@ endif()
 foreach(backend cpu cuda_device cuda_host)
   add_test(NAME conformance.${backend} COMMAND conformance_test --gtest_filter=*/${backend}_*)
 endforeach()
-set_tests_properties(conformance.cuda_device conformance.cuda_host PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped.no GPU")
+add_test(NAME conformance.two_stage COMMAND conformance_test --gtest_filter=*/cuda_device_*)
+set_tests_properties(conformance.two_stage PROPERTIES ENVIRONMENT BATCHEIG_TWO_STAGE=1)
+set_tests_properties(conformance.cuda_device conformance.cuda_host conformance.two_stage
+  PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped.no GPU")

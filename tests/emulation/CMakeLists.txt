@@ -62,6 +62,25 @@ foreach(scalar float32 float64 complex64 complex128)
     COMMAND emulated_conformance_test --gtest_filter=Conformance.*/cuda_host_${scalar})
 endforeach()
 
+# Two stages, forced on small problems.
+function(add_two_stage_test name scalar tests)
+  list(TRANSFORM tests APPEND /cuda_device_${scalar})
+  list(JOIN tests : filter)
+  add_test(NAME emulated_two_stage.${name} COMMAND emulated_conformance_test --gtest_filter=${filter})
+  set_tests_properties(emulated_two_stage.${name} PROPERTIES ENVIRONMENT "BATCHEIG_TWO_STAGE=1;${ARGN}" LABELS emulated)
+endfunction()
+set(band_tests Conformance.*Band* Conformance.*PanelsLackRank Conformance.APenalty* Conformance.HugePadding*)
+foreach(scalar float32 complex128)
+  add_two_stage_test(${scalar} ${scalar} "${band_tests};*.FailsProblemsWithNan*;*.EnqueueTakesSizesInAnyOrder*"
+    BATCHEIG_EMULATION_SHARED_BYTES=101376)
+endforeach()
+foreach(scalar float64 complex64)
+  add_two_stage_test(${scalar} ${scalar} "${band_tests};*.SolvesOrdersOfSeveralPanels;*.RepeatsBitForBit*"
+    BATCHEIG_EMULATION_ORDER=reverse)
+endforeach()
+add_two_stage_test(requests float64 "*.SolvesTypesTwoAndThree;*.FindsThePairsInAnInterval;*.DropsTheDependentPart*")
+add_two_stage_test(one_multiprocessor float64 *.SolvesAProblemWithTallPanels BATCHEIG_EMULATION_MULTIPROCESSORS=1)
+
 # The least shared memory of any supported GPU, in the type that needs most.
 add_test(NAME emulated_conformance.99_kib
   COMMAND emulated_conformance_test --gtest_filter=Conformance.*/cuda_device_complex128)

@@ -6,9 +6,11 @@
 #include <utility>
 #include <vector>
 
+#include "core/scalar.hpp"
 #include "core/stack_list.hpp"
 #include "cuda/memory/arena_pool.hpp"
 #include "cuda/solver/cost_model.hpp"
+#include "cuda/solver/plan.hpp"
 #include "kernels/stages.hpp"
 
 namespace batcheig::cuda {
@@ -94,6 +96,33 @@ TEST(Grouping, LeavesStedcToTheHostOnlyForFewProblemsOnWeakFp64) {
   EXPECT_EQ(choose_tridiagonal(weak, one, {.scalar = core::ScalarType::float32}), Tridiagonal::device);
   EXPECT_EQ(choose_tridiagonal(weak, one, {.tridiagonal = Tridiagonal::device}), Tridiagonal::device);
   EXPECT_EQ(choose_tridiagonal(weak, core::StackSpan(many), {}), Tridiagonal::device);
+}
+
+TEST(Plan, TakesTwoStagesForEnoughWorkOrWhereOneCannotGo) {
+  const auto algorithm = [](int n, int count, core::Goal goal, int fp64_slowdown = 2) {
+    const Stacks all = stacks({{n, count}});
+    const core::Settings settings{.scalar = core::ScalarType::complex128, .goal = goal};
+    return choose_method(core::StackSpan(all), settings, {.limits = h100, .fp64_slowdown = fp64_slowdown}).algorithm;
+  };
+  EXPECT_EQ(algorithm(256, 10000, core::Goal::eigenvalues), Algorithm::one_stage);
+  EXPECT_EQ(algorithm(1024, 4, core::Goal::eigenvalues), Algorithm::two_stage);
+  EXPECT_EQ(algorithm(1024, 4, core::Goal::eigenpairs), Algorithm::one_stage);
+  EXPECT_EQ(algorithm(1024, 32, core::Goal::eigenpairs), Algorithm::two_stage);
+  EXPECT_EQ(algorithm(1024, 32, core::Goal::eigenpairs, 64), Algorithm::one_stage);
+  EXPECT_EQ(algorithm(20000, 1, core::Goal::eigenpairs, 64), Algorithm::two_stage);
+}
+
+TEST(Plan, NeedsAtMostFiveTimesTheBytesOfAUpToTheLargestOrder) {
+  using enum core::ScalarType;
+  for (const core::ScalarType scalar : {float32, float64, complex64, complex128}) {
+    for (const int n : {513, 1025, 2049, 4097, 8193, kernels::largest_order}) {
+      const core::Stack stack = stacks({{n, 1}}).front();
+      const std::size_t bytes_of_a = core::size_of(scalar).entry * n * n;
+      const std::size_t bytes = make_plan(stack, {.scalar = scalar}, {.limits = h100}).workspace.total();
+      EXPECT_GT(bytes, 3 * bytes_of_a) << n;
+      EXPECT_LE(bytes, 5 * bytes_of_a + 64'000'000) << n;
+    }
+  }
 }
 
 TEST(Grouping, CutsALargeBatchToOverlapTheHostsWork) {

@@ -6,7 +6,6 @@
 #include "cpu/threading/cores.hpp"
 #include "cuda/memory/lines.hpp"
 #include "cuda/solver/plan.hpp"
-#include "kernels/tuning.hpp"
 
 namespace batcheig::cuda {
 namespace {
@@ -30,10 +29,11 @@ struct Model {
 
 /// One for each Algorithm, in complex double precision and for half the pairs.
 constexpr Polynomial each_in_stages{.constant = 4e-8, .square = 1.4e-10, .cube = 1.3e-12};
-constexpr std::array<Model, 3> models{{
+constexpr std::array<Model, 4> models{{
     {.latency = {.constant = 15e-6, .square = 1.7e-7}, .each = {.square = 1.5e-11, .cube = 4e-12}},
     {.latency = {.constant = 30e-6, .linear = 2.2e-6, .square = 1e-8}, .each = each_in_stages},
     {.latency = {.linear = 7e-6}, .each = each_in_stages},
+    {.latency = {.linear = 7e-6}, .each = {.square = 3e-10, .cube = 0.6e-12}},
 }};
 
 // The tridiagonal stage alone. That of the host is for one core.
@@ -70,7 +70,7 @@ core::Cost cost_on(const runtime::Gpu& gpu, const core::Stack& stack, const core
                            transfer_seconds(gpu.ordinal, vector_lines(stack, size));
   const Algorithm algorithm = is_tiny(stack, settings)
                                   ? Algorithm::tiny
-                                  : general_method(stack, settings, kernels::tuning::on_chip_classes.back()).algorithm;
+                                  : general_method(core::StackSpan({&stack, 1}), settings, gpu).algorithm;
   const Model& model = models[static_cast<std::size_t>(algorithm)];
   const double slowdown = arithmetic_slowdown(gpu) * size_slowdown(gpu) *
                           (core::is_complex_type(settings.scalar) ? 1 : 0.5) *

@@ -141,7 +141,9 @@ class Pipeline {
     run(Stage::load, kernels::load<T>, group);
     run(Stage::potrf, kernels::potrf<T>, group);
     run(Stage::hegst, kernels::hegst<T>, group);
-    run(Stage::hetrd, kernels::hetrd<T>, group);
+    if (!has_two_stages()) return run(Stage::hetrd, kernels::hetrd<T>, group);
+    run(Stage::hetrd, kernels::he2hb<T>, group);
+    run(Stage::hetrd, kernels::hb2st<T>, group);
   }
 
   /// T = S W S^T.
@@ -153,7 +155,8 @@ class Pipeline {
   void finish(const Group& group) {
     if (group.wants_vectors) {
       if (is_on_chip()) return run(Stage::unmtr, kernels::finish_on_chip<T>, group);
-      run(Stage::unmtr, kernels::unmtr<T>, group);
+      if (has_two_stages()) run(Stage::unmtr, kernels::unmtr_hb2st<T>, group);
+      run(Stage::unmtr, has_two_stages() ? kernels::unmtr_he2hb<T> : kernels::unmtr<T>, group);
       run(Stage::trsm, kernels::trsm<T>, group);
     }
     run(Stage::store, kernels::store<T>, group);
@@ -180,6 +183,7 @@ class Pipeline {
   [[nodiscard]] bool changes_basis() const { return plan_.method.changes_basis(); }
   [[nodiscard]] bool is_canonical() const { return plan_.method.reduction == Reduction::canonical; }
   [[nodiscard]] bool is_on_chip() const { return plan_.method.algorithm == Algorithm::on_chip; }
+  [[nodiscard]] bool has_two_stages() const { return plan_.method.algorithm == Algorithm::two_stage; }
 
   template <class Enqueue, class... Arguments>
   void run(Stage stage, Enqueue enqueue_stage, const Arguments&... arguments) {

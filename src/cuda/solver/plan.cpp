@@ -1,9 +1,15 @@
 #include "cuda/solver/plan.hpp"
 
+#include <cmath>
+#include <cstdlib>
+#include <optional>
+#include <string_view>
+
 #include "cuda/memory/lines.hpp"
 #include "cuda/scalar.hpp"
 #include "cuda/solver/cost_model.hpp"
 #include "kernels/stages.hpp"
+#include "kernels/tuning.hpp"
 
 namespace batcheig::cuda {
 namespace {
@@ -51,19 +57,71 @@ void add_staged(const Lines<Byte>& array, core::Location gpu, Region if_packed, 
   needs[access == Access::packed ? if_packed : Region::copies] += staged_bytes(access, array);
 }
 
+/// What BATCHEIG_TWO_STAGE asks for, if anything.
+std::optional<bool> two_stage_switch() {
+  static const std::optional<bool> once = []() -> std::optional<bool> {
+    const char* text = std::getenv("BATCHEIG_TWO_STAGE");  // NOLINT(concurrency-mt-unsafe)
+    const std::string_view value = text != nullptr ? text : "";
+    if (value != "0" && value != "1") return std::nullopt;
+    return value == "1";
+  }();
+  return once;
+}
+
+/// A cutoff takes all the eigenvectors of B.
+double share_of_vectors(const core::Stack& stack, const core::Settings& settings) {
+  if (settings.cutoff > 0 && stack.has_b()) return 1;
+  return settings.goal == core::Goal::eigenpairs ? stack.pairs / std::max<double>(stack.n, 1) : 0;
+}
+
+bool two_stages_are_faster(core::StackSpan group, const core::Settings& settings, const runtime::Gpu& gpu) {
+  namespace tuning = kernels::tuning;
+  // The thresholds count on tensor cores for double precision.
+  if (gpu.fp64_slowdown > 2) return false;
+  const auto& [values, vectors] = !core::is_double_type(settings.scalar)   ? tuning::two_stage_single
+                                  : core::is_complex_type(settings.scalar) ? tuning::two_stage_complex_double
+                                                                           : tuning::two_stage_double;
+  const double share = share_of_vectors(group.front(), settings);
+  const double least_order = std::lerp(values.order, vectors.order, share);
+  double work_left = std::lerp(values.work, vectors.work, share);
+  for (const core::Stack& stack : group) {
+    const double n = stack.n;
+    if (n < least_order || work_left <= 0) break;
+    work_left -= stack.count * n * n * n;
+  }
+  return work_left <= 0;
+}
+
+bool takes_two_stages(core::StackSpan group, const core::Settings& settings, const runtime::Gpu& gpu) {
+  const int one_stage_limit =
+      with_kernel_type(settings.scalar, [&]<class T>(T /*type*/) { return kernels::one_stage_limit<T>(gpu.limits); });
+  if (group.front().n > one_stage_limit) return true;
+  const std::optional<bool> asked = two_stage_switch();
+  return asked ? *asked : two_stages_are_faster(group, settings, gpu);
+}
+
 }  // namespace
 
 int on_chip_limit(core::ScalarType scalar, const runtime::Gpu& gpu) {
   return with_kernel_type(scalar, [&]<class T>(T /*type*/) { return kernels::on_chip_limit<T>(gpu.limits); });
 }
 
-int largest_order(core::ScalarType scalar, const runtime::Gpu& gpu) {
-  return with_kernel_type(scalar, [&]<class T>(T /*type*/) { return kernels::blocked_limit<T>(gpu.limits); });
+Method general_method(core::StackSpan group, const core::Settings& settings, const runtime::Gpu& gpu) {
+  const core::Stack first = group.front();
+  Algorithm algorithm = first.n <= on_chip_limit(settings.scalar, gpu) ? Algorithm::on_chip : Algorithm::one_stage;
+  if (settings.goal == core::Goal::factors) {
+    return settings.cutoff > 0 ? Method{Algorithm::one_stage, Reduction::rank_test}
+                               : Method{algorithm, Reduction::keep};
+  }
+  if (takes_two_stages(group, settings, gpu)) algorithm = Algorithm::two_stage;
+  if (!first.has_b()) return {algorithm, Reduction::cholesky};
+  if (settings.cutoff > 0) return {algorithm, Reduction::canonical};
+  return {algorithm, settings.type == ProblemType::ax_bx ? Reduction::cholesky : Reduction::product};
 }
 
 Method choose_method(core::StackSpan group, const core::Settings& settings, const runtime::Gpu& gpu) {
   if (std::ranges::all_of(group, [&](const core::Stack& stack) { return is_tiny(stack, settings); })) return {};
-  return general_method(group.front(), settings, on_chip_limit(settings.scalar, gpu));
+  return general_method(group, settings, gpu);
 }
 
 const Footprint& FootprintMeter::operator()(const core::Stack& stack) {
@@ -102,7 +160,10 @@ void FootprintMeter::measure_order(int n) {
       own = kernels::factor_bytes<T>(n);
       return;
     }
-    own = kernels::workspace_bytes<T>(n, method_.algorithm == Algorithm::on_chip);
+    // A workspace that holds a problem must still hold it among more problems, or when fewer pairs are wanted.
+    const bool may_take_two = method_.algorithm == Algorithm::two_stage || n >= kernels::tuning::least_two_stage_order;
+    own = may_take_two ? kernels::two_stage_workspace_bytes<T>(n)
+                       : kernels::workspace_bytes<T>(n, method_.algorithm == Algorithm::on_chip);
     needs_[Region::tridiagonals] = 2 * real_bytes * n;
     if (method_.changes_basis()) {
       needs_[Region::projection_table] = descriptor_bytes;
@@ -110,7 +171,7 @@ void FootprintMeter::measure_order(int n) {
       needs_[Region::projection_tridiagonals] = 2 * real_bytes * n;
       needs_[Region::projection_eigenpairs] = real_bytes * n * (1 + n);
       // The change of basis itself runs blocked kernels at every size.
-      own = kernels::workspace_bytes<T>(n, false);
+      own = std::max(own, kernels::workspace_bytes<T>(n, false));
     }
     if (settings_.verify) own = std::max(own, kernels::verification_bytes<T>(n));
   });

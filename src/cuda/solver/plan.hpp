@@ -14,11 +14,12 @@
 
 namespace batcheig::cuda {
 
-/// From the fastest to the most general. Each can solve whatever those before it can.
+/// From the fastest for small problems to the most general. Each can solve whatever those before it can.
 enum class Algorithm : std::uint8_t {
   tiny,       ///< One kernel, with several problems in a warp.
   on_chip,    ///< A block for each problem, with its matrix in registers.
   one_stage,  ///< Blocked kernels, and a Householder reduction straight to tridiagonal form.
+  two_stage,  ///< The same, but the reduction goes by way of a band matrix.
 };
 
 /// What is done with B.
@@ -40,17 +41,8 @@ struct Method {
   [[nodiscard]] bool only_factors() const { return reduction == Reduction::keep || reduction == Reduction::rank_test; }
 };
 
-/// The method that takes any stack of this order, with a B if this one has.
-inline Method general_method(const core::Stack& stack, const core::Settings& settings, int on_chip_limit) {
-  const Algorithm algorithm = stack.n <= on_chip_limit ? Algorithm::on_chip : Algorithm::one_stage;
-  if (settings.goal == core::Goal::factors) {
-    return settings.cutoff > 0 ? Method{Algorithm::one_stage, Reduction::rank_test}
-                               : Method{algorithm, Reduction::keep};
-  }
-  if (!stack.has_b()) return {algorithm, Reduction::cholesky};
-  if (settings.cutoff > 0) return {algorithm, Reduction::canonical};
-  return {algorithm, settings.type == ProblemType::ax_bx ? Reduction::cholesky : Reduction::product};
-}
+/// The method that takes any stacks as large as the first, which is the largest, with a B if that one has.
+Method general_method(core::StackSpan group, const core::Settings& settings, const runtime::Gpu& gpu);
 
 /// The tiny algorithm has no stages between which anything else could be done.
 inline bool is_tiny(const core::Stack& stack, const core::Settings& settings) {
@@ -59,11 +51,10 @@ inline bool is_tiny(const core::Stack& stack, const core::Settings& settings) {
          settings.tridiagonal != Tridiagonal::host;
 }
 
-/// Tiny if all the stacks are, and otherwise the general method of the first, which is the largest.
+/// Tiny if all the stacks are, and otherwise the general method.
 Method choose_method(core::StackSpan group, const core::Settings& settings, const runtime::Gpu& gpu);
 
 int on_chip_limit(core::ScalarType scalar, const runtime::Gpu& gpu);
-int largest_order(core::ScalarType scalar, const runtime::Gpu& gpu);
 
 /// Whether two stacks can be in one group that is not tiny.
 inline bool reduce_alike(const core::Stack& x, const core::Stack& y, const core::Settings& settings) {

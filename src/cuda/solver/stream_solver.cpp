@@ -126,12 +126,12 @@ void StreamSolver::release_workspace() {
 
 std::size_t StreamSolver::bytes_for_one(const core::Stack& stack, bool has_factors,
                                         const core::Settings& settings) const {
-  if (const int most = largest_order(settings.scalar, gpu_); stack.n > most) {
+  if (const int most = kernels::largest_order; stack.n > most) {
     throw InvalidProblem(0, "a.n",
                          "is " + to_string(stack.n) + ", but GPU " + to_string(gpu_.ordinal) + " takes at most " +
                              to_string(most) + " in " + core::name_of(settings.scalar));
   }
-  const Method method = has_factors ? general_method(stack, settings, on_chip_limit(settings.scalar, gpu_))
+  const Method method = has_factors ? general_method(core::StackSpan({&stack, 1}), settings, gpu_)
                                     : choose_method(core::StackSpan({&stack, 1}), settings, gpu_);
   return FootprintMeter(method, false, settings, gpu_.ordinal)(stack).sum();
 }

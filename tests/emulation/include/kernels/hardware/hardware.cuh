@@ -157,6 +157,32 @@ inline void arrive_and_wait(unsigned* counter, unsigned target, Site site = Site
   emulation::await_counter(counter, target, site);
 }
 
+inline void publish(unsigned* counter, unsigned value) { *counter = value; }
+
+inline unsigned await_published(const unsigned* counter, unsigned target, Site site = Site::here()) {
+  emulation::await_counter(counter, target, site);
+  return *counter;
+}
+
+struct alignas(16) Packet {
+  std::uint64_t payload;
+  unsigned tag;
+};
+
+inline void send(Packet* to, unsigned tag, std::uint64_t payload) { *to = {payload, tag}; }
+
+template <int Count>
+void receive(const Packet* const (&from)[Count], const unsigned (&tags)[Count], std::uint64_t (&payloads)[Count],
+             Site site = Site::here()) {
+  for (int i = 0; i < Count; ++i) {
+    if (from[i] != nullptr && from[i]->tag < tags[i]) emulation::await_counter(&from[i]->tag, tags[i], site);
+  }
+  for (int i = 0; i < Count; ++i) {
+    if (from[i] != nullptr && from[i]->tag != tags[i]) emulation::fail("a packet was overwritten unread", site);
+    payloads[i] = from[i] != nullptr ? from[i]->payload : 0;
+  }
+}
+
 inline int lowest_set_bit(int bits) { return bits == 0 ? -1 : std::countr_zero(static_cast<unsigned>(bits)); }
 
 template <class R>
