@@ -117,10 +117,43 @@ inline constexpr int split_overhead_in_terms = 128;
 /// A pass of unmtr_hb2st holds up one of its warps with each report of its progress, and the next pass until then.
 inline constexpr int steps_between_reports = 8;
 
-// hegst, unmtr, trsm
+// potrf, hegst, unmtr, trsm
+
+/// The tiles that run at once then cover about a square, which has the least operands to keep in the L2 cache.
+inline constexpr int gemm_band_tiles = 16;
 
 /// Wide column panels read the other operand less often. They need this many blocks for each multiprocessor.
 inline constexpr double least_wide_column_panels = 1.5;
+
+/// Up to this order such panels do all of unmtr and trsm, since they write each row once. Beyond it, the better tile of
+/// a separate product gains more.
+inline constexpr int largest_order_in_wide_panels = 1024;
+/// In single precision it always does, except in a real unmtr up to this order, whose blocks fill half of that tile.
+inline constexpr int largest_real_order_in_wide_panels = 512;
+
+/// Narrow panels leave the device idle, but up to this order that costs less than a launch for each block of rows.
+/// Without the tensor cores, in single precision, it is half of it.
+constexpr int largest_order_in_narrow_panels(int multiprocessors) { return 128 + 3 * multiprocessors; }
+
+/// The rows of a block of hegst and trsm. A high block makes the products deep, but leaves more of the work to column
+/// panels. It pays from this order on, and later where those do without the tensor cores.
+inline constexpr int low_block_rows = 128;
+inline constexpr int high_block_rows = 256;
+inline constexpr int high_block_order = 640;
+inline constexpr int high_block_order_in_single = 1024;
+inline constexpr int high_block_order_in_complex_single = 2048;
+
+/// potrf delays its updates up to this depth, which saves passes over the trailing matrix,
+inline constexpr int deepest_potrf_update = 256;
+/// while that has more than this order, and more than this many squares of 64 x 64 for each multiprocessor.
+constexpr int least_delaying_order(int multiprocessors) { return 128 + 2 * multiprocessors; }
+inline constexpr int least_delaying_squares = 6;
+
+/// unmtr cuts a product into at most this many terms. Starting a tile costs as much as this many rows of a term,
+inline constexpr int most_projection_terms = 16;
+inline constexpr int tile_cost_in_rows = 32;
+/// and adding a term to the others as much as this many.
+inline constexpr int term_cost_in_rows = 8;
 
 // stedc
 

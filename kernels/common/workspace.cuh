@@ -103,20 +103,27 @@ struct HalfReduced {
   BATCHEIG_HOST_DEVICE HalfReduced(Memory& memory, int n) : matrix(take_square<T>(memory, n)) {}
 };
 
-/// unmtr applies this many reflectors at once.
+/// unmtr applies a multiple of this many reflectors at once, and has room for no more than widest_reflector_block.
 inline constexpr int reflector_block = 64;
+
+BATCHEIG_HOST_DEVICE constexpr int widest_reflector_block(int n) {
+  return reflector_block * lesser(4, ceil_div(n, 8 * reflector_block));
+}
 
 /// The scratch from unmtr on.
 template <class T>
 struct BackTransform {
   View<T> vectors;
   View<T> couplings;  ///< A square for each block of reflectors, side by side.
+  int weight_count;
+  T* weights;  ///< What each vector loses of each reflector of a block, or the terms of that.
 
   template <class Memory>
   BATCHEIG_HOST_DEVICE BackTransform(Memory& memory, int n)
       : vectors(take_square<T>(memory, n)),
-        couplings(
-            column_major(memory.template take<T>(reflector_block * round_up(n, reflector_block)), reflector_block)) {}
+        couplings(column_major(memory.template take<T>(widest_reflector_block(n) * n), widest_reflector_block(n))),
+        weight_count(greater(widest_reflector_block(n), lesser(n / 2, 4 * widest_reflector_block(n))) * n),
+        weights(memory.template take<T>(weight_count)) {}
 };
 
 template <class T>

@@ -23,13 +23,20 @@ BATCHEIG_DEVICE TrianglePlace triangle_place(int index) {
   return {row, index - triangular(row)};
 }
 
-/// Updates this block's tile. x(chunk) and y(chunk) give 16 columns each of X and Y.
-template <class T, class X, class Y>
-BATCHEIG_DEVICE void update_hermitian_tile(View<T> c, int order, int chunks, X x, Y y) {
+/// The first row and column of this block's tile, among hermitian_update_tiles.
+template <class T>
+BATCHEIG_DEVICE TrianglePlace hermitian_tile_corner() {
   constexpr int per_square = tile_rows / tile_columns<T>;
   const TrianglePlace square = triangle_place(hw::block_x() / per_square);
-  const int top = square.row * tile_rows;
-  const int left = square.column * tile_rows + hw::block_x() % per_square * tile_columns<T>;
+  return {square.row * tile_rows, square.column * tile_rows + hw::block_x() % per_square * tile_columns<T>};
+}
+
+/// Updates this block's tile. x(chunk) and y(chunk) give 16 columns each of X and Y.
+template <class T, class X, class Y>
+BATCHEIG_DEVICE void update_hermitian_tile(View<T> c, int order, int chunks, X x, Y y,
+                                           TrianglePlace place = hermitian_tile_corner<T>()) {
+  const int top = place.row;
+  const int left = place.column;
   if (top >= order || left >= order) return;
   const auto in_triangle = [=](int i, int j) { return top + i < order && top + i >= left + j; };
   const View<T> corner = c.from(top, left);

@@ -1,4 +1,4 @@
-// The block of a matrix product that all level-3 kernels are built from: 64 rows, with four warps side by side.
+// The small tile of a matrix product, for kernels that also solve with it: 64 rows, with four warps side by side.
 // Operands pass through shared memory in chunks of depth 16, one arriving while the last is multiplied.
 #pragma once
 
@@ -64,10 +64,10 @@ struct Tile {
 enum class Along { outer, depth };
 
 /// A chunk in shared memory. The padding lets a warp read its fragments without bank conflicts.
-template <class T, int Outer, Along Order, int Depth>
+template <class T, int Outer, Along Order, int Depth, int Padding = Order == Along::depth && sizeof(T) == 16 ? 2 : 4>
 struct Chunk {
-  static constexpr int outer_step = Order == Along::outer ? 1 : Depth + (sizeof(T) == 16 ? 2 : 4);
-  static constexpr int depth_step = Order == Along::depth ? 1 : Outer + 4;
+  static constexpr int outer_step = Order == Along::outer ? 1 : Depth + Padding;
+  static constexpr int depth_step = Order == Along::depth ? 1 : Outer + Padding;
   static constexpr int size = Order == Along::outer ? Depth * depth_step : Outer * outer_step;
 
   T* data;
@@ -95,6 +95,27 @@ struct Chunk {
 
   BATCHEIG_DEVICE void fetch(View<T> from, int outers, int depths) const {
     fetch(from, [=](int outer, int depth) { return outer < outers && depth < depths; });
+  }
+
+  /// Starts to copy a whole chunk, 16 bytes at a time. Its runs must be so aligned.
+  BATCHEIG_DEVICE void fetch_aligned(View<T> from) const {
+    constexpr int per_pack = 16 / sizeof(T);
+    struct alignas(16) Pack {
+      T entries[per_pack];
+    };
+    constexpr int packs = (Order == Along::outer ? Outer : chunk_depth) / per_pack;
+    constexpr int runs = Order == Along::outer ? chunk_depth : Outer;
+    constexpr int run_step = Order == Along::outer ? depth_step : outer_step;
+    const int source_step = Order == Along::outer ? from.column_step : from.row_step;
+    const int within = static_cast<int>(static_cast<unsigned>(hw::thread()) % packs) * per_pack;
+    const int first_run = static_cast<int>(static_cast<unsigned>(hw::thread()) / packs);
+    T* target = data + (first_run * run_step + within);
+    const T* source = from.data + (first_run * source_step + within);
+    BATCHEIG_UNROLL
+    for (int run = 0; run < runs; run += tile_threads / packs) {
+      hw::copy_async(reinterpret_cast<Pack*>(target + run * run_step), reinterpret_cast<const Pack*>(source), true);
+      source += tile_threads / packs * source_step;
+    }
   }
 };
 

@@ -1,159 +1,196 @@
-// Y = Q S, 64 reflectors at a time. With their vectors as the columns of V, in the order in which they act, a block
-// of reflectors is I - V G^-1 V^H, where G is the strict lower triangle of V^H V with 1 / tau on its diagonal.
-#include "kernels/gemm/column_panels.cuh"
-#include "kernels/gemm/triangular_solve.cuh"
+// Y = Q S, a block of reflectors at a time, from the last one back: W = G^-1 V^H Y, and then Y -= V W.
+// Each of these steps is a launch over the whole GPU, unless column panels can keep it busy by themselves.
+#include "kernels/gemm/gemm.cuh"
+#include "kernels/io/copy_tile.cuh"
 #include "kernels/stages.hpp"
+#include "kernels/unmtr/column_panel.cuh"
 
 namespace batcheig::kernels {
 namespace {
 
-static_assert(reflector_block == tile_rows);
-
-/// Reflectors [start, start + count), on the rows from `top` on. The last one acts first, so it is number 0 here.
+/// Y = S.
 template <class T>
-struct ReflectorBlock {
-  int count;
-  int top;
-  int rows;
-  View<T> vectors;    ///< Indexed (reflector, row).
-  View<T> couplings;  ///< G, but with tau itself on the diagonal: it may be zero.
+BATCHEIG_KERNEL(copy_threads, 4)
+void widen_vectors(const ProblemDescriptor<T>* problems, int tile_count) {
+  const ProblemDescriptor<T>& problem = problems[hw::block_y()];
+  const CopyTile tile(tile_count);
+  const int n = problem.n;
+  const int pairs = problem.pairs;
+  if (tile.top >= n || tile.left >= pairs || has_failed(problem)) return;
+  const View<Real<T>> from = tridiagonal_vectors(problem);
+  const View<T> to = scratch_of<BackTransform<T>>(problem).vectors;
+  Real<T> entries[copy_tile_size * copy_tile_size / copy_threads];  // Loads cannot pass the stores.
+  Real<T>* entry = entries;
+  tile.for_each([&](int row, int column) { *entry++ = row < n && column < pairs ? from(row, column) : 0; });
+  entry = entries;
+  tile.for_each([&](int row, int column) {
+    if (row < n && column < pairs) to(row, column) = from_real<T>(*entry);
+    ++entry;
+  });
+}
 
-  BATCHEIG_DEVICE ReflectorBlock(const ProblemDescriptor<T>& problem, int start, int offset)
-      : count(lesser(reflector_block, problem.n - offset - start)),
-        top(start + offset - 1),
-        rows(problem.n - top),
-        vectors(workspace_of(problem).matrix.from(top, start).transposed().upside_down(count)),
-        couplings(scratch_of<BackTransform<T>>(problem).couplings.from(0, start)) {}
+constexpr Product project_form{.conjugate_left = true};
+constexpr Product subtract_form{.subtract = true};
 
-  [[nodiscard]] BATCHEIG_DEVICE bool stores(int reflector, int row) const {
-    return reflector < count && row < rows && row + reflector >= count;
-  }
+/// G, for every block.
+template <class T, class Sum>
+BATCHEIG_KERNEL(tile_threads, gemm_min_blocks)
+void couple_reflectors(const ProblemDescriptor<T>* problems, GemmGrid<T> grid, ReflectorBlocking blocking) {
+  const ProblemDescriptor<T>& problem = problems[hw::block_y()];
+  const ReflectorBlock<T> block(problem, blocking, hw::block_x() / grid.tiles());
+  GemmTile<T, Sum, Part::upper> tile(grid, hw::block_x() % grid.tiles(), block.count, block.count);
+  if (tile.is_empty() || has_failed(problem)) return;
+  const T* tau = workspace_of(problem).tau + block.start;
+  tile.template multiply<project_form>(block.vectors, block.vectors, tile.top(), block.rows, block.shape, block.shape);
+  tile.for_each_sum([&](int i, int j, T product) { block.couplings(i, j) = i == j ? tau[i] : product; });
+}
 
-  /// Fetches a chunk of rows of the vectors from `first` on.
-  template <class Target>
-  BATCHEIG_DEVICE void fetch_rows(Target target, int first, int chunk) const {
-    const int row = chunk * chunk_depth;
-    target.fetch(vectors.from(first, row), [&](int k, int i) { return stores(first + k, row + i); });
+struct Step {
+  ReflectorBlocking blocking;
+  int index;
+  int most_terms;  ///< V^H Y has too few tiles to fill the GPU, so it is cut into terms, each a range of rows.
+};
+
+/// The terms of V^H Y, side by side. W takes the place of the first.
+template <class T>
+struct Weights {
+  int terms;
+  View<T> entries;
+
+  BATCHEIG_DEVICE Weights(const ProblemDescriptor<T>& problem, Step step) {
+    const auto scratch = scratch_of<BackTransform<T>>(problem);
+    const int width = step.blocking.width(problem.n);
+    terms = lesser(step.most_terms, scratch.weight_count / (width * problem.pairs));
+    entries = column_major(scratch.weights, width);
   }
 };
 
-/// V^H X, where fetch_x(target, chunk) fetches rows of X.
-template <int Columns, class T, class Fetch>
-BATCHEIG_DEVICE Tile<T, Columns> project(const ReflectorBlock<T>& block, int columns, Fetch fetch_x) {
-  const auto buffers = lay_out_shared<TileBuffers<T, Columns>>();
-  const auto fetch = [&](int chunk) {
-    block.fetch_rows(buffers.template left<Along::depth>(chunk), 0, chunk);
-    fetch_x(buffers.template right<Along::depth>(chunk), chunk);
-  };
-  Tile<T, Columns> tile{};
-  for_each_chunk(ceil_div(block.rows, chunk_depth), fetch, [&](int chunk) {
-    if (warp() * tile.warp_columns >= columns) return;
-    const int first_nonzero = (block.count - (chunk + 1) * chunk_depth) & -chunk_depth;
-    multiply_chunks<Product{.conjugate_left = true}>(tile, buffers.template left<Along::depth>(chunk),
-                                                     buffers.template right<Along::depth>(chunk), first_nonzero,
-                                                     block.count);
-  });
-  return tile;
+template <class T, class Sum>
+BATCHEIG_KERNEL(tile_threads, gemm_min_blocks)
+void project_vectors(const ProblemDescriptor<T>* problems, GemmGrid<T> grid, Step step) {
+  const ProblemDescriptor<T>& problem = problems[hw::block_y()];
+  const ReflectorBlock<T> block(problem, step.blocking, step.index);
+  GemmTile<T, Sum> tile(grid, hw::block_x() % grid.tiles(), block.count, problem.pairs);
+  if (tile.is_empty() || !has_eigenpairs(problem)) return;
+  const Weights<T> weights(problem, step);
+  const int term = hw::block_x() / grid.tiles();
+  if (term >= weights.terms) return;
+  const int depth = round_up(ceil_div(block.rows - tile.top(), weights.terms), chunk_depth);
+  const int begin = tile.top() + term * depth;
+  const View<T> vectors = scratch_of<BackTransform<T>>(problem).vectors.from(block.top, 0);
+  tile.template multiply<project_form>(block.vectors, vectors, begin, lesser(begin + depth, block.rows), block.shape);
+  tile.store(weights.entries.from(0, term * problem.pairs));
 }
 
+/// Adds up the terms in a fixed order, and solves with G.
 template <class T>
 BATCHEIG_KERNEL(tile_threads, tile_min_blocks)
-void couple_reflectors(const ProblemDescriptor<T>* problems, int offset) {
-  constexpr int per_block = reflector_block / tile_columns<T>;
+void solve_for_weights(const ProblemDescriptor<T>* problems, Step step) {
   const ProblemDescriptor<T>& problem = problems[hw::block_y()];
-  const int start = hw::block_x() / per_block * reflector_block;
-  const int left = hw::block_x() % per_block * tile_columns<T>;
-  if (start + left >= problem.n - offset || has_failed(problem)) return;
-  const ReflectorBlock<T> block(problem, start, offset);
-  const T* tau = workspace_of(problem).tau + start;
-
-  project<tile_columns<T>>(block, block.count - left, [&](auto target, int chunk) {
-    block.fetch_rows(target, left, chunk);
-  }).for_each([&](T& product, int i, int j) {
-    if (i < block.count && i >= left + j)
-      block.couplings(i, left + j) = i == left + j ? tau[block.count - 1 - i] : product;
-  });
-}
-
-/// column panel -= V W, where solve_tile has left W in the buffers.
-template <int Columns, class T>
-BATCHEIG_DEVICE void subtract_reflected(const ReflectorBlock<T>& block, View<T> panel, int columns) {
-  const auto buffers = lay_out_shared<TileBuffers<T, Columns>>();
-  const int depth_chunks = ceil_div(block.count, chunk_depth);
-  for (int top = 0; top < block.rows; top += tile_rows) {
-    Tile<T, Columns> tile;
-    tile.load(panel.from(top, 0), block.rows - top, columns);
-    const auto fetch = [&](int chunk) {
-      const int first = chunk * chunk_depth;
-      buffers.template left<Along::outer>(chunk).fetch(block.vectors.from(first, top).transposed(),
-                                                       [&](int i, int k) { return block.stores(first + k, top + i); });
-    };
-    for_each_chunk(depth_chunks, fetch, [&](int chunk) {
-      if (warp() * tile.warp_columns >= columns) return;
-      const int first_nonzero = (block.count - top - (chunk + 1) * chunk_depth) & -chunk_depth;
-      multiply_chunks<Product{.subtract = true}>(tile, buffers.template left<Along::outer>(chunk),
-                                                 buffers.template right<Along::depth>(chunk), first_nonzero,
-                                                 block.rows - top);
-    });
-    tile.store(panel.from(top, 0), block.rows - top, columns);
+  const ReflectorBlock<T> block(problem, step.blocking, step.index);
+  const int left = hw::block_x() * narrow_columns<T>;
+  const int columns = problem.pairs - left;
+  if (block.count <= 0 || columns <= 0 || !has_eigenpairs(problem)) return;
+  const Weights<T> weights(problem, step);
+  const View<T> reversed = weights.entries.from(0, left).upside_down(block.count);
+  for (int top = 0; top < block.count; top += tile_rows) {
+    Tile<T, narrow_columns<T>> tile{};
+    BATCHEIG_UNROLL_BY(2)
+    for (int term = 0; term < weights.terms; ++term) {
+      const View<T> from = reversed.from(top, term * problem.pairs);
+      tile.for_each([&](T& x, int i, int j) { x = x + (top + i < block.count && j < columns ? from(i, j) : T{}); });
+    }
+    solve_tile(tile, block.reversed_couplings(), top, reversed, columns, StoredInverse{});
+    tile.store(reversed.from(top, 0), block.count - top, columns);
   }
 }
 
-template <int Columns, class T>
-BATCHEIG_DEVICE void widen_panel(View<Real<T>> from, View<T> to, int rows, int columns) {
-  for (int top = 0; top < rows; top += tile_rows) {
-    Tile<T, Columns> tile;
-    tile.for_each([&](T& x, int i, int j) { x = from_real<T>(top + i < rows && j < columns ? from(top + i, j) : 0); });
-    tile.store(to.from(top, 0), rows - top, columns);
-  }
-}
-
-/// A block takes a column panel of eigenvectors through all the reflectors.
-template <class T, int Columns>
-BATCHEIG_KERNEL(tile_threads, (panel_min_blocks<T, Columns>))
-void reflect_column_panel(const ProblemDescriptor<T>* problems, int offset, bool widen) {
+template <class T, class Sum>
+BATCHEIG_KERNEL(tile_threads, gemm_min_blocks)
+void subtract_weighted(const ProblemDescriptor<T>* problems, GemmGrid<T> grid, Step step) {
   const ProblemDescriptor<T>& problem = problems[hw::block_y()];
-  const int n = problem.n;
-  const int left = hw::block_x() * Columns;
-  if (left >= problem.pairs || !has_eigenpairs(problem)) return;
-  const int columns = lesser(Columns, problem.pairs - left);
-  const View<T> vectors = scratch_of<BackTransform<T>>(problem).vectors.from(0, left);
-  if (widen) {
-    widen_panel<Columns>(column_major(hw::in_global(problem.eigenpairs) + problem.pairs, n).from(0, left), vectors, n,
-                         columns);
-  }
+  const ReflectorBlock<T> block(problem, step.blocking, step.index);
+  GemmTile<T, Sum> tile(grid, hw::block_x(), block.rows, problem.pairs);
+  if (block.count <= 0 || tile.is_empty() || !has_eigenpairs(problem)) return;
+  const View<T> vectors = scratch_of<BackTransform<T>>(problem).vectors.from(block.top, 0);
+  tile.load(vectors);
+  tile.template multiply<subtract_form>(block.vectors, Weights<T>(problem, step).entries, 0,
+                                        lesser(block.count, tile.top() + gemm_rows<T>), block.shape);
+  tile.store(vectors);
+}
 
-  for (int start = round_up(n - offset, reflector_block) - reflector_block; start >= 0; start -= reflector_block) {
-    const ReflectorBlock<T> block(problem, start, offset);
-    const View<T> panel = vectors.from(block.top, 0);
-    Tile<T, Columns> weights = project<Columns>(block, columns, [&](auto target, int chunk) {
-      target.fetch(panel.from(chunk * chunk_depth, 0).transposed(), columns, block.rows - chunk * chunk_depth);
-    });
-    solve_tile(weights, LowerTriangle<T, Along::outer, false>{block.couplings, block.count}, 0, panel, columns,
-               [](T tau) { return tau; });
-    subtract_reflected<Columns>(block, panel, columns);
-  }
+/// The number of terms that is done soonest, given that tiles run in waves.
+int best_terms(int tiles, int rows, const DeviceLimits& limits) {
+  const auto time = [&](int terms) {
+    return ceil_div(tiles * terms, gemm_min_blocks * limits.multiprocessors) *
+               (ceil_div(rows, terms) + tuning::tile_cost_in_rows) +
+           tuning::term_cost_in_rows * terms;
+  };
+  int best = 1;
+  for (int terms = 2; terms <= tuning::most_projection_terms; ++terms) best = time(terms) < time(best) ? terms : best;
+  return best;
+}
+
+template <class Sum, class T>
+void apply_block(const Group<T>& group, ReflectorBlocking blocking, int index) {
+  const int rows = blocking.most_rows(group.largest_n, index) + blocking.offset % chunk_depth;
+  const GemmGrid<T> weights(blocking.widest, group.most_pairs);
+  const GemmGrid<T> vectors(rows, group.most_pairs);
+  const Step step{blocking, index, best_terms(weights.tiles() * group.size, rows, group.queue.limits)};
+  hw::launch(project_vectors<T, Sum>, gemm_launch<T, project_form>(weights.tiles() * step.most_terms, group.size),
+             group.queue, group.table, weights, step);
+  hw::launch(solve_for_weights<T>,
+             tile_launch<T, narrow_columns<T>>(ceil_div(group.most_pairs, narrow_columns<T>), group.size), group.queue,
+             group.table, step);
+  hw::launch(subtract_weighted<T, Sum>, gemm_launch<T, subtract_form>(vectors.tiles(), group.size), group.queue,
+             group.table, vectors, step);
 }
 
 template <class T>
-void reflect(const Group<T>& group, int offset, bool widen) {
-  hw::launch(couple_reflectors<T>, tile_launch<T>(ceil_div(group.largest_n, tile_columns<T>), group.size), group.queue,
-             group.table, offset);
+bool prefers_column_panels(const Group<T>& group) {
+  const bool has_short_products = !is_complex<T> && group.largest_n <= tuning::largest_real_order_in_wide_panels;
+  return column_panels_suffice(group, group.most_pairs) ||
+         (has_short_products && wide_panels_fill_device(group, group.most_pairs));
+}
+
+template <class T>
+void reflect_by_column_panels(const Group<T>& group, int offset, bool widen) {
+  hw::launch(couple_in_small_tiles<T>, tile_launch<T>(ceil_div(group.largest_n, tile_columns<T>), group.size),
+             group.queue, group.table, offset);
   with_column_panels(group, group.most_pairs, [&]<int Columns>(Constant<Columns>, const LaunchShape& panels) {
     hw::launch(reflect_column_panel<T, Columns>, panels, group.queue, group.table, offset, widen);
+  });
+}
+
+template <class T>
+void reflect_by_products(const Group<T>& group, int offset) {
+  const ReflectorBlocking blocking{offset, widest_reflector_block(group.largest_n)};
+  const int blocks = blocking.most_blocks(group.largest_n);
+  if (blocks == 0) return;
+  const GemmGrid<T> grid(blocking.widest, blocking.widest);
+  with_sum_type(group, [&]<class Sum>(Sum) {
+    hw::launch(couple_reflectors<T, Sum>, gemm_launch<T, project_form>(grid.tiles() * blocks, group.size), group.queue,
+               group.table, grid, blocking);
+    for (int index = blocks - 1; index >= 0; --index)
+      apply_block<Sum>(larger_than(group, offset + index * reflector_block), blocking, index);
   });
 }
 
 }  // namespace
 
 template <class T>
-void unmtr(const Group<T>& group) {
-  reflect(group, 1, true);
+void apply_reflectors(const Group<T>& group, int offset) {
+  if (prefers_column_panels(group)) return reflect_by_column_panels(group, offset, false);
+  reflect_by_products(group, offset);
 }
 
 template <class T>
-void apply_reflectors(const Group<T>& group, int offset) {
-  reflect(group, offset, false);
+void unmtr(const Group<T>& group) {
+  if (prefers_column_panels(group)) return reflect_by_column_panels(group, 1, true);
+  const int tile_count = ceil_div(group.largest_n, copy_tile_size);
+  hw::launch(widen_vectors<T>, {tile_count * ceil_div(group.most_pairs, copy_tile_size), group.size, copy_threads},
+             group.queue, group.table, tile_count);
+  reflect_by_products(group, 1);
 }
 
 #define BATCHEIG_INSTANTIATE(T) template void apply_reflectors(const Group<T>&, int);

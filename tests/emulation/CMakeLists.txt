@@ -85,3 +85,8 @@ add_two_stage_test(one_multiprocessor float64 *.SolvesAProblemWithTallPanels BAT
 add_test(NAME emulated_conformance.99_kib
   COMMAND emulated_conformance_test --gtest_filter=Conformance.*/cuda_device_complex128)
 set_tests_properties(emulated_conformance.99_kib PROPERTIES ENVIRONMENT BATCHEIG_EMULATION_SHARED_BYTES=101376)
+
+# Where double precision is slow, large products in single precision do without the tensor cores.
+add_test(NAME emulated_conformance.slow_double
+  COMMAND emulated_conformance_test --gtest_filter=Conformance.SolvesOrdersOfSeveralPanels/cuda_device_*)
+set_tests_properties(emulated_conformance.slow_double PROPERTIES ENVIRONMENT BATCHEIG_EMULATION_FAST_DOUBLE=0)

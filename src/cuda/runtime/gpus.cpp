@@ -125,14 +125,16 @@ std::vector<Gpu> usable_gpus() {
   survey([&](int ordinal, const cudaDeviceProp& properties) {
     // A small slice of a GPU cannot do without them.
     const int spare = properties.multiProcessorCount > 2 * spare_multiprocessors ? spare_multiprocessors : 0;
+    const int fp64_slowdown = attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal, 2);
     gpus.push_back({.ordinal = static_cast<core::Location>(ordinal),
                     .limits = {.multiprocessors = properties.multiProcessorCount,
                                .shared_bytes_per_block = properties.sharedMemPerBlockOptin,
                                .l2_cache_bytes = static_cast<std::size_t>(properties.l2CacheSize),
                                .spare_multiprocessors = spare,
-                               .has_early_launch = kernels::has_early_launch(10 * properties.major + properties.minor)},
+                               .has_early_launch = kernels::has_early_launch(10 * properties.major + properties.minor),
+                               .has_fast_double = fp64_slowdown <= 2},
                     .memory_bytes = properties.totalGlobalMem,
-                    .fp64_slowdown = attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal, 2)});
+                    .fp64_slowdown = fp64_slowdown});
     return "";
   });
   return gpus;
