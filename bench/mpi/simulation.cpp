@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "cuda/solver/cost_model.hpp"
+#include "kernels/tuning.hpp"
 #include "mpi/balance/plan.hpp"
 #include "mpi/transfer/chunk_schedule.hpp"
 
@@ -47,7 +48,10 @@ core::Cost cost_of(std::span<const core::Stack> problems) {
   const batcheig::cuda::runtime::Gpu h100{.limits = {.multiprocessors = 132}};
   core::Cost total;
   for (const core::Stack& problem : problems) {
-    const core::Cost cost = batcheig::cuda::cost_on(h100, problem, {.scalar = scalar});
+    using batcheig::cuda::Algorithm;
+    const bool is_on_chip = problem.n <= batcheig::kernels::tuning::on_chip_classes.back();
+    const core::Cost cost = batcheig::cuda::cost_on(h100, is_on_chip ? Algorithm::on_chip : Algorithm::one_stage,
+                                                    problem, {.scalar = scalar});
     total = {.latency = std::max(total.latency, cost.latency), .each = total.each + cost.each};
   }
   return total;

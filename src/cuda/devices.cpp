@@ -44,7 +44,7 @@ class Device final : public core::Device {
   }
 
   [[nodiscard]] core::Cost cost(const core::Stack& stack, const core::Settings& settings) const override {
-    return cost_on(gpu_, stack, settings);
+    return cost_on(gpu_, choose_method(core::StackSpan({&stack, 1}), settings, gpu_).algorithm, stack, settings);
   }
 
   [[nodiscard]] core::GroupSize next_group(core::StackSpan waiting, std::size_t total, std::size_t most_bytes,

@@ -67,7 +67,7 @@ TEST_F(CudaService, SplitsAGroupWhenOthersHaveTakenMostOfTheMemory) {
 
 TEST_F(CudaService, UsesWhatItEstimatesAndGivesItBack) {
   Solver solver(one_gpu);
-  const DeviceBatch batch(5, 12);
+  const DeviceBatch batch(5, 20);
   const std::size_t before = free_memory();
   const Estimate estimate = solver.estimate(batch.problems);
   EXPECT_EQ(free_memory(), before);

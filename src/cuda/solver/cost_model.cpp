@@ -5,7 +5,6 @@
 
 #include "cpu/threading/cores.hpp"
 #include "cuda/memory/lines.hpp"
-#include "cuda/solver/plan.hpp"
 
 namespace batcheig::cuda {
 namespace {
@@ -62,15 +61,13 @@ double transfer_seconds(core::Location gpu, const Lines<Byte>& array) {
 
 }  // namespace
 
-core::Cost cost_on(const runtime::Gpu& gpu, const core::Stack& stack, const core::Settings& settings) {
+core::Cost cost_on(const runtime::Gpu& gpu, Algorithm algorithm, const core::Stack& stack,
+                   const core::Settings& settings) {
   const core::ScalarSize size = core::size_of(settings.scalar);
   const double transfers = transfer_seconds(gpu.ordinal, staged_lines(stack.a, stack, size)) +
                            transfer_seconds(gpu.ordinal, staged_lines(stack.b, stack, size)) +
                            transfer_seconds(gpu.ordinal, value_lines(stack, size)) +
                            transfer_seconds(gpu.ordinal, vector_lines(stack, size));
-  const Algorithm algorithm = is_tiny(stack, settings)
-                                  ? Algorithm::tiny
-                                  : general_method(core::StackSpan({&stack, 1}), settings, gpu).algorithm;
   const Model& model = models[static_cast<std::size_t>(algorithm)];
   const double slowdown = arithmetic_slowdown(gpu) * size_slowdown(gpu) *
                           (core::is_complex_type(settings.scalar) ? 1 : 0.5) *
