@@ -4,20 +4,10 @@
 // too, so the result of one product goes into the next without leaving the registers.
 #pragma once
 
-#include <cstdint>
-#include <type_traits>
-
+#include "kernels/gemm/gemm.cuh"
 #include "kernels/unmtr_hb2st/scratch.cuh"
 
 namespace batcheig::kernels {
-
-template <class To, class From>
-BATCHEIG_DEVICE To with_precision(From x) {
-  if constexpr (is_complex<To>)
-    return {static_cast<Real<To>>(x.re), static_cast<Real<To>>(x.im)};
-  else
-    return static_cast<To>(x);
-}
 
 /// Where entry (depth, column) of a right operand of order 8 lies among the 64 that the lanes read.
 BATCHEIG_DEVICE int operand_place(int depth, int column) {
@@ -30,7 +20,7 @@ BATCHEIG_DEVICE int operand_column() { return lane() / 8 + lane() / 4 % 2 * 4; }
 
 template <class T>
 struct Slice {
-  using Wide = std::conditional_t<is_complex<T>, Complex<double>, double>;
+  using Wide = InDouble<T>;
   static constexpr int count = warp_vectors<T> * slice_rows / warp_size;
 
   Wide entries[count];
@@ -38,17 +28,17 @@ struct Slice {
   BATCHEIG_DEVICE static int row(int i) { return lane() % 4 + i % 2 * 4; }
   BATCHEIG_DEVICE static int vector(int i) { return lane() / 4 + i / 2 * 8; }
 
-  [[nodiscard]] BATCHEIG_DEVICE T get(int i) const { return with_precision<T>(entries[i]); }
-  BATCHEIG_DEVICE void set(int i, T x) { entries[i] = with_precision<Wide>(x); }
+  [[nodiscard]] BATCHEIG_DEVICE T get(int i) const { return converted<T>(entries[i]); }
+  BATCHEIG_DEVICE void set(int i, T x) { entries[i] = converted<Wide>(x); }
 
   /// Adds left times right, or times its conjugate. `right` is in the order of operand_place.
   template <bool Conjugate>
   BATCHEIG_DEVICE void add_product(const Slice& left, const T* right) {
-    const Wide b[] = {with_precision<Wide>(right[lane()]), with_precision<Wide>(right[warp_size + lane()])};
+    const Wide b[] = {converted<Wide>(right[lane()]), converted<Wide>(right[warp_size + lane()])};
     if constexpr (is_complex<T>) {
       const double re[] = {b[0].re, b[1].re};
       const double im[] = {b[0].im, b[1].im};
-      const double minus_im[] = {negated(b[0].im), negated(b[1].im)};
+      const double minus_im[] = {negated_if<true>(b[0].im), negated_if<true>(b[1].im)};
       multiply<0, 0>(left, re);
       multiply<1, 1>(left, re);
       multiply<0, 1>(left, Conjugate ? im : minus_im);
@@ -60,11 +50,6 @@ struct Slice {
   }
 
  private:
-  /// A floating-point negation would queue behind the tensor cores' work.
-  BATCHEIG_DEVICE static double negated(double x) {
-    return bit_cast<double>(bit_cast<std::uint64_t>(x) ^ std::uint64_t{1} << 63);
-  }
-
   /// A slice is two accumulators: its real and imaginary parts, or its two halves.
   template <int Which, class Self>
   BATCHEIG_DEVICE static auto& part(Self& slice, int i) {
