@@ -21,7 +21,7 @@ inline constexpr std::size_t overlapping_groups = 8;
 inline constexpr std::size_t host_stedc_group_bytes = 256 * kilobyte;
 /// by the bytes that it stages, along with rows enough to fill the device,
 inline constexpr std::size_t staged_group_bytes = 4 * megabyte;
-inline constexpr std::size_t staged_group_rows = 8192;
+inline constexpr std::size_t staged_group_rows = 6144;
 /// or by the count of its problems and of their entries.
 inline constexpr std::size_t overlapping_problems = 512;
 inline constexpr std::size_t overlapping_entries = 1 << 20;
@@ -35,7 +35,7 @@ inline constexpr std::size_t most_staged_tiny_problems = 1 << 18;
 inline constexpr std::size_t groups_that_share = 3;
 
 /// Blocks that are launched early hold their multiprocessor while they wait. That costs more than it saves unless the
-/// call has at most this many problems for each.
+/// call is on chip, with at most this many problems for each.
 inline constexpr std::size_t early_launch_problems = 1;
 
 // Staging

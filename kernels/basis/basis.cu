@@ -103,9 +103,11 @@ void expand(const Group<T>& group) {
              group.table, group.type);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
 #define BATCHEIG_INSTANTIATE(T)                                                               \
   template void pose_projections(const Group<T>&, ProblemDescriptor<T>*, Interval<Real<T>>*); \
   template void take_projected_results(const Group<T>&, ProblemDescriptor<T>*);
+// NOLINTEND(bugprone-macro-parentheses)
 BATCHEIG_FOR_EACH_SCALAR(BATCHEIG_INSTANTIATE)
 BATCHEIG_INSTANTIATE_STAGE(project)
 BATCHEIG_INSTANTIATE_STAGE(expand)

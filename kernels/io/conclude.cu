@@ -57,7 +57,9 @@ void conclude(const Group<T>& group, const Interval<Real<T>>* intervals, const I
                    output);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
 #define BATCHEIG_INSTANTIATE(T) template void conclude(const Group<T>&, const Interval<Real<T>>*, const InfoOutput&);
+// NOLINTEND(bugprone-macro-parentheses)
 BATCHEIG_FOR_EACH_SCALAR(BATCHEIG_INSTANTIATE)
 
 }  // namespace batcheig::kernels

@@ -112,9 +112,11 @@ void attach_factors(const Group<T>& group, std::span<const FactorRun> factors) {
   }
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
 #define BATCHEIG_INSTANTIATE(T)                                                                 \
   template void describe(std::span<const PlacedStack<T>>, int, const Tables<T>&, const Queue&); \
   template void attach_factors(const Group<T>&, std::span<const FactorRun>);
+// NOLINTEND(bugprone-macro-parentheses)
 BATCHEIG_FOR_EACH_SCALAR(BATCHEIG_INSTANTIATE)
 
 }  // namespace batcheig::kernels

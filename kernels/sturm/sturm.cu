@@ -170,9 +170,11 @@ void bisect(const Group<T>& group) {
                    group.queue, group.table, subwarp_log2);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
 #define BATCHEIG_INSTANTIATE(T)                                                                     \
   template void select_intervals(const Group<T>&, const ProblemDescriptor<T>*, Interval<Real<T>>*); \
   template void select_above(const Group<T>&, Real<T>);
+// NOLINTEND(bugprone-macro-parentheses)
 BATCHEIG_FOR_EACH_SCALAR(BATCHEIG_INSTANTIATE)
 BATCHEIG_INSTANTIATE_STAGE(bisect)
 

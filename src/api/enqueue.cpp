@@ -132,28 +132,28 @@ core::StreamSolver& stream_solver_of(core::Location gpu, const core::ResidentSta
 }  // namespace
 
 template <class T>
-void Solver::solve_on_stream(const Stack<T>* given, std::size_t stack_size, const Request* given_request,
+void Solver::solve_on_stream(const Stack<T>* stack, std::size_t stack_size, const Request* request,
                              std::size_t request_size, Status* statuses, Workspace workspace) {
-  const auto stack = api::read_versioned<Stack<T>>(given, stack_size);
-  const auto request = api::read_versioned<Request>(given_request, request_size);
-  const core::Settings settings = implementation_->settings_for(core::scalar_type_of<T>, request);
-  refuse_what_needs_the_host(stack.select, settings, backend());
+  const auto given = api::read_versioned<Stack<T>>(stack, stack_size);
+  const auto wanted = api::read_versioned<Request>(request, request_size);
+  const core::Settings settings = implementation_->settings_for(core::scalar_type_of<T>, wanted);
+  refuse_what_needs_the_host(given.select, settings, backend());
   if (workspace.data == nullptr && workspace.bytes > 0)
     throw std::invalid_argument("workspace is null, but its size is not zero");
-  std::optional<core::ResidentStack> resident = check(stack, settings, statuses);
+  std::optional<core::ResidentStack> resident = check(given, settings, statuses);
   if (!resident) return;
 
   const dispatch::DeviceSet& devices = implementation_->devices();
   const std::span lent(static_cast<std::byte*>(workspace.data), workspace.bytes);
-  const core::Location home = api::locate(devices[0].location(), *resident, settings.scalar, lent, request.stream);
+  const core::Location home = api::locate(devices[0].location(), *resident, settings.scalar, lent, wanted.stream);
   if (home != core::on_host)
-    return stream_solver_of(home, *resident, devices).enqueue(*resident, settings, lent, request.stream);
+    return stream_solver_of(home, *resident, devices).enqueue(*resident, settings, lent, wanted.stream);
 
   // The sizes may be in pinned memory that the stream is still filling.
-  if (const auto fence = api::make_fence(request.stream, {&resident->stack, 1}, false)) fence->wait();
-  const SizedProblems<T> problems(stack, resident->stack);
-  const bool is_uniform = stack.sizes == nullptr && stack.pair_counts == nullptr;
-  const Report report = is_uniform ? implementation_->solve(stack, request) : implementation_->solve(problems, request);
+  if (const auto fence = api::make_fence(wanted.stream, {&resident->stack, 1}, false)) fence->wait();
+  const SizedProblems<T> problems(given, resident->stack);
+  const bool is_uniform = given.sizes == nullptr && given.pair_counts == nullptr;
+  const Report report = is_uniform ? implementation_->solve(given, wanted) : implementation_->solve(problems, wanted);
   for (std::size_t k = 0; k < problems.size(); ++k) {
     statuses[k] = !is_uniform && !problems.is_valid(k) ? Status::invalid_size
                   : report.ok()                        ? Status::ok
@@ -162,31 +162,31 @@ void Solver::solve_on_stream(const Stack<T>* given, std::size_t stack_size, cons
 }
 
 template <class T>
-std::size_t Solver::measure_workspace(const Stack<T>* given, std::size_t stack_size, const Request* given_request,
+std::size_t Solver::measure_workspace(const Stack<T>* stack, std::size_t stack_size, const Request* request,
                                       std::size_t request_size) {
-  const auto stack = api::read_versioned<Stack<T>>(given, stack_size);
-  const auto request = api::read_versioned<Request>(given_request, request_size);
-  const core::Settings settings = implementation_->settings_for(core::scalar_type_of<T>, request);
-  refuse_what_needs_the_host(stack.select, settings, backend());
+  const auto given = api::read_versioned<Stack<T>>(stack, stack_size);
+  const auto wanted = api::read_versioned<Request>(request, request_size);
+  const core::Settings settings = implementation_->settings_for(core::scalar_type_of<T>, wanted);
+  refuse_what_needs_the_host(given.select, settings, backend());
 
   // Nothing is read, so a few words stand in for the arrays.
   std::array<T, 2> words{};
   Real<T> value = 0;
-  const bool has_b = stack.b.data != nullptr || stack.b.ld != 0 || stack.factor_count > 0;
-  const Stack<T> shape{.count = stack.count,
-                       .n = stack.n,
-                       .a = {words.data(), stack.n, stack.a.stride},
-                       .b = has_b ? StackView<const T>{words.data(), stack.n, stack.b.stride} : StackView<const T>{},
-                       .select = stack.select,
+  const bool has_b = given.b.data != nullptr || given.b.ld != 0 || given.factor_count > 0;
+  const Stack<T> shape{.count = given.count,
+                       .n = given.n,
+                       .a = {words.data(), given.n, given.a.stride},
+                       .b = has_b ? StackView<const T>{words.data(), given.n, given.b.stride} : StackView<const T>{},
+                       .select = given.select,
                        .values = &value,
-                       .values_stride = stack.values_stride,
-                       .vectors = {&words[1], stack.n, stack.vectors.stride}};
+                       .values_stride = given.values_stride,
+                       .vectors = {&words[1], given.n, given.vectors.stride}};
   const std::optional<core::Stack> checked = core::check_stack(shape, {settings, Backend::automatic});
   std::size_t bytes = 0;
   const dispatch::DeviceSet& devices = implementation_->devices();
   for (std::size_t device = 0; checked && device < devices.size(); ++device) {
     const core::StreamSolver* solver = devices[device].stream_solver();
-    if (solver != nullptr) bytes = std::max(bytes, solver->workspace_bytes(*checked, stack.factor_count > 0, settings));
+    if (solver != nullptr) bytes = std::max(bytes, solver->workspace_bytes(*checked, given.factor_count > 0, settings));
   }
   return bytes;
 }

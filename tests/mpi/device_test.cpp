@@ -123,7 +123,7 @@ TEST_F(OnEmulatedCluster, NcclStartsOnceAndOnlyForDeviceArrays) {
 
 TEST_F(OnEmulatedCluster, RanksWithSeveralPartnersDoNotDeadlock) {
   const std::size_t count = my_rank() == 0 ? 19 : my_rank() == 1 ? 13 : 0;
-  expect_exchange(on_device(alike_on(my_rank(), count, 4)), in_many_steps, Transport::nccl);
+  expect_exchange(on_device(alike_on(my_rank(), count, 20)), in_many_steps, Transport::nccl);
 }
 
 /// A real GPU is too fast for one core's help to count.

@@ -1,8 +1,8 @@
 #include "cuda/solver/grouping.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <functional>
-#include <ranges>
 
 #include "cuda/memory/lines.hpp"
 #include "cuda/solver/plan.hpp"
@@ -91,9 +91,11 @@ core::GroupSize next_group(core::StackSpan waiting, std::size_t total, std::size
     // How many of the stack's problems can join while a condition holds.
     const auto most_while = [&](auto holds) -> std::size_t {
       if (holds(group.plus(one, stack.count))) return stack.count;
-      const auto counts = std::views::iota(std::uint32_t{1}, stack.count + 1);
-      return *std::ranges::partition_point(counts, [&](std::uint32_t count) { return holds(group.plus(one, count)); }) -
-             1;
+      std::size_t most = 0;
+      for (std::size_t step = std::bit_floor(stack.count); step > 0; step /= 2) {
+        if (most + step < stack.count && holds(group.plus(one, most + step))) most += step;
+      }
+      return most;
     };
     const std::size_t wanted = std::min<std::size_t>(stack.count, 1 + most_while(std::not_fn(is_enough)));
     if (fits_twice(group)) half = group.plus(one, std::min(wanted, most_while(fits_twice)));

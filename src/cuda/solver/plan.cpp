@@ -46,8 +46,8 @@ Plan outline(core::StackSpan group, const core::Settings& settings, const runtim
   const auto multiprocessors = static_cast<std::size_t>(gpu.limits.multiprocessors);
   plan.shape.is_crowded =
       group.size() > multiprocessors && on_device > kernels::tuning::crowded_problems * multiprocessors;
-  plan.launches_early =
-      gpu.limits.has_early_launch && on_device <= kernels::tuning::early_launch_problems * multiprocessors;
+  plan.launches_early = gpu.limits.has_early_launch && plan.method.algorithm == Algorithm::on_chip &&
+                        on_device <= kernels::tuning::early_launch_problems * multiprocessors;
   return plan;
 }
 

@@ -50,7 +50,7 @@ struct Batch {
 };
 
 /// Queues problems that have come from another rank.
-Job submit_received(Solver& solver, std::span<const core::Stack> problems, core::ScalarType scalar,
+Job submit_received(Solver& solver, std::span<const core::Stack> stacks, core::ScalarType scalar,
                     const Request& request);
 
 Speed speed_of(Solver& solver, const Sample& sample);
