@@ -13,12 +13,12 @@ struct Reflector {
   Real<T> beta;
 };
 
-/// `head` is x_0. Scaling has made the matrix's norm at least 1 / 4n, so a column whose square is subnormal is far
+/// `head` is x_0. Scaling has made the matrix's norm at least 1 / 4n, so a column whose square is near underflow is far
 /// below rounding and is dropped. One near overflow gives NaN, which stedc reports.
 template <class T>
 BATCHEIG_DEVICE Reflector<T> make_reflector(T head, Real<T> norm_squared) {
   using R = Real<T>;
-  if (norm_squared < Limits<R>::smallest) return {};
+  if (norm_squared < Limits<R>::smallest / Limits<R>::epsilon) return {};
   if (norm_squared > Limits<R>::largest * Limits<R>::epsilon) norm_squared = not_a_number<R>();
   const R signed_inverse = std::copysign(inverse_root(norm_squared), real(head));
   const R beta = -norm_squared * signed_inverse;
