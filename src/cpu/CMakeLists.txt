@@ -1,5 +1,5 @@
 add_library(batcheig_cpu STATIC
-  arena.cpp chunks.cpp device.cpp hetrd.cpp pipeline.cpp reachable.cpp stedc.cpp
+  arena.cpp chunks.cpp device.cpp hetrd.cpp pipeline.cpp reachable.cpp reduce_to_standard.cpp stedc.cpp
   host_memory.cpp tiny_pipeline.cpp
   linalg/micropanel.cpp
   threading/cores.cpp
