@@ -34,7 +34,10 @@ batcheig_install_library(batcheig_mpi REQUIRES batcheig DESCRIPTION "batcheig ac
 batcheig_install_library(batcheig_fortran HEADERS ${module_destination} REQUIRES batcheig
   DESCRIPTION "The Fortran module batcheig")
 batcheig_install_library(batcheig_fortran_gpu REQUIRES batcheig-fortran DESCRIPTION "The Fortran module batcheig_gpu")
-batcheig_install_library(batcheig_lapack DESCRIPTION "batcheig in place of LAPACK's sygv and hegv drivers")
+batcheig_install_library(batcheig_lapack DESCRIPTION "batcheig in place of LAPACK's Hermitian eigensolvers")
+if(TARGET batcheig_lapack_solver)
+  install(TARGETS batcheig_lapack_solver LIBRARY)
+endif()
 
 if(NOT TARGET batcheig_mpi)
   set(unless_mpi REGEX "/mpi[^/]*$" EXCLUDE)

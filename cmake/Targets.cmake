@@ -23,6 +23,9 @@ endfunction()
 # An installed library finds its neighbours wherever they are moved together, and the LAPACK, MPI and CUDA libraries
 # where it was linked to them.
 function(batcheig_find_dependencies_when_installed name)
+  if(name STREQUAL batcheig_lapack)
+    return() # It needs none, and a run path would change what the program loads.
+  endif()
   set_target_properties(${name} PROPERTIES
     INSTALL_RPATH "$ORIGIN;${CMAKE_INSTALL_RPATH}" INSTALL_RPATH_USE_LINK_PATH ON)
 endfunction()

@@ -1,12 +1,23 @@
 #include "api/solver_implementation.hpp"
 
+#include <atomic>
+
 namespace batcheig {
+namespace {
+
+std::atomic<bool> made_a_solver;
+
+}  // namespace
+
+bool api::has_made_a_solver() noexcept { return made_a_solver; }
 
 Solver::Implementation::Implementation(const Options& options)
     : options_(options),
       devices_(api::open_devices(options)),
       dispatcher_(std::make_shared<dispatch::Dispatcher>(
-          devices_, dispatch::Policy{options.coalesce, options.queue_limit, options.trace_file, api::adopt_thread})) {}
+          devices_, dispatch::Policy{options.coalesce, options.queue_limit, options.trace_file, api::adopt_thread})) {
+  made_a_solver = true;
+}
 
 core::Settings Solver::Implementation::settings_for(core::ScalarType scalar, const Request& request) const {
   core::Settings settings{.scalar = scalar, .tridiagonal = options_.tridiagonal, .time_stages = options_.time_stages};

@@ -15,6 +15,12 @@
 #include "core/stack_list.hpp"
 
 namespace batcheig {
+namespace api {
+
+/// From then on, BATCHEIG_REPORT=1 prints its line at exit.
+bool has_made_a_solver() noexcept;
+
+}  // namespace api
 
 /// A Batch is a Stack, or a list: anything with a Scalar, a size() and an operator[] that gives a Problem.
 class [[gnu::visibility("hidden")]] Solver::Implementation {

@@ -18,7 +18,12 @@ LAPACK_TESTS = Path("/usr/lib", sysconfig.get_config_var("MULTIARCH"), "lapack")
 
 def preloaded(*command: str | Path, folder: Path | None = None, text: str = "", **settings: str) -> tuple[str, str]:
     """What the command prints to its two streams."""
-    defaults = {"LD_PRELOAD": str(DROP_IN_PATH), "BATCHEIG_REPORT": "1", "OMP_NUM_THREADS": "1"}
+    defaults = {
+        "LD_PRELOAD": str(DROP_IN_PATH),
+        "BATCHEIG_REPORT": "1",
+        "OMP_NUM_THREADS": "1",
+        "BATCHEIG_BACKEND": "cpu",
+    }
     environment = os.environ | defaults | settings
     done = subprocess.run(command, input=text, cwd=folder, env=environment, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
@@ -92,7 +97,7 @@ def on_an_emulated_gpu(script: str, backend: str, memory_bytes: int = 1 << 30) -
 def test_only_a_large_problem_goes_to_the_gpu_unless_the_backend_is_named(backend: str, report: str) -> None:
     script = """
 import numpy as np, scipy.linalg
-for n in (60, 160):
+for n in (70, 160):
     assert np.allclose(scipy.linalg.eigvalsh(np.diag(np.arange(n) + 0j), 2 * np.eye(n)), np.arange(n) / 2)
 """
     assert report in on_an_emulated_gpu(script, backend)[1]

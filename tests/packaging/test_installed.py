@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 import shlex
 from pathlib import Path
@@ -11,6 +12,7 @@ from outsider import CALLERS, ROOT, assert_solves_with_batcheig, attempt, config
 
 PUBLIC_HEADERS = " ".join(header.read_text() for header in (ROOT / "include/batcheig").iterdir())
 FOR_THE_OTHER_LIBRARIES = {"batcheig::c::conclude", "batcheig::c::record_current_exception", "batcheig::cpu::host_gemm"}
+FOR_THE_DROP_IN = "batcheig_lapack_interface_1"
 LIBRARIES = ["batcheig", "batcheig_mpi", "batcheig_fortran", "batcheig_fortran_gpu", "batcheig_lapack"]
 
 
@@ -93,7 +95,7 @@ def test_a_library_has_a_version_and_no_tie_to_the_checkout(lib: Path, name: str
 def test_the_c_functions_are_those_that_the_headers_declare(lib: Path) -> None:
     symbols = exported(lib / "libbatcheig.so") | exported(lib / "libbatcheig_mpi.so")
     declared = set(re.findall(r"BATCHEIG_EXPORT [^;(]*\b(batcheig_\w+)\(", PUBLIC_HEADERS))
-    assert {symbol for symbol in symbols if "::" not in symbol} == declared
+    assert {symbol for symbol in symbols if "::" not in symbol} == declared | {FOR_THE_DROP_IN}
 
 
 @pytest.mark.parametrize("name", ["batcheig", "batcheig_mpi"])
@@ -104,7 +106,7 @@ def test_every_cxx_symbol_has_a_name_from_the_headers(lib: Path, name: str) -> N
         while re.search(r"<[^<>]*>", bare):
             bare = re.sub(r"<[^<>]*>", "", bare)
         qualified_name = bare.split()[-1]
-        if name == "batcheig" and qualified_name in FOR_THE_OTHER_LIBRARIES:
+        if name == "batcheig" and qualified_name in {*FOR_THE_OTHER_LIBRARIES, FOR_THE_DROP_IN}:
             continue
         assert qualified_name.startswith("batcheig"), symbol
         assert set(re.findall(r"\w+", qualified_name)) <= public_words, symbol
@@ -118,6 +120,16 @@ def test_the_fortran_libraries_export_only_names_of_their_own(lib: Path, name: s
     ] == []
 
 
-def test_the_drop_in_exports_only_the_drivers(lib: Path) -> None:
-    drivers = {f"{family}{kind}_" for family in ("ssygv", "dsygv", "chegv", "zhegv") for kind in ("", "d", "x")}
-    assert exported(lib / "libbatcheig_lapack.so") == drivers | {f"scipy_{driver}" for driver in drivers}
+def test_the_drop_in_exports_only_lapacks_names(lib: Path) -> None:
+    families = ["ev", "evd", "evr", "evx", "gv", "gvd", "gvx", "gst"]
+    names = itertools.product(["", "scipy_"], ["ssy", "dsy", "che", "zhe"], families, ["_", "_64_"])
+    assert exported(lib / "libbatcheig_lapack.so") == set(map("".join, names))
+    assert exported(lib / "libbatcheig_lapack_solver.so") == {FOR_THE_DROP_IN}
+
+
+@pytest.mark.parametrize(("name", "besides"), [("batcheig_lapack", []), ("batcheig_lapack_solver", ["libgcc_s.so.1"])])
+def test_the_drop_in_needs_the_c_library_alone(lib: Path, name: str, besides: list[str]) -> None:
+    dynamic = run("readelf", "--dynamic", lib / f"lib{name}.so")
+    assert "PATH)" not in dynamic
+    needed = re.findall(r"\(NEEDED\).*\[(.*)\]", dynamic)
+    assert [library for library in needed if not re.match(r"lib(c|m|dl|rt|pthread)\.so|ld-linux", library)] == besides

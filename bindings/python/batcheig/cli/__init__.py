@@ -16,6 +16,7 @@ from .._streams import print_message, reserve_descriptors, write_stderr
 from ._console import write_stdout
 from ._errors import REFUSED, RefusalError
 from ._info import print_info
+from ._run import run_program
 from ._solve import solve_folder
 
 __all__ = ["main"]
@@ -65,6 +66,17 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"batcheig {version()}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     commands.add_parser("info", help="list the devices and the build").set_defaults(command=lambda _: print_info())
+
+    run = commands.add_parser(
+        "run",
+        help="start a program with the LAPACK drop-in preloaded",
+        description="Starts a program, and gives batcheig those of its eigenproblems that it solves faster.",
+        usage="%(prog)s [-h] PROGRAM [ARGS ...]",
+        epilog="With BATCHEIG_REPORT=1 it lists those calls at exit. The exit status is the program's.",
+        allow_abbrev=False,
+    )
+    run.set_defaults(command=run_program)
+    run.add_argument("program", nargs=argparse.REMAINDER, metavar="PROGRAM", help="the program, and its arguments")
 
     solve = commands.add_parser(
         "solve",

@@ -1,0 +1,27 @@
+// The environment variables, as they are at the first call.
+#pragma once
+
+#include <atomic>
+#include <cstdlib>
+#include <cstring>
+
+namespace batcheig::lapack {
+
+struct alignas(4) Settings {
+  bool are_read = false;
+  bool names_backend = false;  ///< A misspelt name counts, and the solver complains of it.
+  bool wants_report = false;
+};
+
+inline Settings settings() {
+  static std::atomic<Settings> cached;
+  const Settings known = cached.load(std::memory_order_relaxed);
+  if (known.are_read) return known;
+  const char* const backend = std::getenv("BATCHEIG_BACKEND");
+  const char* const report = std::getenv("BATCHEIG_REPORT");
+  return cached = {.are_read = true,
+                   .names_backend = backend != nullptr && *backend != '\0' && std::strcmp(backend, "auto") != 0,
+                   .wants_report = report != nullptr && std::strcmp(report, "1") == 0};
+}
+
+}  // namespace batcheig::lapack
