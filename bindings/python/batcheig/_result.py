@@ -76,7 +76,7 @@ class DeviceLoad:
         device: The CUDA ordinal, or -1.
         problems: How many it solved.
         seconds: Summed over workers that may have overlapped.
-        lost: Whether it has failed, during this batch or before, and the solver has set it aside.
+        lost: Whether it has failed, during this batch or before, and the solver no longer uses it.
     """
 
     backend: Backend
@@ -109,7 +109,7 @@ class Outcomes:
         minor: The order of the first leading minor of B that is not positive, or 0.
         backend: Where it ran: "cpu" or "cuda".
         device: The CUDA ordinal of its GPU, or -1.
-        rerouted: Whether it ran there because the device that it was meant for is lost.
+        rerouted: Whether it was moved because its GPU was lost, failing or full.
         matrix: The input that made it fail: "a" or "b" for NaN or Inf, "b" for an indefinite B, and otherwise "none".
         cause: Of the whole batch: CUDA's, NCCL's or the system's own text for the first failure of a device, or "".
     """

@@ -42,11 +42,11 @@ class Solver:
 
     Args:
         backend: Where calls run unless they name a backend themselves.
-        tridiagonal: Likewise for the tridiagonal stage.
-        workspace_limit: Bytes of workspace on each device. A batch that needs more goes through in pieces.
+        tridiagonal: Where the CUDA backend solves the tridiagonal problems, unless a call says otherwise.
+        workspace_limit: The most bytes of workspace on each device. A batch that needs more is solved in pieces.
         devices: The CUDA ordinals of the GPUs to use; all visible ones by default. One listed twice counts as two.
         threads: The most host threads that work on one call. By default OpenMP's settings and the affinity mask say.
-        coalesce: Whether calls that wait for a GPU may share its launches, which can change their last bits.
+        coalesce: Whether calls that wait for a GPU are merged. Results can then differ in the last bits.
         queue_limit: The most jobs that may be unfinished before `submit` waits.
         time_stages: Whether results have `stage_seconds`, at a small cost.
         trace_file: Receives a timeline of the solver's work, which Perfetto opens.
@@ -211,7 +211,7 @@ def solve_batch(
             below the cutoff are dropped, and the problem is solved in the span of the others. Pairs beyond the
             result's `rank` do not exist, and are left out.
         verify: Whether the result has each problem's `residual` and `orthogonality`. Needs `b` beside any `factors`.
-        backend: "auto" takes the environment's BATCHEIG_BACKEND, and then whichever is expected to end sooner.
+        backend: "auto" follows the environment's BATCHEIG_BACKEND if that is set, and otherwise takes the faster.
         tridiagonal: Where the CUDA backend solves the tridiagonal problems.
         on_error: Whether a failed problem raises, or only shows in the result's `status`.
 
@@ -254,7 +254,7 @@ def factorise(
         b: A list of square matrices, or an array of shape (count, n, n).
         lower: Whether the lower or the upper triangle is read.
         dtype: The type of the later calls, if it is not that of `b`, as with a real B and a complex A.
-        backend: That of the later calls.
+        backend: The backend of the later calls.
         on_error: Whether a B that has no factor raises BatchError, or only shows in the result's `status`.
     """
     return _shared_solver(backend).factorise(b, lower=lower, dtype=dtype, on_error=on_error)
