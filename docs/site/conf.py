@@ -37,6 +37,7 @@ suppress_warnings = ["autoapi.python_import_resolution"]
 breathe_projects = {project: str(ROOT / "build/site-cache/xml")}
 breathe_default_project = project
 breathe_show_enumvalue_initializer = True
+breathe_show_include = False
 breathe_domain_by_extension = {"h": "c"}
 
 

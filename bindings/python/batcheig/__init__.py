@@ -1,7 +1,7 @@
 """Batches of Hermitian eigenproblems A x = lambda B x, on a GPU or the CPU.
 
-result = batcheig.solve_batch(hamiltonians, overlaps, subset_by_index=(0, bands - 1))
-result.values[k], result.vectors[k]
+Use `eigh` for stacked arrays and for gradients. Use `solve_batch` for lists of matrices whose sizes differ, and for a
+status for each problem.
 """
 
 import importlib

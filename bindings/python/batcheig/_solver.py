@@ -85,7 +85,7 @@ class Solver:
 
     @property
     def backend(self) -> Backend:
-        """Where this solver runs: "cuda" if it uses a GPU, and otherwise "cpu"."""
+        """The solver's backend, which is "cuda" if it uses a GPU, and otherwise "cpu"."""
         return self._backend
 
     def solve_batch(self, a: Batch, b: Batch | None = None, **keywords: Unpack[Keywords]) -> Result:
@@ -104,7 +104,7 @@ class Solver:
         return Job(prepare(self, a, b, **keywords))
 
     def estimate(self, a: Batch, b: Batch | None = None, **keywords: Unpack[Keywords]) -> Estimate:
-        """What `solve_batch` would take for the same arguments. It raises the same errors, but solves nothing."""
+        """The time and workspace that `solve_batch` would need. It checks the same arguments, but solves nothing."""
         call = prepare(self, a, b, **keywords)
         seconds, workspace = c_double(), c_int64()
         lib.batcheig_estimate(call.solver.handle, call.batch.handle, byref(seconds), byref(workspace))

@@ -1,10 +1,9 @@
 """Batches that are spread over the ranks of an mpi4py communicator.
 
-result = batcheig.mpi.solve_batch(comm, my_hamiltonians, my_overlaps, on_error="report")
-energies = batcheig.mpi.allgather_values(comm, result)
+Every function here is collective. A wrong argument on one rank raises the same error on all, and names that rank.
 
-Every function here is collective. What is wrong on one rank raises the same error on all, and names that rank.
-A bad matrix is the exception: BatchError would take its owner alone out of the next collective call.
+A bad matrix raises BatchError on its owner alone, which would then miss the next collective call. To avoid that, pass
+`on_error="report"`.
 """
 
 from __future__ import annotations

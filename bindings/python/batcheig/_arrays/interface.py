@@ -42,19 +42,21 @@ def eigh(
     sizes: Any = None,
     on_error: OnError = "raise",
 ) -> tuple[Array, Array]:
-    """Solves A x = lambda B x for stacks of NumPy, CuPy, PyTorch or JAX. It can be differentiated and compiled.
+    """Solves A x = lambda B x for stacked NumPy, CuPy, PyTorch or JAX arrays. It can be differentiated and compiled.
 
     Args:
         a: Hermitian matrices, of shape (..., n, n).
-        b: Positive definite ones of the same library and device, which broadcast with `a`. None means B = I.
+        b: Positive definite matrices of the same library and device, which broadcast with `a`. None means B = I.
         subset_by_index: The first and the last pair that are wanted, (lo, hi), counted from zero.
         lower: Whether the lower or the upper triangle is read.
         type: 2 solves A B x = lambda x, and 3 solves B A x = lambda x.
-        sizes: Each problem's true order. The rest of its matrices is never read, and the rest of its results is zero.
-        on_error: With "nan", a failed problem is NaN, and a call on a GPU does not wait. So is it when compiled.
+        sizes: The true order of each padded problem. The padding is never read, and is zero in the results.
+        on_error: With "nan", a failed problem gives NaN instead of an exception, and a call on a GPU does not wait.
+            A compiled call always behaves that way.
 
     Returns:
-        The eigenvalues w, ascending, and the eigenvectors v[..., :, j], in the library and on the device of `a`.
+        The eigenvalues `w` in ascending order, and the matrices `v` with an eigenvector in each column. Both are in
+        the library and on the device of `a`.
 
     Raises:
         numpy.linalg.LinAlgError: A problem failed. The message gives its index and the cause.
@@ -92,11 +94,11 @@ def density_matrix(
     """Solves as `eigh` does, and fills the levels by Fermi's distribution. Its derivative is exact at degeneracies.
 
     Args:
-        electrons: The sum of weight times occupation over each group of problems. Its shape is a prefix of the
-            leading dimensions, and the problems along the others, such as k-points and spins, are a group.
+        electrons: The sum of weight times occupation in each group of problems. Its shape must match the first
+            dimensions of `a`. The problems along the remaining ones, such as k-points and spins, form one group.
         mu: The chemical potential of each group, instead of `electrons`.
         kt: The temperature, in the unit of the eigenvalues. At 0, a multiplet at the Fermi level is filled evenly.
-        weights: Of each problem in the count of electrons, broadcast to the leading dimensions. They are 1 by default.
+        weights: Each problem's weight in the count of electrons, broadcast to the leading dimensions. 1 by default.
 
     Raises:
         ValueError: The levels cannot hold that many electrons.
@@ -119,12 +121,14 @@ def bands(
     """The eigenvalues of H(k) = sum over R of exp(2 pi i k.R) h[R], with S(k) likewise, built in chunks where `h` is.
 
     Args:
-        h: The block of each cell, of shape (cells, n, n). That of -R must be there, and be the adjoint of that of R.
+        h: A block for each cell, of shape (cells, n, n). List both R and -R, whose block is the adjoint.
         lattice_vectors: Each cell's R, in units of the lattice's basis, of shape (cells, d).
         k: Points in fractional coordinates, of shape (..., d).
         s: The blocks of the overlap, in the shape of `h`. None means an orthonormal basis.
+        subset_by_index: As in `eigh`.
         vectors: Whether to return (w, v) as `eigh` does, instead of w alone.
         progress: Whether to draw a bar on stderr.
+        on_error: As in `eigh`.
     """
     w, v = _framework_of(h).call(solve_bands, h, lattice_vectors, k, s, subset_by_index, vectors, progress, on_error)
     return (w, v) if vectors else w
