@@ -100,11 +100,11 @@ BATCHEIG_EXPORT const char* batcheig_version(void);
 /** 1 if the library was built with the CUDA backend, whether or not there is a GPU for it, and otherwise 0. */
 BATCHEIG_EXPORT int32_t batcheig_built_with_cuda(void);
 
-/** The GPUs that the CUDA backend can use: zero without a driver, or in a build without CUDA. */
+/** How many GPUs the CUDA backend can use: zero without a driver, or in a build without CUDA. */
 BATCHEIG_EXPORT batcheig_error batcheig_get_gpu_count(int32_t* count);
 
 /** One of those GPUs, counted from zero. Its CUDA ordinal is larger than `index` if an earlier GPU is too old. The name
- *  is cut to fit `name_size` bytes with its terminator; 256 hold any. Each output may be NULL. */
+ *  is cut to fit `name_size` bytes with its terminator. 256 bytes are always enough. Each output may be NULL. */
 BATCHEIG_EXPORT batcheig_error batcheig_get_gpu(int32_t index, int32_t* ordinal, int64_t* memory_bytes, char* name,
                                                 int64_t name_size);
 
@@ -128,23 +128,23 @@ typedef struct batcheig_options batcheig_options;
 BATCHEIG_EXPORT batcheig_error batcheig_options_create(batcheig_options** options);
 BATCHEIG_EXPORT void batcheig_options_destroy(batcheig_options* options);
 
-/** The default, AUTO, takes the environment's BATCHEIG_BACKEND. If that leaves it open, the solver uses the GPUs, and
- *  the CPU where there is none or for a batch in host memory that the CPU solves sooner. */
+/** The default, AUTO, follows the environment's BATCHEIG_BACKEND, if that is cpu or cuda. Otherwise the solver uses the
+ *  GPUs, but takes the CPU if there is no GPU, or if the CPU is faster for a batch in host memory. */
 BATCHEIG_EXPORT batcheig_error batcheig_options_set_backend(batcheig_options* options, batcheig_backend backend);
 BATCHEIG_EXPORT batcheig_error batcheig_options_set_tridiagonal(batcheig_options* options,
                                                                 batcheig_tridiagonal tridiagonal);
 
-/** Workspace on each device; a batch that needs more goes through in pieces. The default, 0, leaves it open. */
+/** The most workspace on each device. A batch that needs more is solved in pieces. With 0, its memory is the limit. */
 BATCHEIG_EXPORT batcheig_error batcheig_options_set_workspace_limit(batcheig_options* options, int64_t bytes);
 
 /** The CUDA ordinals of the GPUs to use; all visible ones by default. One that is listed twice counts as two. */
 BATCHEIG_EXPORT batcheig_error batcheig_options_set_devices(batcheig_options* options, int64_t count,
                                                             const int32_t* ordinals);
 
-/** The most host threads that work on one call. The default, 0, leaves it to OpenMP and the affinity mask. */
+/** The most host threads that work on one call. The default, 0, follows OpenMP and the affinity mask. */
 BATCHEIG_EXPORT batcheig_error batcheig_options_set_threads(batcheig_options* options, int32_t threads);
 
-/** Whether calls that are waiting for a GPU may share its launches, as they do by default. */
+/** Whether calls that are waiting for a GPU are merged, as by default. Results can then differ in the last bits. */
 BATCHEIG_EXPORT batcheig_error batcheig_options_set_coalesce(batcheig_options* options, int32_t enabled);
 
 /** The most jobs that may be unfinished before batcheig_submit waits; 64 by default. */
@@ -173,15 +173,15 @@ BATCHEIG_EXPORT batcheig_error batcheig_solver_get_backend(const batcheig_solver
 
 /* ---- Batches ---- */
 
-/** Says where the data of some problems lies, and keeps their outcomes. It never owns or copies a matrix. It can be
+/** Holds the addresses of some problems' arrays, and their outcomes. It never owns or copies a matrix. It can be
  *  changed and solved any number of times, by one thread at a time. */
 typedef struct batcheig_batch batcheig_batch;
 
-/** Makes a batch of no problems. */
+/** Makes an empty batch. */
 BATCHEIG_EXPORT batcheig_error batcheig_batch_create(batcheig_scalar scalar, batcheig_batch** batch);
 BATCHEIG_EXPORT void batcheig_batch_destroy(batcheig_batch* batch);
 
-/* The next five apply to all the problems, and last when the problems are replaced. */
+/* The next five settings apply to all problems, and stay when the problems are replaced. */
 
 /** BATCHEIG_AX_BX by default. */
 BATCHEIG_EXPORT batcheig_error batcheig_batch_set_type(batcheig_batch* batch, batcheig_problem_type type);
@@ -196,8 +196,8 @@ BATCHEIG_EXPORT batcheig_error batcheig_batch_set_verify(batcheig_batch* batch, 
  *  eigenvalues below the cutoff are dropped, and the problem is solved in the span of the others. */
 BATCHEIG_EXPORT batcheig_error batcheig_batch_set_cutoff(batcheig_batch* batch, double cutoff);
 
-/** The cudaStream_t whose work so far must end before device or pinned arrays are read or written. The legacy
- *  default stream, NULL, is always waited for. batcheig_enqueue puts its work into this stream instead. */
+/** A cudaStream_t. Before it touches device or pinned arrays, a solve waits for this stream and for the legacy default
+ *  stream. batcheig_enqueue puts its work into this stream instead of waiting. */
 BATCHEIG_EXPORT batcheig_error batcheig_batch_set_stream(batcheig_batch* batch, void* stream);
 
 /** Replaces the problems by `count` column-major ones at fixed strides, such as Fortran's h(:,:,k). Problem k has
@@ -261,7 +261,7 @@ BATCHEIG_EXPORT batcheig_error batcheig_batch_set_values(batcheig_batch* batch, 
 BATCHEIG_EXPORT batcheig_error batcheig_batch_set_vectors(batcheig_batch* batch, int64_t problem, void* data, int64_t n,
                                                           int64_t ld, batcheig_layout layout);
 
-/** The same setters with an array for each argument, for languages in which a call is dear. Here and below, `count` is
+/** The same setters with an array for each argument, for languages in which a call is slow. Here and below, `count` is
  *  the length of the arrays, and must be the number of problems. */
 BATCHEIG_EXPORT batcheig_error batcheig_batch_set_each_a(batcheig_batch* batch, int64_t count, const void* const* data,
                                                          const int64_t* n, const int64_t* ld,
@@ -287,7 +287,7 @@ BATCHEIG_EXPORT batcheig_error batcheig_batch_set_each_vectors(batcheig_batch* b
  *  A problem with bad numbers fails alone, with NaN outputs, and the call returns BATCHEIG_ERROR_PROBLEM_FAILED. */
 BATCHEIG_EXPORT batcheig_error batcheig_solve(batcheig_solver* solver, batcheig_batch* batch);
 
-/** Checks the problems, and says what they are expected to take on an idle solver. Either output may be NULL. */
+/** Checks the problems, and predicts their time and workspace on an idle solver. Either output may be NULL. */
 BATCHEIG_EXPORT batcheig_error batcheig_estimate(batcheig_solver* solver, const batcheig_batch* batch, double* seconds,
                                                  int64_t* workspace_bytes);
 
@@ -295,13 +295,13 @@ BATCHEIG_EXPORT batcheig_error batcheig_estimate(batcheig_solver* solver, const 
  *  capturing a CUDA graph. `statuses` is a device array that receives each problem's status. Arrays, factors and
  *  workspace must stay in place until the stream has done the work; the batcheig_batch may be changed at once.
  *
- *  With a NULL workspace the solver takes its own, in stream order. A stack that needs more than is given goes through
+ *  With a NULL workspace the solver takes its own, in stream order. With too small a one, the stack is solved
  *  in pieces. A stack in host memory is solved before the call returns, and its statuses are on the host. */
 BATCHEIG_EXPORT batcheig_error batcheig_enqueue(batcheig_solver* solver, const batcheig_batch* batch,
                                                 batcheig_status* statuses, void* workspace, int64_t workspace_bytes);
 
-/** The workspace with which batcheig_enqueue runs at full speed. It reads no array, and the stack's may still be NULL.
- *  Zero on a solver without a GPU. */
+/** The workspace that batcheig_enqueue needs for full speed, or zero on a solver without a GPU. It reads no array, so
+ *  the stack's pointers may still be NULL. */
 BATCHEIG_EXPORT batcheig_error batcheig_get_workspace_bytes(batcheig_solver* solver, const batcheig_batch* batch,
                                                             int64_t* bytes);
 
@@ -316,7 +316,7 @@ BATCHEIG_EXPORT batcheig_error batcheig_submit(batcheig_solver* solver, const ba
 /** Waits for the job, leaves its outcomes in `batch` unless that is NULL, and returns as batcheig_solve does. */
 BATCHEIG_EXPORT batcheig_error batcheig_job_wait(batcheig_job* job, batcheig_batch* batch);
 
-/** Says whether the job has ended, after at most this long. */
+/** Waits for at most `seconds`, and says whether the job has ended. */
 BATCHEIG_EXPORT batcheig_error batcheig_job_wait_for(batcheig_job* job, double seconds, int32_t* ended);
 
 /** Ends the problems that have not started with BATCHEIG_STATUS_CANCELLED, and lets the others finish. */
@@ -357,8 +357,8 @@ BATCHEIG_EXPORT batcheig_error batcheig_batch_get_backends(const batcheig_batch*
                                                            batcheig_backend* backends);
 BATCHEIG_EXPORT batcheig_error batcheig_batch_get_devices(const batcheig_batch* batch, int64_t count, int32_t* devices);
 
-/** The pairs that were written, after which the outputs hold NaN; or, after BATCHEIG_STATUS_OUTPUT_TOO_SMALL, those
- * that lie in the interval. */
+/** The number of pairs written for each problem. The rest of its outputs is NaN. After
+ *  BATCHEIG_STATUS_OUTPUT_TOO_SMALL, it is the number of pairs in the interval. */
 BATCHEIG_EXPORT batcheig_error batcheig_batch_get_found(const batcheig_batch* batch, int64_t count, int32_t* found);
 
 /** The dimension in which each problem was solved: n, unless a cutoff dropped some. 0 if it was not solved. */
@@ -370,7 +370,7 @@ BATCHEIG_EXPORT batcheig_error batcheig_batch_get_residuals(const batcheig_batch
 BATCHEIG_EXPORT batcheig_error batcheig_batch_get_orthogonalities(const batcheig_batch* batch, int64_t count,
                                                                   double* orthogonalities);
 
-/** 1 for a problem that was solved where it was because the GPU that it was meant for is lost, failing or full. */
+/** 1 for a problem that was moved because its GPU was lost, failing or full, and otherwise 0. */
 BATCHEIG_EXPORT batcheig_error batcheig_batch_get_rerouted(const batcheig_batch* batch, int64_t count,
                                                            int32_t* rerouted);
 
@@ -381,7 +381,7 @@ BATCHEIG_EXPORT batcheig_error batcheig_batch_get_stage_seconds(const batcheig_b
 /** The most workspace that the call used on any one device. */
 BATCHEIG_EXPORT batcheig_error batcheig_batch_get_peak_workspace(const batcheig_batch* batch, int64_t* bytes);
 
-/** The solver's devices: its GPUs in order, and then the CPU. */
+/** The number of the solver's devices. They are its GPUs in order, and then the CPU. */
 BATCHEIG_EXPORT batcheig_error batcheig_batch_get_device_count(const batcheig_batch* batch, int64_t* count);
 
 /** What one of them did: its CUDA ordinal or -1, its problems, its workers' time, and whether it is lost. Any output
@@ -398,14 +398,14 @@ typedef struct batcheig_factor batcheig_factor;
 
 /** Factors the B of each problem, and reads nothing else of the batch but its triangles.
  *
- *  After BATCHEIG_SUCCESS or BATCHEIG_ERROR_PROBLEM_FAILED, each entry of `factors` is a handle to destroy; that of a
- *  problem that failed or has no B is empty, and no problem accepts it. Any other error leaves `factors` as it was. */
+ *  After BATCHEIG_SUCCESS or BATCHEIG_ERROR_PROBLEM_FAILED, destroy every entry of `factors`. A problem that failed or
+ *  has no B gets an empty factor, which a solve refuses. Any other error leaves `factors` as it was. */
 BATCHEIG_EXPORT batcheig_error batcheig_factorise(batcheig_solver* solver, batcheig_batch* batch, int64_t count,
                                                   batcheig_factor** factors);
 BATCHEIG_EXPORT void batcheig_factor_destroy(batcheig_factor* factor);
 
-/** The factor stands in for B, which is then read for verification only; NULL goes back to B. The batch does not own
- *  the factor, which must last through each solve. */
+/** Uses a kept factor instead of B, which only verification then reads. NULL goes back to B. The batch does not own
+ *  the factor, so keep it until each solve has ended. */
 BATCHEIG_EXPORT batcheig_error batcheig_batch_set_factor(batcheig_batch* batch, int64_t problem,
                                                          const batcheig_factor* factor);
 BATCHEIG_EXPORT batcheig_error batcheig_batch_set_each_factor(batcheig_batch* batch, int64_t count,

@@ -19,7 +19,7 @@ class BATCHEIG_EXPORT InvalidProblem : public std::invalid_argument {
         problem_(problem),
         field_(field) {}
 
-  /// Its place in the batch, from zero.
+  /// The problem's index in the batch, counted from zero.
   [[nodiscard]] std::size_t problem() const noexcept { return problem_; }
 
   /// The member of Problem at fault, such as "a.ld", "b.data", "select" or "values".

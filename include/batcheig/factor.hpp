@@ -16,8 +16,8 @@ namespace core {
 class Factor;
 }
 
-/// Made by Solver::factorise. It stays on the device that made it, and draws the problems that use it there. It may
-/// outlive its solver, and serves any solver of the same backend, on any number of threads. Copies share its memory.
+/// The Cholesky factor of one B, from Solver::factorise. It stays on the device that made it, and its problems run
+/// there. It may outlive its solver, and works with any solver of that backend, on any thread. Copies share its memory.
 class BATCHEIG_EXPORT Factor {
  public:
   /// An empty factor, which no problem accepts.
@@ -43,7 +43,7 @@ class BATCHEIG_EXPORT Factor {
 };
 
 struct Factorisation {
-  std::vector<Factor> factors;  ///< One for each problem. It is empty if the problem failed, or has no B.
+  std::vector<Factor> factors;  ///< One for each problem. A factor is empty if its problem failed, or has no B.
   Report report;
 };
 

@@ -10,13 +10,13 @@
 
 namespace batcheig {
 
-/// Made by Solver::submit. The arrays and factors of its problems must stay in place until it has ended. It may
-/// outlive its solver, and any number of threads may use it at once.
+/// A batch that is being solved in the background, from Solver::submit. Keep its arrays and factors in place until it
+/// has ended. It may outlive its solver, and any number of threads may use it at once.
 class BATCHEIG_EXPORT Job {
  public:
   class State;
 
-  /// The job of an empty batch, which has ended. So has one that was moved from.
+  /// An empty job, which counts as ended. A job that was moved from is the same.
   Job() noexcept;
   explicit Job(std::shared_ptr<State> state) noexcept;
   Job(Job&& other) noexcept;
@@ -28,7 +28,7 @@ class BATCHEIG_EXPORT Job {
   /// Returns once every problem has its status and its outputs. It may be called again.
   Report wait();
 
-  /// Whether the job has ended, after at most this long.
+  /// Waits for at most `timeout`, and says whether the job has ended.
   bool wait_for(std::chrono::duration<double> timeout);
 
   /// Ends the problems that have not started with Status::cancelled, and lets the others finish. Does not wait.

@@ -38,7 +38,7 @@ enum {
 /* ---- Collective calls ---- */
 
 /** Solves every rank's batch, and leaves each result where batcheig_solve would. Ranks may differ in everything that a
- *  batch describes, the scalar type included. A NULL solver is one that is placed for this rank among those of `comm`.
+ *  batch describes, the scalar type included. A NULL solver uses this rank's share of its node's GPUs and cores.
  *
  *  BATCHEIG_ERROR_PROBLEM_FAILED is returned only on the ranks that own a failed problem. */
 BATCHEIG_EXPORT batcheig_error batcheig_mpi_solve(batcheig_solver* solver, MPI_Comm comm, batcheig_batch* batch);
@@ -75,20 +75,20 @@ BATCHEIG_EXPORT batcheig_error batcheig_mpi_allgather_values_fortran(MPI_Fint co
                                                                      int64_t count, void* values, int64_t stride,
                                                                      int32_t* found);
 
-/* ---- Settings of a batch, which last when its problems are replaced. batcheig_mpi_solve checks them. ---- */
+/* ---- Settings of a batch, which stay when its problems are replaced ---- */
 
-/** These two must be the same on every rank. The default transport, AUTO, takes the environment's BATCHEIG_TRANSPORT.
- */
+/** The transport and the balance must be the same on every rank. The default transport, AUTO, follows the environment's
+ *  BATCHEIG_TRANSPORT. */
 BATCHEIG_EXPORT batcheig_error batcheig_mpi_batch_set_transport(batcheig_batch* batch, batcheig_transport transport);
 BATCHEIG_EXPORT batcheig_error batcheig_mpi_batch_set_balance(batcheig_batch* batch, batcheig_balance balance);
 
-/** What this rank can send to another node. The default, 0, takes the figures in docs/mpi.md. */
+/** How fast this rank can send to another node. The default, 0, uses the figures in docs/mpi.md. */
 BATCHEIG_EXPORT batcheig_error batcheig_mpi_batch_set_bandwidth(batcheig_batch* batch, double bytes_per_second);
 
-/** The memory for problems in transit, though two to each partner may always be. The default, 0, is 1 GiB. */
+/** The most bytes for problems in transit. The default, 0, is 1 GiB. Two problems per partner are always allowed. */
 BATCHEIG_EXPORT batcheig_error batcheig_mpi_batch_set_buffer_limit(batcheig_batch* batch, int64_t bytes);
 
-/* ---- What happened in the latest batcheig_mpi_solve, beside what the batcheig_batch_get functions say ---- */
+/* ---- What happened in the latest collective solve ---- */
 
 /** BATCHEIG_TRANSPORT_MPI or BATCHEIG_TRANSPORT_NCCL, the same on every rank. */
 BATCHEIG_EXPORT batcheig_error batcheig_mpi_batch_get_transport(const batcheig_batch* batch,

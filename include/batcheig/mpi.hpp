@@ -39,14 +39,14 @@ enum class Balance : std::int32_t {
   always = 2,  ///< As if transfers were free and no GPU were shared: for trying out a machine.
 };
 
-/// The first two must be the same on every rank.
+/// The settings of a collective solve. `transport` and `balance` must be the same on every rank.
 struct Options {
   /// `automatic` takes the environment's BATCHEIG_TRANSPORT (auto, mpi or nccl).
   Transport transport = Transport::automatic;
   Balance balance = Balance::automatic;
-  /// The bytes a second that this rank can send to another node. Zero takes the figures in docs/mpi.md.
+  /// The bytes a second that this rank can send to another node. Zero uses the figures in docs/mpi.md.
   double bandwidth = 0;
-  /// The bytes for problems in transit, though two to each partner may always be. Zero is 1 GiB.
+  /// The most bytes for problems in transit. Zero means 1 GiB. Two problems per partner are always allowed.
   std::size_t buffer_limit = 0;
 };
 
@@ -56,7 +56,7 @@ class BATCHEIG_EXPORT InvalidCall : public std::invalid_argument {
   InvalidCall(int rank, const std::string& complaint)
       : std::invalid_argument("rank " + std::to_string(rank) + ": " + complaint), rank_(rank) {}
 
-  /// The lowest one at fault.
+  /// The lowest rank at fault.
   [[nodiscard]] int rank() const noexcept { return rank_; }
 
  private:
@@ -83,7 +83,7 @@ class BATCHEIG_EXPORT Report : public batcheig::Report {
   [[nodiscard]] std::size_t sent() const noexcept;
   [[nodiscard]] std::size_t received() const noexcept;
 
-  /// Of this rank's problems and of the others' results.
+  /// The bytes that this rank sent: its own problems, and the results of other ranks' problems.
   [[nodiscard]] std::size_t bytes_sent() const noexcept;
 
  private:
@@ -101,7 +101,7 @@ class BATCHEIG_EXPORT Placement {
   [[nodiscard]] const std::vector<std::int32_t>& devices() const noexcept;
   [[nodiscard]] std::int32_t threads() const noexcept;
 
-  /// Its part of a GPU that it shares, or zero.
+  /// Its share in bytes of a GPU that other ranks use too, or else zero.
   [[nodiscard]] std::size_t workspace_limit() const noexcept;
 
  private:
@@ -160,7 +160,7 @@ Report solve_batch(Solver& solver, MPI_Comm comm, const Problems& problems, cons
   return solve_batch<T>(solver, comm, std::data(problems), std::size(problems), request, options);
 }
 
-/// The same on a solver that is placed among the ranks of `comm`, and lasts as long as `comm` does.
+/// The same on a default solver, which is made as by make_solver(comm) and lasts as long as `comm` does.
 template <class Problems, class T = detail::ScalarOf<Problems>>
 Report solve_batch(MPI_Comm comm, const Problems& problems, const Request& request = {}, const Options& options = {}) {
   using detail::Versioned;

@@ -8,7 +8,7 @@
 
 namespace batcheig {
 
-/// The largest order that the interface takes: LAPACK counts the n^2 + 4 n + 1 words of stedc's workspace in 32 bits.
+/// The largest n. Above it, the n^2 + 4 n + 1 words of stedc's workspace would overflow LAPACK's 32-bit integers.
 inline constexpr Index max_order = 46000;
 
 /// The most problems in one call.
@@ -25,7 +25,7 @@ struct MatrixView {
   Layout layout = Layout::column_major;
 };
 
-/// Which eigenpairs are wanted: all of them by default. The functions below make the others.
+/// Which eigenpairs are wanted: all by default. Make others with lowest(), index_range() or value_interval().
 struct Selection {
   static constexpr Index to_end = std::numeric_limits<Index>::max();
 
@@ -42,8 +42,8 @@ constexpr Selection lowest(Index count) { return {0, count}; }
 /// The pairs [first, last), counted from zero in ascending order.
 constexpr Selection index_range(Index first, Index last) { return {first, last}; }
 
-/// The pairs with lower < lambda <= upper, as in LAPACK; either end may be infinite. The outputs have room for
-/// `capacity` of them, which is at least 1, or for n if that is less. ProblemReport::found says how many there are.
+/// The pairs with lower < lambda <= upper, as in LAPACK. Either end may be infinite. The outputs need room for
+/// min(capacity, n) pairs, and `capacity` must be at least 1. ProblemReport::found says how many pairs there are.
 constexpr Selection value_interval(double lower, double upper, Index capacity = Selection::to_end) {
   return {0, capacity, lower, upper, true};
 }
@@ -51,22 +51,22 @@ constexpr Selection value_interval(double lower, double upper, Index capacity = 
 /// A x = lambda B x, for T = float, double, std::complex<float> or std::complex<double>.
 ///
 /// Inputs are never written and may be shared between problems. Only the named triangle is read, and the imaginary
-/// part of the diagonal is ignored. Outputs need room for the m selected pairs only. They are NaN if the problem fails,
-/// and so is the room that is left if fewer than m pairs are found.
+/// part of the diagonal is ignored. Outputs need room for the m selected pairs only. They are NaN if the problem fails.
+/// If fewer than m pairs are found, the rest of the outputs is NaN.
 template <class T>
 struct Problem {
   using Scalar = T;
 
   MatrixView<const T> a{};
   MatrixView<const T> b{};              ///< Leave it out for B = I.
-  const Factor* factor = nullptr;       ///< Stands in for B, which is then read for verification only.
+  const Factor* factor = nullptr;       ///< A kept factor to use instead of B. Only `verify` then reads B.
   Triangle triangle = Triangle::lower;  ///< Of both A and B.
   Selection select{};
   Real<T>* values = nullptr;  ///< Receives m eigenvalues, ascending.
   MatrixView<T> vectors{};    ///< Receives n x m: B-orthonormal eigenvectors, one in each column.
 };
 
-/// What one call asks of all its problems.
+/// The settings that apply to all problems of one call.
 struct Request {
   ProblemType type = ProblemType::ax_bx;
   /// Skips all work on the eigenvectors, and ignores Problem::vectors.
@@ -77,8 +77,8 @@ struct Request {
   /// eigenvalues below the cutoff are dropped, and the problem is solved in the span of the others. So there are only
   /// ProblemReport::rank pairs, and a range that reaches past them finds fewer than it asks for.
   double cutoff = 0;
-  /// The cudaStream_t whose work so far must end before device or pinned arrays are read or written. The legacy
-  /// default stream is always waited for, and nothing else is. `enqueue` puts its work into this stream instead.
+  /// A cudaStream_t. Before it touches device or pinned arrays, a call waits for this stream and for the legacy default
+  /// stream, but for no other. `enqueue` puts its work into this stream instead of waiting.
   void* stream = nullptr;
 };
 

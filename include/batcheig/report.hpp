@@ -18,15 +18,15 @@ struct ProblemReport {
   std::int32_t minor = 0;     ///< If not_positive_definite, the order of B's first leading minor that is not positive.
   Backend backend = Backend::cpu;
   std::int32_t device = -1;  ///< The CUDA ordinal of the GPU that solved it, or -1.
-  /// The pairs that were written; after output_too_small, those that lie in the interval; after another failure, zero.
+  /// The number of pairs written. After output_too_small, the number in the interval. After other failures, zero.
   std::int32_t found = 0;
   /// The dimension in which it was solved: n, unless a cutoff dropped some. Zero if it failed or asked for nothing.
   std::int32_t rank = 0;
   /// With Request::verify, and otherwise NaN. Both are in units of n eps; docs/accuracy.md says what to expect.
   float residual = std::numeric_limits<float>::quiet_NaN();
   float orthogonality = std::numeric_limits<float>::quiet_NaN();
-  bool rerouted = false;  ///< It was solved here because the GPU that it was meant for is lost, failing or full.
-  InputMatrix matrix = InputMatrix::none;  ///< The one that holds NaN or Inf (A, if both do), or is not definite.
+  bool rerouted = false;                   ///< Whether it was moved because its GPU was lost, failing or full.
+  InputMatrix matrix = InputMatrix::none;  ///< The input that made it fail. If both hold NaN or Inf, it is A.
 };
 
 /// What one device did for a batch.
@@ -35,7 +35,7 @@ struct DeviceLoad {
   std::int32_t device = -1;  ///< The CUDA ordinal, or -1.
   std::size_t problems = 0;
   double seconds = 0;  ///< Summed over workers that may have overlapped.
-  bool lost = false;   ///< It has failed, during this batch or before, and the solver has set it aside.
+  bool lost = false;   ///< Whether it has failed, during this batch or before, so that the solver no longer uses it.
 };
 
 class BATCHEIG_EXPORT Report {
@@ -56,7 +56,7 @@ class BATCHEIG_EXPORT Report {
 
   [[nodiscard]] std::size_t size() const noexcept;
 
-  /// Throws std::out_of_range unless problem < size().
+  /// How one problem ended. Throws std::out_of_range unless problem < size().
   [[nodiscard]] const ProblemReport& operator[](std::size_t problem) const;
 
   /// The time in one stage, summed over workers that may have overlapped. Zero without Options::time_stages.
@@ -65,10 +65,10 @@ class BATCHEIG_EXPORT Report {
   /// The most workspace that the call used on any one device, in bytes.
   [[nodiscard]] std::size_t peak_workspace() const noexcept;
 
-  /// The solver's devices: its GPUs in the order of Options::devices, and then the CPU.
+  /// The number of the solver's devices. They are its GPUs in the order of Options::devices, and then the CPU.
   [[nodiscard]] std::size_t device_count() const noexcept;
 
-  /// Throws std::out_of_range unless device < device_count().
+  /// What one device did. Throws std::out_of_range unless device < device_count().
   [[nodiscard]] const DeviceLoad& load(std::size_t device) const;
 
  private:

@@ -22,22 +22,22 @@
 namespace batcheig {
 
 struct Options {
-  /// `automatic` takes the environment's BATCHEIG_BACKEND (auto, cpu or cuda). If that leaves it open, the solver uses
-  /// the GPUs, and the CPU where there is none or for a batch in host memory that the CPU solves sooner.
+  /// `automatic` follows the environment's BATCHEIG_BACKEND, if that is cpu or cuda. Otherwise the solver uses the
+  /// GPUs, but takes the CPU if there is no GPU, or if the CPU is faster for a batch in host memory.
   Backend backend = Backend::automatic;
   Tridiagonal tridiagonal = Tridiagonal::automatic;
   /// Fills in Report::seconds, at a small cost.
   bool time_stages = false;
-  /// Bytes of workspace on each device; a batch that needs more goes through in pieces, and a problem that needs more
-  /// by itself is refused. Zero leaves it to the device.
+  /// The most bytes of workspace on each device. A batch that needs more is solved in pieces, and a single problem that
+  /// needs more is refused. With zero, the device's memory is the limit.
   std::size_t workspace_limit = 0;
   /// The CUDA ordinals of the GPUs to use, which the solver copies; all visible ones if there are none. A GPU that is
   /// listed twice counts as two devices, which share its memory.
   const std::int32_t* devices = nullptr;
   std::size_t device_count = 0;
-  /// The most host threads that work on one call. Zero leaves it to OpenMP's settings and the affinity mask.
+  /// The most host threads that work on one call. Zero follows OpenMP's settings and the affinity mask.
   std::int32_t threads = 0;
-  /// Lets calls that are waiting for a GPU share its launches. Results can then differ in the last bits.
+  /// Merges calls that are waiting for a GPU. Results can then differ in the last bits from run to run.
   bool coalesce = true;
   /// The most jobs that may be unfinished before `submit` waits.
   std::size_t queue_limit = 64;
@@ -45,7 +45,7 @@ struct Options {
   const char* trace_file = nullptr;
 };
 
-/// What a batch is expected to take on an idle solver.
+/// The time and memory that a batch is expected to need on an idle solver.
 struct Estimate {
   double seconds = 0;               ///< From the cost model: good for comparing, and within a small factor.
   std::size_t workspace_bytes = 0;  ///< On the device that needs most. A solver with one device uses no more.
@@ -151,8 +151,8 @@ class BATCHEIG_EXPORT Solver {
   /// capturing a CUDA graph. `statuses` is a device array that receives each problem's status. Arrays, factors and
   /// workspace must stay in place until the stream has done the work, and for as long as a graph of it is used.
   ///
-  /// Without a `workspace`, the solver takes its own, in stream order. A stack that needs more than is given goes
-  /// through in pieces. A stack in host memory is solved before the call returns, and its statuses are on the host.
+  /// Without a `workspace`, the solver takes its own, in stream order. With too small a one, the stack is solved
+  /// in pieces. A stack in host memory is solved before the call returns, and its statuses are on the host.
   ///
   /// Throws InvalidProblem or std::invalid_argument before any work, and DeviceError.
   template <class T>
@@ -160,8 +160,8 @@ class BATCHEIG_EXPORT Solver {
     solve_on_stream(&stack, sizeof(stack), &request, sizeof(Request), statuses, workspace);
   }
 
-  /// The workspace with which `enqueue` runs at full speed. It reads no array, and the pointers may still be null,
-  /// apart from b.ld, which tells that there is a B. Zero on a solver without a GPU.
+  /// The bytes of workspace that `enqueue` needs for full speed, or zero on a solver without a GPU. It reads no array,
+  /// so the pointers may still be null. If there is a B, set b.ld or factor_count to say so.
   template <class T>
   [[nodiscard]] std::size_t workspace_bytes(const Stack<T>& stack, const Request& request = {}) {
     return measure_workspace(&stack, sizeof(stack), &request, sizeof(Request));
@@ -212,7 +212,7 @@ class BATCHEIG_EXPORT Solver {
   std::unique_ptr<Implementation> implementation_;
 };
 
-/// The process's solver with default options. It is made on first use, and may be used until the process ends.
+/// The solver of the free functions solve_batch and enqueue. It is made on first use, and lasts until the process ends.
 BATCHEIG_EXPORT Solver& default_solver();
 
 template <class T, class Count, class = detail::IfCount<Count>>
@@ -230,7 +230,7 @@ void enqueue(const Stack<T>& stack, Status* statuses, const Request& request = {
   default_solver().enqueue(stack, statuses, request, workspace);
 }
 
-/// The GPUs that the CUDA backend can use: zero without a driver, or in a build without CUDA.
+/// How many GPUs the CUDA backend can use: zero without a driver, or in a build without CUDA.
 BATCHEIG_EXPORT int gpu_count();
 
 /// Why there is no usable GPU, or why some are left out, with CUDA's own text. It is "" if all GPUs are usable.

@@ -9,7 +9,7 @@
 
 namespace batcheig {
 
-/// A matrix for each problem of a stack, at a fixed distance from the last.
+/// A matrix for each problem of a stack, evenly spaced in memory.
 template <class T>
 struct StackView {
   T* data = nullptr;
@@ -28,7 +28,7 @@ struct Stack {
   Index n = 0;
   StackView<const T> a{};
   StackView<const T> b{};           ///< Leave it out for B = I.
-  const Factor* factors = nullptr;  ///< Stand in for B, which is then read for verification only.
+  const Factor* factors = nullptr;  ///< Kept factors to use instead of B. Only `verify` then reads B.
   Index factor_count = 0;           ///< `count`, or 1 for a factor that all problems share.
   Triangle triangle = Triangle::lower;
   Selection select{};
@@ -36,12 +36,12 @@ struct Stack {
   Index values_stride = 0;
   StackView<T> vectors{};
 
-  // Only `enqueue` takes these two. They are read in stream order, from where the matrices are.
+  // These two are read in stream order, from the device that holds the matrices.
 
-  /// Each problem's order, from 0 to n. It is solved in the leading rows and columns, and 0 skips it. A problem that
-  /// is too small for `select` gives the selected pairs that it has.
+  /// For `enqueue` only: each problem's order, from 0 to n. It is solved in the leading rows and columns, and 0 skips
+  /// it. A problem that is too small for `select` returns those of the selected pairs that it has.
   const std::int32_t* sizes = nullptr;
-  /// Each problem's number of pairs, counted from the first that `select` names and within its range. 0 skips it.
+  /// For `enqueue` only: how many of the selected pairs each problem returns, from the first one on. 0 skips it.
   const std::int32_t* pair_counts = nullptr;
 };
 
