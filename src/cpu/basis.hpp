@@ -63,7 +63,7 @@ class Basis {
     } else if (settings_.type == ProblemType::bax_x) {
       parallel::trmm(CblasLeft, CblasNoTrans, w_.b.whole(), w_.z.columns(count));
     } else {
-      trsm(Quotient::left_adjoint, w_.b.whole(), w_.z.columns(count));
+      trsm(Quotient::left_adjoint, w_.b.whole(), w_.z.columns(count), w_.scratch);
     }
   }
 
@@ -98,7 +98,7 @@ class Basis {
   }
 
   Status potrf() {
-    minor_ = cpu::potrf(w_.b.whole());
+    minor_ = cpu::potrf(w_.b.whole(), w_.scratch);
     return minor_ == 0 ? Status::ok : Status::not_positive_definite;
   }
 
@@ -107,7 +107,7 @@ class Basis {
     const auto has_factor_in_z = [&](double diagonal_weight) {
       for_each_lower(n_, [&](int i, int j) { w_.z(i, j) = w_.b(i, j); });
       for (int i = 0; i < n_; ++i) w_.z(i, i) *= static_cast<Real<T>>(diagonal_weight);
-      return cpu::potrf(w_.z.whole()) == 0;
+      return cpu::potrf(w_.z.whole(), w_.scratch) == 0;
     };
     // A cutoff near epsilon may let the first pass by its rounding errors alone.
     canonical_ = !has_factor_in_z(1 - settings_.cutoff) || !has_factor_in_z(1);

@@ -3,6 +3,7 @@
 #include <complex>
 #include <cstddef>
 #include <new>
+#include <span>
 
 #include "cpu/arena.hpp"
 #include "cpu/hegst.hpp"
@@ -19,11 +20,11 @@ struct Copies {
   Copies(BumpAllocator& allocator, int n, Needs)
       : a{allocator.take<T>(static_cast<std::size_t>(n) * n), n},
         l{allocator.take<T>(static_cast<std::size_t>(n) * n), n},
-        work(allocator.take<T>(hegst_work_size(n))) {}
+        work(allocator.take<T>(trsm_work_size(n)), trsm_work_size(n)) {}
 
   Matrix<T> a;
   Matrix<T> l;
-  T* work;
+  std::span<T> work;
 };
 
 }  // namespace

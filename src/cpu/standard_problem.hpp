@@ -21,12 +21,12 @@ class StandardProblem {
   static std::size_t work_size(int n) { return std::max(hetrd_work_size(n), unmtr_work_size(n)); }
 
   /// Keeps nothing in `work` from one step to the next.
-  StandardProblem(BumpAllocator& allocator, int n, bool with_vectors, T* work)
+  StandardProblem(BumpAllocator& allocator, int n, bool with_vectors, std::span<T> work)
       : tau_(allocator.take<T>(n)), work_(work), tridiagonal_(allocator, n, {with_vectors}) {}
 
   /// Replaces C by the reflectors of Q.
   void hetrd(Matrix<T> c) const {
-    cpu::hetrd(c, tridiagonal_.diagonal, tridiagonal_.subdiagonal, tau_, work_, shared_cores());
+    cpu::hetrd(c, tridiagonal_.diagonal, tridiagonal_.subdiagonal, tau_, work_.data(), shared_cores());
   }
 
   /// Fails only if hetrd has overflowed.
@@ -57,7 +57,7 @@ class StandardProblem {
 
  private:
   T* tau_;
-  T* work_;
+  std::span<T> work_;
   TridiagonalSolver<Real<T>> tridiagonal_;
 };
 

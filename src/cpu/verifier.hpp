@@ -46,7 +46,7 @@ class Verifier {
     const Matrix<T> gram{w_.second_product.data, m_};
     if (type == ProblemType::bax_x && problem_.has_b()) {
       std::copy_n(w_.z.data, Index{n_} * m_, w_.product.data);
-      trsm(Quotient::left, w_.b.whole(), w_.product.columns(m_));
+      trsm(Quotient::left, w_.b.whole(), w_.product.columns(m_), w_.scratch);
       parallel::gemm(CblasConjTrans, w_.product.columns(m_), w_.product.columns(m_), gram.whole());
     } else {
       multiply_by_b(w_.z, w_.product);

@@ -3,12 +3,13 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <span>
 
 #include "core/device.hpp"
 #include "cpu/arena.hpp"
-#include "cpu/hegst.hpp"
 #include "cpu/linalg/matrix.hpp"
 #include "cpu/standard_problem.hpp"
+#include "cpu/trsm.hpp"
 
 namespace batcheig::cpu {
 
@@ -26,7 +27,7 @@ struct Workspace {
         row_exponents(allocator.take<int>(n)),
         row_scales(allocator.take<Real<T>>(n)),
         permutation(allocator.take<int>(needs.cutoff > 0 ? n : 0)),
-        scratch(allocator.take<T>(std::max(hegst_work_size(n), StandardProblem<T>::work_size(n)))),
+        scratch(allocator.take<T>(scratch_size(n)), scratch_size(n)),
         standard(allocator, n, needs_vectors(needs), scratch) {}
 
   Matrix<T> a;  ///< A, then C, then the reflectors of Q.
@@ -34,15 +35,17 @@ struct Workspace {
   Matrix<T> z;  ///< The wanted vectors.
   Matrix<T> product;
   Matrix<T> second_product;
-  int* row_exponents;   ///< Of D.
-  Real<T>* row_scales;  ///< With a cutoff, what brings the diagonal of D B D to exactly one.
-  int* permutation;     ///< With a cutoff, the column of X behind each row of C.
-  T* scratch;           ///< For each stage in turn.
+  int* row_exponents;    ///< Of D.
+  Real<T>* row_scales;   ///< With a cutoff, what brings the diagonal of D B D to exactly one.
+  int* permutation;      ///< With a cutoff, the column of X behind each row of C.
+  std::span<T> scratch;  ///< For each stage in turn.
   StandardProblem<T> standard;
 
  private:
   /// A cutoff needs those of B.
   static bool needs_vectors(const Needs& needs) { return needs.goal == core::Goal::eigenpairs || needs.cutoff > 0; }
+
+  static std::size_t scratch_size(int n) { return std::max(trsm_work_size(n), StandardProblem<T>::work_size(n)); }
 
   static Matrix<T> square(BumpAllocator& allocator, int n, bool needed) {
     return {allocator.take<T>(needed ? static_cast<std::size_t>(n) * n : 0), n};

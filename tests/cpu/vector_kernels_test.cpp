@@ -4,13 +4,14 @@
 #include <complex>
 #include <limits>
 #include <random>
+#include <span>
 #include <vector>
 
 #include "cpu/arena.hpp"
 #include "cpu/hetrd.hpp"
 #include "cpu/linalg/blas.hpp"
-#include "cpu/linalg/micropanel.hpp"
 #include "cpu/linalg/parallel.hpp"
+#include "cpu/trsm.hpp"
 #include "cpu/unmtr.hpp"
 
 namespace batcheig::cpu {
@@ -30,16 +31,22 @@ std::vector<T> random_hermitian(int n) {
   return entries;
 }
 
-/// Expects C Q = Q T, with Q formed by unmtr, from work that starts as NaN.
+/// Aligned as a workspace, and full of NaN.
+template <class T>
+std::span<T> work_in(Arena& arena, std::size_t size) {
+  BumpAllocator sizer;
+  sizer.take<T>(size);
+  EXPECT_EQ(arena.reserve(sizer.used(), 1), 1);
+  const std::span work(BumpAllocator(arena.slot(0)).take<T>(size), size);
+  std::ranges::fill(work, std::numeric_limits<Real<T>>::quiet_NaN());
+  return work;
+}
+
+/// Expects C Q = Q T, with Q formed by unmtr.
 template <class T>
 void expect_tridiagonalised(int n, int vector_bytes, int cores) {
-  const std::size_t work_size = std::max(hetrd_work_size(n), unmtr_work_size(n));
-  BumpAllocator sizer;
-  sizer.take<T>(work_size);
   Arena arena;
-  ASSERT_EQ(arena.reserve(sizer.used(), 1), 1);
-  T* const work = BumpAllocator(arena.slot(0)).take<T>(work_size);
-  std::fill_n(work, work_size, std::numeric_limits<Real<T>>::quiet_NaN());
+  const std::span work = work_in<T>(arena, std::max(hetrd_work_size(n), unmtr_work_size(n)));
 
   std::vector<T> c = random_hermitian<T>(n);
   // The first reflector has nothing to do, and the squares of the second underflow.
@@ -51,16 +58,12 @@ void expect_tridiagonalised(int n, int vector_bytes, int cores) {
   std::vector<T> tau(n);
   std::vector<Real<T>> diagonal(n);
   std::vector<Real<T>> subdiagonal(n);
-  hetrd<T>({reflectors.data(), n}, diagonal.data(), subdiagonal.data(), tau.data(), work, cores, vector_bytes);
+  hetrd<T>({reflectors.data(), n}, diagonal.data(), subdiagonal.data(), tau.data(), work.data(), cores, vector_bytes);
 
   std::vector<T> q_entries(c.size());
   const Matrix<T> q{q_entries.data(), n};
   for (int i = 0; i < n; ++i) q(i, i) = 1;
-  if (n <= largest_micropanel_order) {
-    micropanel_unmtr<T>({reflectors.data(), n}, tau.data(), q.whole(), vector_bytes);
-  } else {
-    unmtr<T>({reflectors.data(), n}, tau.data(), q.whole(), work);
-  }
+  unmtr<T>({reflectors.data(), n}, tau.data(), q.whole(), work, vector_bytes);
   std::vector<T> product(c.size());
   blas::gemm(1, CblasNoTrans, Block<T>{c.data(), n, n}, q.whole(), 0, Block<T>{product.data(), n, n});
 
@@ -77,7 +80,9 @@ void expect_tridiagonalised(int n, int vector_bytes, int cores) {
 
 /// Expects each quotient to undo the BLAS's product, on a part of a matrix, and to leave the rest alone.
 template <class T>
-void expect_products_undone(int n, int vector_bytes) {
+void expect_products_undone(int n, int vector_bytes, std::size_t work_size) {
+  Arena arena;
+  const std::span work = work_in<T>(arena, work_size);
   std::vector<T> l_entries = random_hermitian<T>(n);
   const Block<T> l{l_entries.data(), n, n};
   for_each_lower(n, [&](int i, int j) { l(j, i) = i == j ? T(n + i) : T(std::numeric_limits<Real<T>>::quiet_NaN()); });
@@ -89,7 +94,7 @@ void expect_products_undone(int n, int vector_bytes) {
     std::vector<T> after = before;
     const Block<T> x = Matrix<T>{after.data(), n + 2}.whole().part(1, 1, right ? others : n, right ? n : others);
     blas::trmm(right ? CblasRight : CblasLeft, quotient == Quotient::left ? CblasNoTrans : CblasConjTrans, l, x);
-    micropanel_trsm(quotient, l, x, vector_bytes);
+    trsm(quotient, l, x, work, vector_bytes);
     for (std::size_t k = 0; k < before.size(); ++k) {
       ASSERT_LE(std::abs(after[k] - before[k]), 10 * n * std::numeric_limits<Real<T>>::epsilon())
           << "order " << n << ", vectors of " << vector_bytes << " bytes";
@@ -141,7 +146,16 @@ TEST(ParallelBlas, SquaresCoverATriangleOnceOnAnyNumberOfCores) {
 }
 
 TEST(VectorKernels, TrsmWorksWithEveryWidthThatTheProcessorHas) {
-  for_each_type_order_and_width([]<class T>(T, int n, int bytes) { expect_products_undone<T>(n, bytes); });
+  for_each_type_order_and_width(
+      []<class T>(T, int n, int bytes) { expect_products_undone<T>(n, bytes, trsm_work_size(n)); });
+}
+
+TEST(VectorKernels, TrsmTakesTheColumnsInTurnsIfTheWorkIsSmall) {
+  constexpr int n = 301;
+  for (int bytes = 16; bytes <= widest_vector_bytes(); bytes *= 2) {
+    expect_products_undone<float>(n, bytes, std::size_t{32} * n);
+    expect_products_undone<std::complex<double>>(n, bytes, std::size_t{64} * n);
+  }
 }
 
 }  // namespace

@@ -29,8 +29,9 @@ class PackedProblem {
   using Rows = Pack<T, Bytes>;
   static constexpr int lanes = Rows::lanes;
 
-  /// The columns that go through a pass together, sharing its loads of the vectors. Only AVX-512 has registers for 4.
-  static constexpr int strip = Bytes == 64 ? 4 : 2;
+  /// The columns that go through a pass together, sharing its loads of the vectors. Four complex ones need the
+  /// registers of AVX-512.
+  static constexpr int strip = Bytes == 64 || (Bytes == 32 && !core::is_complex<T>) ? 4 : 2;
 
   PackedProblem(const Tridiagonalisation<T>& out, T* work)
       : out_(out), packs_((out.c.n + lanes - 1) / lanes), triangle_(reinterpret_cast<Rows*>(work)) {}

@@ -188,7 +188,8 @@ class PanelReduction {
   /// Adds U U'^H to a part's strips, by bands of rows whose share of U stays in the second cache.
   [[gnu::always_inline]] void update(int part) const {
     constexpr int band = (256 << 10) / (panel_columns * sizeof(Rows));
-    constexpr int tile = core::is_complex<T> ? 2 : 4;
+    // The sums take three quarters of the registers.
+    constexpr int tile = (Bytes == 64 ? 24 : 12) / (strip * sizeof(Rows) / Bytes);
     for (int begin = top(); begin < c_.packs(); begin += band) {
       const int end = std::min(begin + band, c_.packs());
       for (int j = strip * first_strip_of(part); j < std::min(end * lanes, c_.n()); j += strip * parts_) {
@@ -209,15 +210,15 @@ class PanelReduction {
     const Rows* const rows = panel_row(p);
     Rows* const entries = c_.column(j) + (p - j / lanes) * strip;
     std::array<Rows, Packs * strip> sums;
-#pragma GCC unroll 16
+#pragma GCC unroll 24
     for (int i = 0; i < Packs * strip; ++i) entries[i].prefetch();
     for (int l = 0; l < panel_columns; ++l) {
-#pragma GCC unroll 16
+#pragma GCC unroll 24
       for (int i = 0; i < Packs * strip; ++i) {
         sums[i].add(rows[i / strip * panel_columns + l], coefficients[l * strip + i % strip]);
       }
     }
-#pragma GCC unroll 16
+#pragma GCC unroll 24
     for (int i = 0; i < Packs * strip; ++i) entries[i] += sums[i];
   }
 

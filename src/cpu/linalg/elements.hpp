@@ -39,13 +39,22 @@ int binary_exponent(R x) {
   return biased == 0 ? std::ilogb(x) : biased - E::bias;
 }
 
+template <class R>
+constexpr bool is_normal_exponent(int exponent) {
+  return -Encoding<R>::bias < exponent && exponent <= Encoding<R>::bias;
+}
+
+/// For an exponent that a normal number can have.
+template <class R>
+R power_of_two(int exponent) {
+  using E = Encoding<R>;
+  return std::bit_cast<R>(static_cast<typename E::Bits>(exponent + E::bias) << E::fraction_bits);
+}
+
 /// x 2^exponent, where the power itself need not be representable.
 template <class T>
 T times_power_of_two(T x, int exponent) {
-  using E = Encoding<Real<T>>;
-  if (-E::bias < exponent && exponent <= E::bias) {
-    return x * std::bit_cast<Real<T>>(static_cast<typename E::Bits>(exponent + E::bias) << E::fraction_bits);
-  }
+  if (is_normal_exponent<Real<T>>(exponent)) return x * power_of_two<Real<T>>(exponent);
   if constexpr (core::is_complex<T>) {
     return {std::scalbn(x.real(), exponent), std::scalbn(x.imag(), exponent)};
   } else {
@@ -63,9 +72,18 @@ bool is_finite(T x) {
   return std::isfinite(std::real(x)) && std::isfinite(std::imag(x));
 }
 
+/// Only the largest exponent carries into the sign when one is added. Unlike a comparison, that vectorises everywhere.
 template <class T>
 bool all_finite(const T* array, Index count) {
-  return std::all_of(array, array + count, is_finite<T>);
+  using R = Real<T>;
+  using Bits = typename Encoding<R>::Bits;
+  constexpr auto exponent = std::bit_cast<Bits>(std::numeric_limits<R>::infinity());
+  constexpr auto one = std::bit_cast<Bits>(std::numeric_limits<R>::min());
+  const auto* const parts = reinterpret_cast<const R*>(array);
+  Bits sums = 0;
+  for (Index i = 0; i < count * (core::is_complex<T> ? 2 : 1); ++i)
+    sums |= (std::bit_cast<Bits>(parts[i]) & exponent) + one;
+  return !std::signbit(std::bit_cast<R>(sums));
 }
 
 }  // namespace batcheig::cpu

@@ -106,9 +106,9 @@ template <class T>
 bool lower_is_finite(Matrix<T> matrix) {
   std::atomic<bool> all = true;
   share_out_lower(matrix.n, [&](LowerColumns columns) {
-    bool finite = true;
-    columns.for_each([&](int i, int j) { finite &= is_finite(matrix(i, j)); });
-    if (!finite) all = false;
+    for (int j = columns.begin; j < columns.end; ++j) {
+      if (!all_finite(&matrix(j, j), matrix.n - j)) all = false;
+    }
   });
   return all;
 }
@@ -118,12 +118,13 @@ template <class T>
 void copy_in(const core::HermitianInput& input, Matrix<T> matrix) {
   const auto copy = [=](int i, int j) {
     const T entry = static_cast<const T*>(input.data)[offset_in(input, i, j)];
-    matrix(i, j) = i == j ? std::real(entry) : input.conjugated ? conjugate(entry) : entry;
+    matrix(i, j) = input.conjugated ? conjugate(entry) : entry;
   };
   share_out_lower(matrix.n, [&](LowerColumns columns) {
     // A large transposed matrix would leave the cache between one column and the next.
-    if (input.transposed && columns.end - columns.begin < columns.n) return columns.for_each_by_rows(copy);
-    columns.for_each(copy);
+    input.transposed&& columns.end - columns.begin < columns.n ? columns.for_each_by_rows(copy)
+                                                               : columns.for_each(copy);
+    for (int j = columns.begin; j < columns.end; ++j) matrix(j, j) = std::real(matrix(j, j));
   });
 }
 
@@ -152,7 +153,12 @@ struct Scaling {
 
   template <class T>
   void apply(Matrix<T> matrix) const {
+    int widest = 0;
+    for (int i = 0; i < matrix.n; ++i) widest = std::max(widest, std::abs(rows[i]));
+    const bool vectorises = is_normal_exponent<Real<T>>(-2 * widest - std::abs(shift));
     share_out_lower(matrix.n, [&](LowerColumns columns) {
+      if (vectorises)
+        return columns.for_each([&](int i, int j) { matrix(i, j) *= power_of_two<Real<T>>(exponent(i, j)); });
       columns.for_each([&](int i, int j) { matrix(i, j) = times_power_of_two(matrix(i, j), exponent(i, j)); });
     });
   }

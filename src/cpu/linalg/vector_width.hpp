@@ -1,7 +1,14 @@
 // Kernels that are compiled for each width of vector, and the choice between them at run time.
 #pragma once
 
+#include <type_traits>
+
 namespace batcheig::cpu {
+
+template <class R, int Bytes>
+struct VectorOf {
+  using Type [[gnu::vector_size(Bytes)]] = R;
+};
 
 /// The widest vectors that this processor has: 16, 32 or 64 bytes.
 inline int widest_vector_bytes() {
@@ -34,14 +41,20 @@ void run_with_vectors(Arguments... arguments) {
   if constexpr (Bytes == 16) Kernel::run(arguments...);
 }
 
-/// The same for Kernel<T, vector_bytes>.
-template <template <class, int> class Kernel, class T, class... Arguments>
-void run_with_vectors_of([[maybe_unused]] int vector_bytes, Arguments... arguments) {
+/// Calls `function` with the width as a constant.
+template <class Function>
+auto with_vector_bytes([[maybe_unused]] int vector_bytes, const Function& function) {
 #ifdef __x86_64__
-  if (vector_bytes == 64) return run_with_vectors<64, Kernel<T, 64>>(arguments...);
-  if (vector_bytes == 32) return run_with_vectors<32, Kernel<T, 32>>(arguments...);
+  if (vector_bytes == 64) return function(std::integral_constant<int, 64>{});
+  if (vector_bytes == 32) return function(std::integral_constant<int, 32>{});
 #endif
-  run_with_vectors<16, Kernel<T, 16>>(arguments...);
+  return function(std::integral_constant<int, 16>{});
+}
+
+/// Runs Kernel<T, vector_bytes> with those vectors.
+template <template <class, int> class Kernel, class T, class... Arguments>
+void run_with_vectors_of(int vector_bytes, Arguments... arguments) {
+  with_vector_bytes(vector_bytes, [&](auto bytes) { run_with_vectors<bytes, Kernel<T, bytes>>(arguments...); });
 }
 
 }  // namespace batcheig::cpu

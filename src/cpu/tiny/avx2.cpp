@@ -2,8 +2,8 @@
 
 #ifdef __x86_64__
 BATCHEIG_BEGIN_TARGET("avx2,fma")
-#include "cpu/tiny/stages.hpp"
+#include "cpu/tiny/kernels.hpp"
 BATCHEIG_END_TARGET
 
-void batcheig::cpu::tiny::solve_with_avx2(const Batch& batch) { solve<32>(batch); }
+template struct batcheig::cpu::tiny::Kernels<32>;
 #endif

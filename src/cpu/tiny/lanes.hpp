@@ -8,11 +8,6 @@
 
 namespace batcheig::cpu::tiny {
 
-template <class R, int Bytes>
-struct VectorOf {
-  using Type [[gnu::vector_size(Bytes)]] = R;
-};
-
 template <class V>
 using Lane = std::remove_cvref_t<decltype(std::declval<V>()[0])>;
 

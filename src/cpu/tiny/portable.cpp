@@ -1,3 +1,3 @@
-#include "cpu/tiny/stages.hpp"
+#include "cpu/tiny/kernels.hpp"
 
-void batcheig::cpu::tiny::solve_portably(const Batch& batch) { solve<16>(batch); }
+template struct batcheig::cpu::tiny::Kernels<16>;

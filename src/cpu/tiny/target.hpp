@@ -46,8 +46,12 @@ struct Batch {
   core::ScalarType scalar;
 };
 
-void solve_with_avx512(const Batch& batch);
-void solve_with_avx2(const Batch& batch);
-void solve_portably(const Batch& batch);
+/// The entries from the rest of the library. Each width is instantiated in the file that has its instruction set.
+template <int Bytes>
+struct Kernels {
+  static void solve(const Batch& batch);
+  static bool solve(std::span<TinyTridiagonal<float>> matrices);
+  static bool solve(std::span<TinyTridiagonal<double>> matrices);
+};
 
 }  // namespace batcheig::cpu::tiny

@@ -31,15 +31,6 @@ class HeldExceptions {
 #endif
 };
 
-void solve(const tiny::Batch& batch, [[maybe_unused]] int vector_bytes) {
-  const HeldExceptions held;
-#ifdef __x86_64__
-  if (vector_bytes == 64) return tiny::solve_with_avx512(batch);
-  if (vector_bytes == 32) return tiny::solve_with_avx2(batch);
-#endif
-  tiny::solve_portably(batch);
-}
-
 template <class T>
 void fill_outputs_with_nan(const TinyProblem& problem, int n) {
   constexpr Real<T> nan = std::numeric_limits<Real<T>>::quiet_NaN();
@@ -57,12 +48,22 @@ void fill_outputs_with_nan(const TinyProblem& problem, int n) {
 template <class T>
 void solve_tiny(std::span<TinyProblem> problems, int n, ProblemType type, int vector_bytes) {
   if (problems.empty()) return;
-  solve({problems, n, type, core::scalar_type_of<T>}, vector_bytes);
+  const HeldExceptions held;
+  const tiny::Batch batch{problems, n, type, core::scalar_type_of<T>};
+  with_vector_bytes(vector_bytes, [&](auto bytes) { tiny::Kernels<bytes>::solve(batch); });
   for (const TinyProblem& problem : problems) {
     if (problem.status != Status::ok) fill_outputs_with_nan<T>(problem, n);
   }
 }
 
+template <class R>
+bool solve_tiny_tridiagonals(std::span<TinyTridiagonal<R>> matrices, int vector_bytes) {
+  const HeldExceptions held;
+  return with_vector_bytes(vector_bytes, [&](auto bytes) { return tiny::Kernels<bytes>::solve(matrices); });
+}
+
+template bool solve_tiny_tridiagonals(std::span<TinyTridiagonal<float>>, int);
+template bool solve_tiny_tridiagonals(std::span<TinyTridiagonal<double>>, int);
 template void solve_tiny<float>(std::span<TinyProblem>, int, ProblemType, int);
 template void solve_tiny<double>(std::span<TinyProblem>, int, ProblemType, int);
 template void solve_tiny<std::complex<float>>(std::span<TinyProblem>, int, ProblemType, int);

@@ -33,4 +33,16 @@ struct TinyProblem {
 template <class T>
 void solve_tiny(std::span<TinyProblem> problems, int n, ProblemType type, int vector_bytes = widest_vector_bytes());
 
+template <class R>
+struct TinyTridiagonal {
+  int n;        ///< At most tiny_limit.
+  R* diagonal;  ///< Receives the eigenvalues, ascending.
+  const R* subdiagonal;
+  R* vectors;  ///< Receives n columns, without gaps.
+};
+
+/// Returns whether all converged. Errors are small beside a matrix's largest entry, but not beside its small ones.
+template <class R>
+bool solve_tiny_tridiagonals(std::span<TinyTridiagonal<R>> matrices, int vector_bytes = widest_vector_bytes());
+
 }  // namespace batcheig::cpu

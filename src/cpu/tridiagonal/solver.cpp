@@ -4,9 +4,11 @@
 #include <array>
 #include <atomic>
 #include <cmath>
+#include <span>
 
 #include "cpu/linalg/lapack.hpp"
 #include "cpu/threading/cores.hpp"
+#include "cpu/tiny/tiny.hpp"
 #include "cpu/tridiagonal/bisection.hpp"
 #include "cpu/tridiagonal/deflate.hpp"
 #include "cpu/tridiagonal/root_free_qr.hpp"
@@ -18,6 +20,10 @@ namespace {
 
 /// The roots, or columns, that a thread takes at once.
 constexpr int run_length = 32;
+
+/// They fill the widest vectors.
+constexpr int leaves_at_once = 16;
+static_assert(largest_leaf_order <= tiny_limit);
 
 /// The side of the tiles in which eigenvectors are multiplied out. Each product packs its operands anew, so tiles are
 /// as large as still leaves one for each of many cores.
@@ -82,21 +88,37 @@ void TridiagonalSolver<R>::write_vectors(int first, Block<R> vectors) const {
   for (int j = 0; j < vectors.columns; ++j) std::copy_n(&all(0, first + j), root.n, &vectors(0, j));
 }
 
-/// Tears the leaves apart: each coupling e between two of them becomes a term |e| u u^T with u = (1, sign e).
 template <class R>
 bool TridiagonalSolver<R>::solve_leaves(int n, int largest_order) const {
   *leaf_depth_ = leaf_depth(n, largest_order);
+  const Level level{n, *leaf_depth_};
   std::atomic<bool> converged = true;
-  for_each_piece({n, *leaf_depth_}, 1, [&](Node leaf, int) {
-    const int begin = leaf.begin();
-    if (begin > 0) diagonal[begin] -= std::abs(subdiagonal[begin - 1]);
-    diagonal[leaf.end() - 1] -= std::abs(subdiagonal[leaf.end() - 1]);
-    std::array<R, 2 * largest_leaf_order> work;
-    if (!lapack::steqr(leaf.size(), diagonal + begin, subdiagonal + begin, storage_.vectors(leaf).data, work.data())) {
-      converged = false;
+  share_out(pieces_to_cover(level.node_count(), leaves_at_once), [&](int piece) {
+    std::array<TinyTridiagonal<R>, leaves_at_once> ungraded;
+    std::size_t count = 0;
+    for (int k = piece * leaves_at_once; k < std::min((piece + 1) * leaves_at_once, level.node_count()); ++k) {
+      const TridiagonalMatrix<R> leaf = tear_off(level.node(k));
+      R* const vectors = storage_.vectors(level.node(k)).data;
+      // LAPACK is several times slower, but sweeps each block in the direction that keeps small eigenvalues accurate.
+      std::array<R, 2 * largest_leaf_order> work;
+      if (!leaf.is_graded()) {
+        ungraded[count++] = {leaf.n, leaf.diagonal, leaf.subdiagonal, vectors};
+      } else if (!lapack::steqr(leaf.n, leaf.diagonal, leaf.subdiagonal, vectors, work.data())) {
+        converged = false;
+      }
     }
+    if (!solve_tiny_tridiagonals(std::span(ungraded.data(), count))) converged = false;
   });
   return converged;
+}
+
+/// Each coupling e between two leaves becomes a term |e| u u^T with u = (1, sign e).
+template <class R>
+TridiagonalMatrix<R> TridiagonalSolver<R>::tear_off(Node leaf) const {
+  const int begin = leaf.begin();
+  if (begin > 0) diagonal[begin] -= std::abs(subdiagonal[begin - 1]);
+  diagonal[leaf.end() - 1] -= std::abs(subdiagonal[leaf.end() - 1]);
+  return {leaf.size(), diagonal + begin, subdiagonal + begin};
 }
 
 template <class R>
@@ -107,10 +129,8 @@ void TridiagonalSolver<R>::merge_values(Level level) const {
   for_each_piece(level, runs, [&](Node node, int run) {
     const Merge<R> merge = merge_at(node);
     const int begin = run * run_length;
-    for (int j = begin; j < std::min(begin + run_length, merge.size); ++j) {
-      trade_places(merge, j);
-      if (j < merge.counts->poles) find_root(merge, j);
-    }
+    for (int j = begin; j < std::min(begin + run_length, merge.size); ++j) trade_places(merge, j);
+    find_roots<run_length>(merge, begin);
   });
 
   // The sort needs nothing from the other pieces, so it is one of them.
@@ -118,7 +138,7 @@ void TridiagonalSolver<R>::merge_values(Level level) const {
     const Merge<R> merge = merge_at(node);
     if (piece == 0) return sort_pairs(merge);
     const int end = std::min(piece * run_length, merge.counts->poles);
-    for (int chain = (piece - 1) * run_length; chain < end; ++chain) correct_z(merge, chain);
+    run_with_vectors_of<CorrectionOfZ, R>(widest_vector_bytes(), &merge, (piece - 1) * run_length, end);
   });
 }
 
@@ -130,7 +150,7 @@ void TridiagonalSolver<R>::merge_vectors(Level level, WantedOf wanted_of) const 
     const Merge<R> merge = merge_at(node);
     const auto [first, vectors] = wanted_of(node);
     const int end = std::min((run + 1) * run_length, vectors.columns);
-    for (int j = run * run_length; j < end; ++j) write_mixing_column(merge, first + j);
+    run_with_vectors_of<MixingColumns, R>(widest_vector_bytes(), &merge, first + run * run_length, first + end);
   });
 
   const int tile = tile_size(level.n);

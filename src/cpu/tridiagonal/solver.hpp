@@ -45,6 +45,7 @@ class TridiagonalSolver {
   void find_values_alone(TridiagonalMatrix<R> block) const;
   void divide_and_conquer(TridiagonalMatrix<R> matrix) const;
   [[nodiscard]] bool solve_leaves(int n, int largest_order) const;
+  [[nodiscard]] TridiagonalMatrix<R> tear_off(Node leaf) const;
   void merge_values(Level level) const;
   template <class WantedOf>
   void merge_vectors(Level level, WantedOf wanted_of) const;

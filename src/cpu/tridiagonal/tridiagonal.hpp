@@ -56,14 +56,12 @@ struct TridiagonalMatrix {
   /// errors of that one, so there must be an end from which the rows do not grow much: a matrix with a penalty at both
   /// ends has none. The smallest rows must also be far enough from underflow to converge.
   [[nodiscard]] bool suits_qr_iteration() const {
-    constexpr R harmless_growth = 256;
     bool grows = false;
     bool shrinks = false;
     R least = Limits::max();
     R greatest = 0;
     for (int i = 0; i < n; ++i) {
-      const R size =
-          std::max({std::abs(diagonal[i]), std::abs(subdiagonal[i]), i > 0 ? std::abs(subdiagonal[i - 1]) : 0});
+      const R size = size_of_row(i);
       grows |= size / harmless_growth > least;
       shrinks |= greatest / harmless_growth > size;
       least = std::min(least, size);
@@ -72,8 +70,25 @@ struct TridiagonalMatrix {
     return !(grows && shrinks) && least >= greatest * std::sqrt(Limits::min());
   }
 
+  /// Whether some rows are much larger than others.
+  [[nodiscard]] bool is_graded() const {
+    R least = Limits::max();
+    R greatest = 0;
+    for (int i = 0; i < n; ++i) {
+      least = std::min(least, size_of_row(i));
+      greatest = std::max(greatest, size_of_row(i));
+    }
+    return greatest / harmless_growth > least;
+  }
+
  private:
   using Limits = std::numeric_limits<R>;
+  static constexpr R harmless_growth = 256;
+
+  [[nodiscard]] R size_of_row(int i) const {
+    return std::max(
+        {std::abs(diagonal[i]), i + 1 < n ? std::abs(subdiagonal[i]) : 0, i > 0 ? std::abs(subdiagonal[i - 1]) : 0});
+  }
 
   void scale(R* entries, int exponent) const {
     for (int i = 0; i < n; ++i) entries[i] = times_power_of_two(entries[i], exponent);

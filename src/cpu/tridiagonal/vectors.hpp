@@ -5,32 +5,42 @@
 #include <cmath>
 
 #include "cpu/linalg/blas.hpp"
+#include "cpu/linalg/vector_width.hpp"
 #include "cpu/tridiagonal/merge.hpp"
 
 namespace batcheig::cpu {
 
 /// Gu and Eisenstat: the eigenvectors are orthogonal if they are built from the z for which the computed roots are
-/// exact. Finds that z for the rows of one chain.
-template <class R>
-void correct_z(const Merge<R>& merge, int chain) {
-  const R pole = merge.pole[chain];
-  const auto to_root = [&](int j) { return (merge.origin[j] - pole) + merge.offset[j]; };
-  const auto product_over = [&](int begin, int end) {
-    R product = 1;
-#pragma omp simd reduction(* : product)
-    for (int j = begin; j < end; ++j) product *= to_root(j) / (merge.pole[j] - pole);
-    return product;
-  };
-  const R weight = product_over(chain + 1, merge.counts->poles) * product_over(0, chain) * to_root(chain) / merge.rho();
-  const R correction = std::sqrt(weight) / merge.pole_z[chain];
-  for (int row = merge.last_row[chain]; row != no_row; row = merge.previous_row[row]) {
-    merge.numerator[row] = merge.z[row] * correction;
-    merge.row_pole[row] = pole;
+/// exact. Finds that z for the chains [begin, end), with a chain in each lane.
+template <class R, int Bytes>
+struct CorrectionOfZ {
+  using V = typename VectorOf<R, Bytes>::Type;
+  static constexpr int lanes = Bytes / sizeof(R);
+
+  [[gnu::always_inline]] static void run(const Merge<R>* merge, int begin, int end) {
+    for (int first = begin; first < end; first += lanes) {
+      V poles{};
+      for (int lane = 0; lane < lanes; ++lane) poles[lane] = merge->pole[std::min(first + lane, end - 1)];
+      V weights = 1 - V{};
+      for (int j = merge->counts->poles - 1; j >= 0; --j) {
+        const V to_pole = merge->pole[j] - poles;
+        weights *= ((merge->origin[j] - poles) + merge->offset[j]) / (to_pole == 0 ? merge->rho() : to_pole);
+      }
+      for (int lane = 0; lane < std::min(lanes, end - first); ++lane) correct(*merge, first + lane, weights[lane]);
+    }
   }
-}
+
+  static void correct(const Merge<R>& merge, int chain, R weight) {
+    const R correction = std::sqrt(weight) / merge.pole_z[chain];
+    for (int row = merge.last_row[chain]; row != no_row; row = merge.previous_row[row]) {
+      merge.numerator[row] = merge.z[row] * correction;
+      merge.row_pole[row] = merge.pole[chain];
+    }
+  }
+};
 
 template <class R>
-void write_vector_of_root(const Merge<R>& merge, int root, R* vector) {
+[[gnu::always_inline]] inline void write_vector_of_root(const Merge<R>& merge, int root, R* vector) {
   const int rows = merge.counts->rows();
   const R origin = merge.origin[root];
   const R offset = merge.offset[root];
@@ -60,15 +70,19 @@ void write_vector_of_joined_row(const Merge<R>& merge, int own_row, R* vector) {
   }
 }
 
-/// Writes the column of the mixing matrix for the j-th lowest pair, if that has one.
-template <class R>
-void write_mixing_column(const Merge<R>& merge, int j) {
-  using Source = typename Eigenpair<R>::Source;
-  const Eigenpair<R>& pair = merge.pairs[j];
-  R* const vector = &merge.mixing(0, pair.mixed_before);
-  if (pair.source == Source::root) write_vector_of_root(merge, pair.index, vector);
-  if (pair.source == Source::joined) write_vector_of_joined_row(merge, pair.index, vector);
-}
+/// Writes the columns of the mixing matrix for those of the pairs [begin, end) that have one.
+template <class R, int Bytes>
+struct MixingColumns {
+  [[gnu::always_inline]] static void run(const Merge<R>* merge, int begin, int end) {
+    using Source = typename Eigenpair<R>::Source;
+    for (int j = begin; j < end; ++j) {
+      const Eigenpair<R>& pair = merge->pairs[j];
+      R* const vector = &merge->mixing(0, pair.mixed_before);
+      if (pair.source == Source::root) write_vector_of_root(*merge, pair.index, vector);
+      if (pair.source == Source::joined) write_vector_of_joined_row(*merge, pair.index, vector);
+    }
+  }
+};
 
 /// Fills `tile` with the eigenvectors from the `first` lowest on, in the rows of one half from its row `top` down.
 template <class R>
