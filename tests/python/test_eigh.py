@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import scipy.linalg
 
 import batcheig
 import emulated_cupy
+from batcheig._library import lib
 from interpreter import run_python
 from libraries import Library
 from models import EVERY_LIBRARY, adjoint, open_any, padded, stacks
@@ -47,6 +49,46 @@ def test_leading_dimensions_broadcast(library: Library, rng: np.random.Generator
     a = np.zeros((*of_a, 4, 4)) if 0 in of_a else stacks(rng, of_a, 4)[0]
     b = None if of_b is None else stacks(rng, of_b, 4, np.float64)[1]
     assert_solved(library, batcheig.eigh(library.put(a), None if b is None else library.put(b)), a, b)
+
+
+@pytest.mark.parametrize("of_b", [(3,), (2, 1, 1), (2, 1, 3), (2, 1)], ids=str)
+def test_a_b_that_some_problems_share_is_theirs(library: Library, rng: np.random.Generator, of_b: Any) -> None:
+    a, b = stacks(rng, (2, 2, 3), 17)[0], stacks(rng, of_b, 19)[1]
+    for view in lambda x: x[..., 2:, 2:], lambda x: x[..., 2:, 2:].swapaxes(-1, -2):
+        results = batcheig.eigh(library.put(a), view(library.put(b)), subset_by_index=(1, 4))
+        assert_solved(library, results, a, view(b), first=1)
+
+
+@pytest.mark.parametrize("library", ["numpy", pytest.param("torch-cpu", marks=pytest.mark.once)], indirect=True)
+@pytest.mark.parametrize("is_expanded", [False, True])
+def test_on_the_host_the_solver_sees_each_shared_b_once(
+    library: Library, rng: np.random.Generator, monkeypatch: pytest.MonkeyPatch, is_expanded: bool
+) -> None:
+    addresses, set_each_b = [], lib.batcheig_batch_set_each_b
+
+    def recording(batch: Any, count: int, data: int, *others: int) -> Any:
+        addresses.extend((ctypes.c_void_p * count).from_address(data))
+        return set_each_b(batch, count, data, *others)
+
+    monkeypatch.setattr(lib, "batcheig_batch_set_each_b", recording)
+    a, b = stacks(rng, (2, 3), 20)[0], stacks(rng, (3,), 40)[1]
+    given = library.module.broadcast_to(library.put(b), (2, *b.shape)) if is_expanded else library.put(b)
+    assert_solved(library, batcheig.eigh(library.put(a), given[..., ::2, ::2]), a, b[..., ::2, ::2])
+    assert len(set(addresses)) == 3
+    assert addresses[:3] == addresses[3:]
+
+
+def test_a_bad_b_fails_the_problems_that_share_it(library: Library, rng: np.random.Generator) -> None:
+    a, b = stacks(rng, (2, 3), 17)[0], stacks(rng, (3,), 17)[1]
+    b[1] *= -1
+    a[0, 2, 5, 5] = np.nan
+    with pytest.raises(
+        np.linalg.LinAlgError, match=r"3 of 6 .*\(0, 1\): not_pos.*\(0, 2\): not_fin.*\(1, 1\): not_pos"
+    ):
+        batcheig.eigh(library.put(a), library.put(b))
+    w = library.get(batcheig.eigvalsh(library.put(a), library.put(b), on_error="nan"))
+    assert np.isnan(w).any(axis=-1).tolist() == [[False, True, True], [False, True, False]]
+    np.testing.assert_allclose(w[1, 2], scipy.linalg.eigvalsh(a[1, 2], b[2]), atol=1e-11)
 
 
 VIEWS = {

@@ -1,4 +1,4 @@
-"""Calls batcheig_enqueue on the arrays of a library that shows their addresses and strides."""
+"""Calls the solver on the arrays of a library that shows their addresses and strides."""
 
 from __future__ import annotations
 
@@ -15,6 +15,8 @@ from .framework import Array, Arrays, Framework, Request, Shape, leading_shape
 
 _COLUMN_MAJOR, _ROW_MAJOR = 0, 1
 _EVERY_PROBLEM = -1
+_LARGEST_TINY = 16
+"""Up to this order, the solver's fused kernels factor B for each problem, shared or not."""
 _STATUS, _BYTE = np.dtype(np.int32), np.dtype(np.uint8)
 _CODE_AND_REAL_TYPE: dict[np.dtype[Any], tuple[int, np.dtype[Any]]] = {
     np.dtype(name): (code, np.dtype(name.lower())) for code, name in enumerate("fdFD")
@@ -80,7 +82,10 @@ class StridedFramework(Framework):
             return values, vectors, statuses
 
         a, of_a = self._as_stack(a, leading)
-        b, of_b = (None, _ABSENT) if b is None else self._as_stack(b, leading)
+        # Only a list can name one B for some of the problems. It takes no sizes, and its solve waits.
+        can_list = b is not None and n > _LARGEST_TINY and sizes is None
+        repeated = self._repeated(b, count) if can_list else None
+        b, of_b = (None, _ABSENT) if b is None or repeated is not None else self._as_stack(b, leading)
         batch = c_void_p()
         lib.batcheig_batch_create(code, byref(batch))
         try:
@@ -96,7 +101,10 @@ class StridedFramework(Framework):
                 sizes = self.contiguous(sizes, leading)
                 lib.batcheig_batch_set_stack_sizes(batch, self.address(sizes), None)
             _set_request(batch, request)
-            self._enqueue(batch, statuses)
+            if repeated is None:
+                self._enqueue(batch, statuses)
+            else:
+                self._solve_as_list(batch, repeated, statuses)
         finally:
             lib.batcheig_batch_destroy(batch)
         return values, vectors, statuses
@@ -108,6 +116,26 @@ class StridedFramework(Framework):
         n, is_shared = array.shape[-1], math.prod(array.shape[:-2]) == 1
         copy = self.contiguous(array, array.shape if is_shared else (*leading, n, n))
         return copy, Layout(n, 0 if is_shared else n * n, _ROW_MAJOR)
+
+    def _repeated(self, b: Array, count: int) -> Array | None:
+        """The distinct matrices of a B on the host that is broadcast along some of the dimensions, but not all."""
+        steps = self.strides(b)[0][:-2]
+        if 0 in steps:
+            b = b[tuple(slice(None if step else 1) for step in steps)]
+        return b if 1 < math.prod(b.shape[:-2]) < count and self.stream(b) is None else None
+
+    def _solve_as_list(self, batch: c_void_p, b: Array, statuses: Array) -> None:
+        """The solver brings the problems with one address of B together, and factors it once."""
+        own, leading = tuple(b.shape[:-2]), tuple(statuses.shape)
+        b, layout = self._as_stack(b, own)
+        offsets = layout.stride * self.dtype(b).itemsize * np.arange(math.prod(own), dtype=np.int64)
+        addresses = np.broadcast_to(self.address(b) + offsets.reshape(own), leading).ravel()
+        count = len(addresses)
+        n, ld = np.full(count, b.shape[-1], np.int64), np.full(count, layout.ld, np.int64)
+        order = np.full(count, layout.order, np.int32)
+        lib.batcheig_batch_set_each_b(batch, count, *(column.ctypes.data for column in (addresses, n, ld, order)))
+        lib.batcheig_solve(None, batch)
+        lib.batcheig_batch_get_statuses(batch, count, self.address(statuses))
 
     def _enqueue(self, batch: c_void_p, statuses: Array) -> None:
         """The workspace may be freed at once, because the libraries' pools reuse memory in stream order."""
