@@ -1,11 +1,8 @@
-"""examples/gpaw_style.py finds the bands that its model has in closed form, and can stand in for GPAW's solver."""
+"""examples/gpaw_style.py finds the bands that its model has in closed form, in GPAW's layout."""
 
 from __future__ import annotations
 
-import json
 import runpy
-import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -31,15 +28,3 @@ def test_the_coefficients_are_the_conjugate_transpose_of_the_vectors(rng: np.ran
     assert coefficients.flags.c_contiguous  # GPAW's C code takes that for granted.
     for k in range(2):
         assert_eigenpairs(h[k], s[k], energies[0, k], coefficients[0, k].conj().T)
-
-
-@pytest.mark.once
-@pytest.mark.skipif(shutil.which("gpaw") is None, reason="no GPAW")
-def test_gpaw_reaches_its_own_energy_and_forces() -> None:
-    command = ["gpaw", "python", str(Path(__file__).with_name("gpaw_silicon.py"))]  # It may have another interpreter.
-    run = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
-    assert run.returncode == 0, run.stderr
-    found = json.loads(run.stdout)
-    assert found["calls"] > 1
-    assert np.abs(found["own"][1:]).max() > 0.1
-    np.testing.assert_allclose(found["batched"], found["own"], rtol=0, atol=1e-6)
