@@ -58,9 +58,9 @@ class Device final : public core::Device {
       return {.latency = 2e-6 + lanes * seconds, .each = seconds / std::pow(cores, 0.9)};
     }
     const double n = stack.n;
-    const double complex_double = 4e-6 + 1.5e-7 * n * n + 7e-10 * n * n * n;
+    const double complex_double = 4e-6 + 1e-6 * n + 6e-8 * n * n + 3.5e-10 * n * n * n;
     const double alone = complex_double * (core::is_complex_type(settings.scalar) ? 1 : 0.5) *
-                         (core::is_double_type(settings.scalar) ? 1 : 0.7);
+                         (core::is_double_type(settings.scalar) ? 1 : 0.6);
     return {.latency = alone * (1 - 1 / cores) / std::clamp(n / 256, 1.0, std::sqrt(cores)), .each = alone / cores};
   }
 
