@@ -76,10 +76,26 @@ ProblemReport solve_problem(const core::Stack& problem, const core::Settings& se
   // A cutoff that drops nothing must not change a bit, so the problem then takes the path that it would without one.
   if (is_tiny_without_cutoff(problem, settings) && basis.load() == Status::ok && basis.factorise() == Status::ok &&
       basis.rank() == problem.n) {
-    const ProblemReport report = solve_one_tiny(problem, settings);
-    if (report.status != Status::not_positive_definite) return report;
+    const std::optional report = solve_one_tiny(problem, settings);
+    if (report && report->status != Status::not_positive_definite) return *report;
   }
   return run_steps<T>(problem, {problem, settings, workspace, basis}, settings, statistics);
+}
+
+/// Such problems are rare, so each takes its few kilobytes of workspace by itself.
+ProblemReport solve_declined(const core::Stack& problem, const core::Settings& settings) {
+  Arena arena;
+  if (arena.reserve(workspace_bytes(problem.n, settings), 1) == 0) {
+    core::fill_host_outputs_with_nan(problem, settings.scalar);
+    return {.status = Status::out_of_memory};
+  }
+  return core::with_scalar_type(settings.scalar, [&]<class T>(T) {
+    BumpAllocator allocator(arena.slot(0));
+    const Workspace<T> workspace(allocator, problem.n, settings);
+    Basis<T> basis(problem, settings, workspace);
+    core::GroupStatistics unreported;
+    return run_steps<T>(problem, {problem, settings, workspace, basis}, settings, unreported);
+  });
 }
 
 /// Leaves out the tiny problems.
@@ -139,7 +155,7 @@ core::GroupStatistics solve_group(core::StackSpan group, const core::Settings& s
 
   // Its stages are fused, and are charged to the dearest of them.
   const auto solve = [&] {
-    solve_tiny_group(tiny, settings, outcomes);
+    solve_tiny_group(tiny, settings, solve_declined, outcomes);
     return Status::ok;
   };
   settings.time_stages ? timed(statistics.stage_seconds[static_cast<std::size_t>(Stage::stedc)], solve) : solve();

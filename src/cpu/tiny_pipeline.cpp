@@ -36,8 +36,9 @@ core::StackSpan gather(core::StackSpan& rest, const core::Settings& settings, Ti
   return rest.take_front(size);
 }
 
-void record(core::StackSpan solved, std::span<const TinyProblem> problems, OutcomeBuffer& outcomes) {
-  const auto is_ok = [](const TinyProblem& problem) { return problem.status == Status::ok; };
+void record(core::StackSpan solved, std::span<const TinyProblem> problems, const core::Settings& settings,
+            SolveDeclined solve_declined, OutcomeBuffer& outcomes) {
+  const auto is_ok = [](const TinyProblem& problem) { return problem.status == Status::ok && !problem.declined; };
   for (const core::Stack& stack : solved) {
     const std::span own = problems.first(stack.count);
     problems = problems.subspan(stack.count);
@@ -46,13 +47,16 @@ void record(core::StackSpan solved, std::span<const TinyProblem> problems, Outco
       continue;
     }
     for (std::size_t k = 0; const TinyProblem& problem : own) {
-      outcomes.add(core::outcome_of(stack.member(k++), report_of(problem, stack)));
+      const core::Stack member = stack.member(k++);
+      outcomes.add(
+          core::outcome_of(member, problem.declined ? solve_declined(member, settings) : report_of(problem, stack)));
     }
   }
 }
 
 template <class T>
-void solve_chunk(core::StackSpan chunk, const core::Settings& settings, core::Outcomes& outcomes) {
+void solve_chunk(core::StackSpan chunk, const core::Settings& settings, SolveDeclined solve_declined,
+                 core::Outcomes& outcomes) {
   OutcomeBuffer buffer(outcomes);
   if (outcomes.is_cancelled()) {
     for (const core::Stack& stack : chunk) {
@@ -68,7 +72,7 @@ void solve_chunk(core::StackSpan chunk, const core::Settings& settings, core::Ou
     }
     const core::StackSpan some = gather(chunk, settings, problems);
     solve_tiny<T>(std::span(problems).first(some.size()), some.front().n, settings.type);
-    record(some, problems, buffer);
+    record(some, problems, settings, solve_declined, buffer);
   }
 }
 
@@ -83,9 +87,10 @@ bool is_tiny(const core::Stack& stack, const core::Settings& settings) {
   return is_tiny_without_cutoff(stack, settings) && (settings.cutoff == 0 || !stack.has_b());
 }
 
-ProblemReport solve_one_tiny(const core::Stack& problem, const core::Settings& settings) {
+std::optional<ProblemReport> solve_one_tiny(const core::Stack& problem, const core::Settings& settings) {
   TinyProblem one = describe(problem, 0);
   core::with_scalar_type(settings.scalar, [&]<class T>(T) { solve_tiny<T>({&one, 1}, problem.n, settings.type); });
+  if (one.declined) return std::nullopt;
   return report_of(one, problem);
 }
 
@@ -94,7 +99,8 @@ double tiny_seconds(int n, core::ScalarType scalar) {
   return complex_double * (core::is_complex_type(scalar) ? 1 : 0.6) * (core::is_double_type(scalar) ? 1 : 0.6);
 }
 
-void solve_tiny_group(core::StackSpan group, const core::Settings& settings, core::Outcomes& outcomes) {
+void solve_tiny_group(core::StackSpan group, const core::Settings& settings, SolveDeclined solve_declined,
+                      core::Outcomes& outcomes) {
   // A chunk outlasts the waking of a thread, fills the widest vectors, and leaves several for each thread.
   constexpr double least_seconds = 20e-6;
   constexpr double most_seconds = 1e-3;
@@ -113,7 +119,7 @@ void solve_tiny_group(core::StackSpan group, const core::Settings& settings, cor
   };
   core::with_scalar_type(settings.scalar, [&]<class T>(T) {
     run_on_team(static_cast<int>(std::min<std::size_t>(cores, chunks)), chunks,
-                [&](std::size_t, int) { solve_chunk<T>(take_chunk(), settings, outcomes); });
+                [&](std::size_t, int) { solve_chunk<T>(take_chunk(), settings, solve_declined, outcomes); });
   });
 }
 

@@ -174,6 +174,20 @@ TEST_P(Conformance, APenaltyAtEitherEndCostsTheRestNoAccuracy) {
   expect_solved(cases, {.eigenvalues_only = true});
 }
 
+// The squares of the other entries underflow, however the matrix is scaled. The GPU promises less.
+TEST_P(Conformance, ExtremePenaltiesCostTheRestNoAccuracyOnTheCpu) {
+  if (on_gpu()) GTEST_SKIP();
+  const double penalty = scalar().is_single() ? 1e35 : 1e220;
+  std::vector<Case> cases;
+  for (const Index n : {4, 9, 9, 16, 18}) {
+    cases.push_back(penalised(random_, std::vector(n, 3.0), 0, penalty));
+    cases.push_back(penalised(random_, std::vector(n, 3.0), 0, 1e16));
+    cases.push_back(penalised(random_, std::vector(n, 0.0), penalty, penalty));
+  }
+  expect_solved(cases);
+  expect_solved(cases, {.eigenvalues_only = true});
+}
+
 // Such penalties are too low to split off, and a shift that is taken from one cancels the other.
 TEST_P(Conformance, ModeratePenaltiesThatMatchCostTheRestNoAccuracy) {
   std::vector<Case> cases;

@@ -3,9 +3,11 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <bit>
 #include <cfenv>
 #include <cmath>
 #include <complex>
+#include <cstdint>
 #include <limits>
 #include <optional>
 #include <string>
@@ -39,6 +41,7 @@ struct Result {
   InputMatrix matrix;
   Eigenpairs pairs;
   bool all_nan;
+  bool declined;
 };
 
 bool same_bits(const Eigenpairs& x, const Eigenpairs& y) {
@@ -60,6 +63,15 @@ Matrix with_entry(Matrix matrix, Index i, Index j, Complex value) {
 Matrix reversed(const Matrix& matrix) {
   const Index last = matrix.rows() - 1;
   return hermitian(last + 1, [&](Index i, Index j) { return matrix(last - i, last - j); });
+}
+
+/// The size of the largest row over that of the smallest.
+double ratio_of_rows(const Matrix& a) {
+  const auto size_of_row = [&](Index i) {
+    return std::ranges::max(sequence(a.rows(), [&](Index j) { return std::abs(a(i, j)); }));
+  };
+  const auto [least, largest] = std::ranges::minmax(sequence(a.rows(), size_of_row));
+  return largest / least;
 }
 
 struct Variant {
@@ -105,7 +117,7 @@ class Tiny : public testing::TestWithParam<Variant> {
           problem.first, sequence(problem.pairs, [&](Index j) { return values[k].get(j, 0).real(); }),
           tabulate(n, with_vectors ? problem.pairs : 0, [&](Index i, Index j) { return vectors[k].get(i, j); })};
       results.push_back({problem.status, problem.stage, problem.minor, problem.matrix, pairs,
-                         values[k].is_nan_from(0, 0) && vectors[k].is_nan_from(0, 0)});
+                         values[k].is_nan_from(0, 0) && vectors[k].is_nan_from(0, 0), problem.declined});
     }
     return results;
   }
@@ -116,6 +128,10 @@ class Tiny : public testing::TestWithParam<Variant> {
     for (std::size_t k = 0; k < cases.size(); ++k) {
       const Matrix b = rounded(cases[k].b.value_or(identity(n)));
       ASSERT_EQ(results[k].status, Status::ok) << "n = " << n << ", case " << k;
+      if (results[k].declined) {
+        EXPECT_GT(ratio_of_rows(cases[k].a), 1e17) << "n = " << n << ", case " << k;
+        continue;
+      }
       EXPECT_TRUE(passes_gates(rounded(cases[k].a), b, results[k].pairs, scalar_.epsilon, type))
           << "n = " << n << ", case " << k << ", type " << static_cast<int>(type);
     }
@@ -289,10 +305,11 @@ TEST_P(Tiny, SolvesAtBothEndsOfTheRangeOfNumbers) {
 }
 
 TEST_P(Tiny, FindsTheEigenvaluesOfADiagonalMatrixExactly) {
+  const int widest = scalar_.is_single() ? 20 : 300;
   for (Index n = 1; n <= cpu::tiny_limit; ++n) {
     const Matrix dense = rounded(random_.dense(n));
     std::vector<double> entries =
-        sequence(n, [&](Index k) { return dense(k, k).real() * std::pow(2, random_.integer(-40, 40)); });
+        sequence(n, [&](Index k) { return dense(k, k).real() * std::pow(2, random_.integer(-widest, widest)); });
     const Matrix a = diagonal(entries);
     std::ranges::sort(entries);
     EXPECT_EQ(solve({{a}})[0].pairs.values, entries);
@@ -318,7 +335,7 @@ TEST_P(Tiny, HugePenaltiesAtTheEndsCostTheRestNoAccuracy) {
   for (Index n = 2; n <= cpu::tiny_limit; ++n) {
     const Matrix a = rounded(random_.tridiagonal(std::vector(n, 3.), std::vector(n, 1.)));
     for (const double penalty : {std::pow(scalar_.epsilon, -0.6), std::pow(scalar_.epsilon, -1.1),
-                                 std::pow(scalar_.epsilon, -1.4), scalar_.is_single() ? 1e20 : 1e120}) {
+                                 std::pow(scalar_.epsilon, -1.4), scalar_.is_single() ? 1e18 : 1e210}) {
       // Eliminating the last row leaves this, but for terms in 1 / penalty^2.
       const Matrix rest = with_entry(hermitian(n - 1, a), n - 2, n - 2, 3 - 1 / penalty);
       const Matrix one_end = with_entry(a, n - 1, n - 1, penalty);
@@ -328,6 +345,17 @@ TEST_P(Tiny, HugePenaltiesAtTheEndsCostTheRestNoAccuracy) {
       expect_lowest_of(with_entry(inner, 0, 0, inner(0, 0) - 1 / penalty), with_entry(one_end, 0, 0, penalty));
     }
   }
+}
+
+TEST_P(Tiny, DeclinesRowsTooSmallToSquareAndWritesNothingForThem) {
+  const Matrix a = random_.tridiagonal({0, 0, 0, 0}, {1, 1, 1});
+  const Matrix penalised = with_entry(a, 3, 3, scalar_.is_single() ? 1e19 : 1e212);
+  const std::vector<Result> results = solve({{a}, {penalised}, {with_entry(a, 1, 0, 0)}});
+  EXPECT_TRUE(!results[0].declined && results[1].declined && !results[2].declined);
+  const StoredMatrix unwritten(scalar_.real(), 1, 1, {});
+  const double filling = unwritten.get(0, 0).real();
+  for (const double value : results[1].pairs.values)
+    EXPECT_EQ(std::bit_cast<std::uint64_t>(value), std::bit_cast<std::uint64_t>(filling));
 }
 
 TEST_P(Tiny, ABadProblemFailsAloneAndSaysWhy) {
@@ -396,6 +424,7 @@ TEST_P(Tiny, ServesACallerThatTrapsExceptionsAndFlushesSubnormalNumbers) {
     fedisableexcept(FE_ALL_EXCEPT);
     _mm_setcsr(before);
     for (std::size_t k = 0; k + 1 < cases.size(); ++k) {
+      if (results[k].declined) continue;
       EXPECT_TRUE(passes_gates(rounded(cases[k].a), rounded(*cases[k].b), results[k].pairs, scalar_.epsilon));
     }
   }

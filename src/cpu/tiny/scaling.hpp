@@ -71,6 +71,27 @@ Mask<V> all_finite(std::span<E> entries) {
   return finite;
 }
 
+/// The lanes with a row so much smaller than another that entries which matter to it would count as zero.
+template <class E, class Order, class V = RealOf<E>>
+Mask<V> rows_exceed_range(LowerTriangle<E, Order> c) {
+  constexpr Lane<V> widest_ratio = sizeof(Lane<V>) == sizeof(float) ? 0x1p60 : 0x1p703;
+  V sizes[tiny_limit];
+  for (int j = c.n - 1; j >= 0; --j) {
+    V size = largest_part(c.column(j)[j]);
+    for (int i = j + 1; i < c.n; ++i) {
+      const V entry = largest_part(c.column(j)[i]);
+      sizes[i] = max(sizes[i], entry);
+      size = max(size, entry);
+    }
+    sizes[j] = size;
+  }
+  V largest{};
+  for (int i = 0; i < c.n; ++i) largest = max(largest, sizes[i]);
+  V least = largest;
+  for (int i = 0; i < c.n; ++i) least = min(least, sizes[i] > 0 ? sizes[i] : largest);
+  return least * widest_ratio < largest;
+}
+
 /// Takes C to 2^-shift C, whose largest entry has the top exponent, and returns the shift. Lanes that are not `alive`
 /// become zero, so that they hold up no iteration.
 template <class E, class V = RealOf<E>>

@@ -39,6 +39,7 @@ class Stages {
     load(&TinyProblem::a, a);
     require(all_finite(a.all()), Status::not_finite, Stage::load, InputMatrix::a);
     shift_ = has_b_ ? reduce_to_standard(a) : V{};
+    decline(rows_exceed_range(a));
     shift_ += normalise(a.all(), alive_);
     householder_.hetrd(tridiagonal_->d(), tridiagonal_->e());
   }
@@ -61,6 +62,7 @@ class Stages {
       problem.stage = Stage::none;
       problem.minor = 0;
       problem.matrix = InputMatrix::none;
+      problem.declined = false;
       lane_of(alive_, lane) = -1;
     }
   }
@@ -78,6 +80,13 @@ class Stages {
       problem.minor = static_cast<int>(minor[lane]);
       problem.matrix = matrix;
     }
+  }
+
+  void decline(Mask<V> problems) {
+    problems &= alive_;
+    if (!any(problems)) return;
+    alive_ &= ~problems;
+    for (int lane = 0; lane < count(); ++lane) problems_[lane].declined = problems[lane] != 0;
   }
 
   void load(core::HermitianInput TinyProblem::*which, Triangle matrix) const {
@@ -133,7 +142,7 @@ class Stages {
   }
 
   static bool wants(const TinyProblem& problem, int pair) {
-    return problem.first <= pair && pair < problem.first + problem.pairs;
+    return !problem.declined && problem.first <= pair && pair < problem.first + problem.pairs;
   }
 
   /// A pair may overflow if nobody asked for it.

@@ -24,6 +24,7 @@ struct TinyProblem {
   Stage stage = Stage::none;
   int minor = 0;
   InputMatrix matrix = InputMatrix::none;
+  bool declined = false;  ///< Its rows differ too much in size to be squared. Its outputs are untouched.
 };
 
 /// Solves any number of problems of order n <= tiny_limit. All or none have a B, and all or none want vectors.
