@@ -1,7 +1,12 @@
 cmake_minimum_required(VERSION 3.22)
-project(batcheig VERSION 0.1.0 DESCRIPTION "Batched generalized Hermitian eigensolver" LANGUAGES C CXX)
+project(batcheig VERSION 0.2.0 DESCRIPTION "Batched generalized Hermitian eigensolver" LANGUAGES NONE)
 
 include(CheckLanguage)
+include(cmake/Requirements.cmake)
+batcheig_require_compiler(CXX "a C++ compiler" APT g++ CONDA cxx-compiler)
+batcheig_require_compiler(C "a C compiler" APT gcc CONDA c-compiler)
+enable_language(C CXX)
+
 if(NOT DEFINED BATCHEIG_CUDA)
   check_language(CUDA)
 endif()
@@ -22,7 +27,8 @@ include(cmake/Fortran.cmake)
 include(cmake/Targets.cmake)
 
 find_package(Threads REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(OpenMP COMPONENTS CXX)
+batcheig_require(OpenMP_CXX_FOUND "OpenMP, which Clang keeps in a package of its own" APT libomp-dev CONDA llvm-openmp)
 include(cmake/Lapack.cmake)
 
 add_subdirectory(src/core)
@@ -56,6 +62,8 @@ if(BATCHEIG_BUILD_PROGRAMS)
   if(BATCHEIG_CUDA)
     add_subdirectory(examples/davidson_graph)
   endif()
+elseif(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(examples/silicon_bands EXCLUDE_FROM_ALL) # For scripts/demo.
 endif()
 
 if(BATCHEIG_BUILD_TESTS)

@@ -18,9 +18,16 @@ if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
 endif()
 
 set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
-enable_language(CUDA)
 # 12.5 brought cudaGetDriverEntryPointByVersion.
-find_package(CUDAToolkit 12.5 REQUIRED)
+set(toolkit "NVIDIA's CUDA toolkit, 12.5 or later, with nvcc on the PATH or in CUDACXX, or else -DBATCHEIG_CUDA=OFF")
+if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
+  unset(CMAKE_CUDA_COMPILER CACHE) # An earlier run may have left NOTFOUND there.
+  find_program(CMAKE_CUDA_COMPILER nvcc HINTS ENV CUDA_PATH PATH_SUFFIXES bin)
+  batcheig_require(CMAKE_CUDA_COMPILER "${toolkit}" CONDA cuda-toolkit)
+endif()
+enable_language(CUDA)
+find_package(CUDAToolkit 12.5)
+batcheig_require(CUDAToolkit_FOUND "${toolkit}" CONDA cuda-toolkit)
 
 # CMake learned nvcc's flag for C++20 only in 3.25.2.
 if(NOT CMAKE_CUDA20_STANDARD_COMPILE_OPTION)

@@ -8,6 +8,13 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
+include(CheckCXXSourceCompiles)
+check_cxx_source_compiles("
+  #include <version>
+  static_assert(__cpp_lib_ranges && __cpp_lib_span && __cpp_lib_bit_cast);
+  int main() {}" BATCHEIG_HAS_CXX20)
+batcheig_require(BATCHEIG_HAS_CXX20 "a C++20 compiler and library, such as GCC 12: name it in CXX" CONDA cxx-compiler)
+
 # The bindings look for libbatcheig_mpi beside libbatcheig.
 if(NOT CMAKE_LIBRARY_OUTPUT_DIRECTORY)
   set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
