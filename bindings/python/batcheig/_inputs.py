@@ -62,7 +62,7 @@ def read_inputs(a: object, b: object, at_least: Iterable[np.dtype[Any]] = (), *,
     a_matrices = _read_a(a, name)
     count = a_matrices.count if isinstance(a_matrices, Stack) else len(a_matrices)
     orders = _orders(a_matrices)
-    if count and orders[k := orders.argmax()] > MAX_ORDER:  # The library would say so only after allocations.
+    if count and orders[(k := orders.argmax())] > MAX_ORDER:  # The library would say so only after allocations.
         raise ValueError(f"problem {k}: {name} has order {orders[k]}, but the largest supported is {MAX_ORDER}")
     b_matrices = None if b is None else _read_b(b, count)
     if b_matrices is not None:
