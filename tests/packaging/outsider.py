@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -37,4 +38,4 @@ def configure_consumer(build: Path, **definitions: str | Path) -> list[str | Pat
 
 def assert_solves_with_batcheig(program: Path) -> None:
     output = run(program, BATCHEIG_REPORT="1")
-    assert "batcheig: solved" in output, f"{program.name} did not reach the library: {output}"
+    assert re.search("batcheig: solved [1-9]", output), f"{program.name} did not reach the library: {output}"

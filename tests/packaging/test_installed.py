@@ -36,19 +36,19 @@ def exported(library: Path) -> set[str]:
 @pytest.mark.parametrize(
     ("language", "components", "sources"),
     [
-        ("C", "mpi", ["caller.c", "mpi_caller.c"]),
-        ("CXX", "", ["caller.cpp"]),
-        ("Fortran", "fortran;fortran_gpu;lapack", ["caller.f90", "gpu_caller.f90", "lapack_caller.f90"]),
+        ("C", "mpi", "*.c"),
+        ("CXX", "", "*.cpp"),
+        ("Fortran", "fortran;fortran_gpu;lapack", "*.f90"),
     ],
 )
 def test_find_package_serves_a_project_in_one_language(
-    prefix: Path, tmp_path: Path, language: str, components: str, sources: list[str]
+    prefix: Path, tmp_path: Path, language: str, components: str, sources: str
 ) -> None:
     wanted = {"LANGUAGES": language, "COMPONENTS": components, "WANTED_VERSION": "0.1"}
     run(*configure_consumer(tmp_path, CMAKE_PREFIX_PATH=prefix, CMAKE_CXX_STANDARD="11", **wanted))
     run("cmake", "--build", tmp_path)
-    for source in sources:
-        assert_solves_with_batcheig(tmp_path / f"{source}.out")
+    for source in CALLERS.glob(sources):
+        assert_solves_with_batcheig(tmp_path / f"{source.name}.out")
 
 
 @pytest.mark.parametrize(
