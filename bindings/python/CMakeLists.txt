@@ -1,6 +1,6 @@
 # Puts the shared libraries into the wheel. A wheel cannot hold symbolic links, so their names have no version.
 add_custom_target(batcheig_wheel_libraries)
-foreach(library batcheig batcheig_mpi)
+foreach(library batcheig batcheig_mpi batcheig_lapack)
   if(TARGET ${library})
     add_dependencies(batcheig_wheel_libraries ${library})
     set_property(TARGET ${library} PROPERTY VERSION)

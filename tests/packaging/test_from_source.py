@@ -47,12 +47,16 @@ def test_fetch_content_gives_every_target(checkout: Path) -> None:
 
 
 def assert_package_works(site: Path) -> None:
-    def python(*arguments: str | Path) -> str:
-        return run(sys.executable, *arguments, folder=site.parent, PYTHONPATH=str(site))
+    def python(*arguments: str | Path, **settings: str) -> str:
+        return run(sys.executable, *arguments, folder=site.parent, PYTHONPATH=str(site), **settings)
 
     assert str(site) in python("-c", "import batcheig; print(batcheig.__file__)")
-    python(shutil.copy(CALLERS / "caller.py", site.parent))
+    for caller in CALLERS.glob("*caller.py"):
+        python(shutil.copy(caller, site.parent))
     assert str(site) in python(site / "bin/batcheig", "info")
+    program = "import numpy; numpy.linalg.eigh([[2.0]])"
+    preloaded = ["-m", "batcheig", "run", sys.executable, "-c", program]
+    assert "solved 1 problems" in python(*preloaded, BATCHEIG_BACKEND="cpu", BATCHEIG_REPORT="1")
     assert str(site / "batcheig/libbatcheig.so") in run("ldd", site / "batcheig/libbatcheig_mpi.so")
 
 

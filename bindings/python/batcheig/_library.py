@@ -127,11 +127,16 @@ def _declare(library: ctypes.CDLL) -> None:
 
 
 def _load(path: str) -> ctypes.CDLL:
+    # Under OMP_PROC_BIND, libgomp pins the thread that loads it. An OpenMP runtime that came later, such as PyTorch's,
+    # would then find only that one core.
+    cores = os.sched_getaffinity(0)
     try:
         library = ctypes.CDLL(path)
         _declare(library)
     except (OSError, AttributeError) as error:
         raise ImportError(f"cannot use {path} as the batcheig library: {error}") from error
+    if os.sched_getaffinity(0) != cores:
+        os.sched_setaffinity(0, cores)
     return library
 
 

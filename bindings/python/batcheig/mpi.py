@@ -55,7 +55,11 @@ def _load() -> ctypes.CDLL:
     try:
         library = ctypes.CDLL(str(core.with_name(core.name.replace("libbatcheig", "libbatcheig_mpi"))))
     except OSError as error:
-        raise ImportError(f"batcheig.mpi needs a batcheig that was built where MPI is installed: {error}") from error
+        raise ImportError(
+            "batcheig.mpi needs a batcheig that was built with your MPI library, which the ready-made wheel is not. "
+            "Install MPI, and in batcheig's sources run: "
+            f"pip install --force-reinstall -C cmake.define.BATCHEIG_MPI=ON '.[mpi]' ({error})"
+        ) from error
     for name, argtypes in _FUNCTIONS.items():
         function = getattr(library, name)
         function.argtypes, function.restype, function.errcheck = argtypes, c_int32, _raise_on_error
