@@ -1,6 +1,6 @@
 add_library(batcheig_cpu STATIC
-  arena.cpp chunks.cpp device.cpp hetrd.cpp pipeline.cpp reachable.cpp reduce_to_standard.cpp stedc.cpp
-  host_memory.cpp tiny_pipeline.cpp trsm.cpp unmtr.cpp
+  arena.cpp chunks.cpp device.cpp hetrd.cpp hetrd_2stage.cpp pipeline.cpp reachable.cpp reduce_to_standard.cpp
+  stedc.cpp host_memory.cpp tiny_pipeline.cpp trsm.cpp unmtr.cpp
   threading/cores.cpp
   threading/affinity.cpp threading/lease.cpp threading/pool_thread.cpp threading/stack.cpp threading/team_limit.cpp
   tiny/avx2.cpp tiny/avx512.cpp tiny/portable.cpp tiny/tiny.cpp

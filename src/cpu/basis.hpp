@@ -129,7 +129,7 @@ class Basis {
     for_each_lower(n_, [&](int i, int j) { w_.b(i, j) *= w_.row_scales[i] * w_.row_scales[j]; });
     if (!lower_is_finite(w_.b)) return Status::not_positive_definite;
 
-    w_.standard.hetrd(w_.b);
+    w_.standard.hetrd(w_.b, true);
     if (!w_.standard.stedc(w_.b, true)) return Status::no_convergence;
     const std::span spectrum = w_.standard.spectrum(w_.b);
     rank_ = static_cast<int>(std::ranges::count_if(spectrum, [&](double s) { return s >= settings_.cutoff; }));

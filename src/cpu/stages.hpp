@@ -63,7 +63,7 @@ class Stages {
   }
 
   Status hetrd() {
-    w_.standard.hetrd(c_);
+    w_.standard.hetrd(c_, wants_vectors());
     return Status::ok;
   }
 

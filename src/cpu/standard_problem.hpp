@@ -7,6 +7,7 @@
 
 #include "cpu/arena.hpp"
 #include "cpu/hetrd.hpp"
+#include "cpu/hetrd_2stage.hpp"
 #include "cpu/linalg/matrix.hpp"
 #include "cpu/threading/cores.hpp"
 #include "cpu/tridiagonal/solver.hpp"
@@ -24,8 +25,11 @@ class StandardProblem {
   StandardProblem(BumpAllocator& allocator, int n, bool with_vectors, std::span<T> work)
       : tau_(allocator.take<T>(n)), work_(work), tridiagonal_(allocator, n, {with_vectors}) {}
 
-  /// Replaces C by the reflectors of Q.
-  void hetrd(Matrix<T> c) const {
+  /// Replaces C by the reflectors of Q, if vectors are wanted.
+  void hetrd(Matrix<T> c, bool with_vectors) const {
+    if (!with_vectors && two_stages_are_faster<T>(c.n, shared_cores())) {
+      return hetrd_2stage(c, tridiagonal_.diagonal, tridiagonal_.subdiagonal, work_.data());
+    }
     cpu::hetrd(c, tridiagonal_.diagonal, tridiagonal_.subdiagonal, tau_, work_.data(), shared_cores());
   }
 

@@ -77,10 +77,20 @@ TEST_P(Large, SolvesAnOrderAbove2048) {
   ASSERT_EQ(report.status, Status::ok);
   EXPECT_LE(report.residual, 5);
   EXPECT_LE(report.orthogonality, 30);
-  for (Index j = 0; j < m; ++j) {
-    const double exact = 1 - std::cos(std::numbers::pi * static_cast<double>(first + j + 1) / (n + 1));
-    EXPECT_NEAR(values[j], exact, 10 * n * scalar().epsilon);
-  }
+  const auto expect_exact_values = [&] {
+    for (Index j = 0; j < m; ++j) {
+      const double exact = 1 - std::cos(std::numbers::pi * static_cast<double>(first + j + 1) / (n + 1));
+      EXPECT_NEAR(values[j], exact, 10 * n * scalar().epsilon);
+    }
+  };
+  expect_exact_values();
+
+  // On one core of the CPU, this takes two stages.
+  Options one_thread = options();
+  one_thread.threads = 1;
+  std::ranges::fill(values, nan);
+  ASSERT_EQ(Solver(one_thread).solve_batch(&problem, 1, {.eigenvalues_only = true})[0].status, Status::ok);
+  expect_exact_values();
 }
 
 // All the problems read one of seven matrices, so that only the vectors take 2^31 elements, and only on the GPU.

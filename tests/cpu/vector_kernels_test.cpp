@@ -9,8 +9,10 @@
 
 #include "cpu/arena.hpp"
 #include "cpu/hetrd.hpp"
+#include "cpu/hetrd_2stage.hpp"
 #include "cpu/linalg/blas.hpp"
 #include "cpu/linalg/parallel.hpp"
+#include "cpu/tridiagonal/solver.hpp"
 #include "cpu/trsm.hpp"
 #include "cpu/unmtr.hpp"
 
@@ -78,6 +80,36 @@ void expect_tridiagonalised(int n, int vector_bytes, int cores) {
   }
 }
 
+/// Expects the eigenvalues that follow from hetrd.
+template <class T>
+void expect_same_spectrum_in_two_stages(int n, int vector_bytes) {
+  using Solver = TridiagonalSolver<Real<T>>;
+  const auto spectrum = [&](std::size_t work_size, auto reduce) {
+    Arena arena;
+    Arena solver_arena;
+    EXPECT_EQ(solver_arena.reserve(bytes_of<Solver>(n, {false}), 1), 1);
+    BumpAllocator allocator(solver_arena.slot(0));
+    const Solver solver(allocator, n, {false});
+    std::vector<T> entries = random_hermitian<T>(n);
+    const Matrix<T> c{entries.data(), n};
+    for_each_lower(n - 1, [&](int i, int j) { c(j, i + 1) = std::numeric_limits<Real<T>>::quiet_NaN(); });
+    T* const work = work_in<T>(arena, work_size).data();
+    run_alone([&] { reduce(c, solver.diagonal, solver.subdiagonal, work); });
+    EXPECT_TRUE(solver.find_values(n, false));
+    return std::vector(solver.diagonal, solver.diagonal + n);
+  };
+  std::vector<T> tau(n);
+  const std::vector expected = spectrum(
+      hetrd_work_size(n), [&](Matrix<T> c, Real<T>* d, Real<T>* e, T* work) { hetrd(c, d, e, tau.data(), work, 1); });
+  const std::vector found = spectrum(hetrd_2stage_work_size(n), [&](Matrix<T> c, Real<T>* d, Real<T>* e, T* work) {
+    hetrd_2stage(c, d, e, work, vector_bytes);
+  });
+  for (int j = 0; j < n; ++j) {
+    ASSERT_NEAR(found[j], expected[j], 10 * n * std::numeric_limits<Real<T>>::epsilon())
+        << "order " << n << ", vectors of " << vector_bytes << " bytes";
+  }
+}
+
 /// Expects each quotient to undo the BLAS's product, on a part of a matrix, and to leave the rest alone.
 template <class T>
 void expect_products_undone(int n, int vector_bytes, std::size_t work_size) {
@@ -128,6 +160,13 @@ TEST(VectorKernels, HetrdWorksInPanelsOnAnyNumberOfCores) {
     expect_tridiagonalised<std::complex<double>>(291, bytes, 7);
   }
   expect_tridiagonalised<std::complex<double>>(690, widest_vector_bytes(), 1);
+}
+
+TEST(VectorKernels, TwoStagesWorkWithEveryWidthThatTheProcessorHas) {
+  for_each_type_order_and_width([]<class T>(T, int n, int bytes) { expect_same_spectrum_in_two_stages<T>(n, bytes); });
+  // These are large enough to be shared between cores.
+  expect_same_spectrum_in_two_stages<double>(353, widest_vector_bytes());
+  expect_same_spectrum_in_two_stages<std::complex<float>>(224, widest_vector_bytes());
 }
 
 TEST(ParallelBlas, SquaresCoverATriangleOnceOnAnyNumberOfCores) {

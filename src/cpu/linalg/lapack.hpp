@@ -1,6 +1,7 @@
 // The LAPACK routines of the pipeline, without their type letters. Hermitian matrices are stored in the lower triangle.
 #pragma once
 
+#include <algorithm>
 #include <complex>
 #include <tuple>
 
@@ -38,6 +39,13 @@ T larfg(Int n, T* x) {
   T tau;
   routine<T>(LAPACKE_slarfg_work, LAPACKE_dlarfg_work, LAPACKE_clarfg_work, LAPACKE_zlarfg_work)(n, x, x + 1, 1, &tau);
   return tau;
+}
+
+/// The QR factorisation as one block of reflectors, whose T is square. It takes n^2 elements of work.
+template <class T>
+void geqrt(Int m, Int n, T* a, Int lda, T* t, Int ldt, T* work) {
+  routine<T>(LAPACKE_sgeqrt_work, LAPACKE_dgeqrt_work, LAPACKE_cgeqrt_work, LAPACKE_zgeqrt_work)(
+      LAPACK_COL_MAJOR, m, n, std::min(m, n), a, lda, t, ldt, work);
 }
 
 /// All the eigenpairs, with 2 n elements of work. Returns whether it converged.

@@ -24,6 +24,17 @@ class Pack {
     if constexpr (is_complex) parts_[1][lane] = value.imag();
   }
 
+  /// From memory of any alignment, in which the imaginary parts lie that far after the real ones.
+  [[gnu::always_inline]] void load(const Real<T>* reals, Index to_imaginary) {
+    for (int part = 0; part < part_count; ++part)
+      parts_[part] = *reinterpret_cast<const Unaligned*>(reals + part * to_imaginary);
+  }
+
+  [[gnu::always_inline]] void store(Real<T>* reals, Index to_imaginary) const {
+    for (int part = 0; part < part_count; ++part)
+      *reinterpret_cast<Unaligned*>(reals + part * to_imaginary) = parts_[part];
+  }
+
   /// Adds x s.
   [[gnu::always_inline]] void add(const Pack& x, const T& s) {
     parts_[0] += x.parts_[0] * std::real(s);
@@ -81,6 +92,7 @@ class Pack {
   static constexpr int part_count = is_complex ? 2 : 1;
 
   using Vector [[gnu::vector_size(Bytes)]] = Real<T>;
+  using Unaligned [[gnu::vector_size(Bytes), gnu::aligned(alignof(T))]] = Real<T>;
   using HalfVector [[gnu::vector_size(Bytes / 2)]] = Real<T>;
   struct Halves {
     HalfVector low;

@@ -84,6 +84,19 @@ void hemm(Real<T> alpha, CBLAS_SIDE side, Block<T> h, Block<T> x, Block<T> y) {
   for_each_part(side, x, [&](auto cut) { blas::hemm(alpha, side, h, cut(x), cut(y)); });
 }
 
+/// y = H x, for an x with too few columns to share out. Each part takes rows of H.
+template <class T>
+void thin_hemm(Block<T> h, Block<T> x, Block<T> y) {
+  for_each_range(h.rows, part_count<T>(1.0 * h.rows * h.rows * x.columns), [&](Range r) {
+    const Range before{0, r.begin};
+    const Range after{r.begin + r.size, h.rows - r.begin - r.size};
+    const auto rows = [](Block<T> block, Range range) { return rows_of(CblasNoTrans, block, range); };
+    blas::hemm(1, CblasLeft, columns_of(rows(h, r), r), rows(x, r), rows(y, r));
+    if (before.size > 0) blas::gemm(1, CblasNoTrans, columns_of(rows(h, r), before), rows(x, before), 1, rows(y, r));
+    if (after.size > 0) blas::gemm(1, CblasConjTrans, columns_of(rows(h, after), r), rows(x, after), 1, rows(y, r));
+  });
+}
+
 /// As blas::trmm.
 template <class T>
 void trmm(CBLAS_SIDE side, CBLAS_TRANSPOSE op, Block<T> l, Block<T> x) {

@@ -27,7 +27,7 @@ static_assert(largest_leaf_order <= tiny_limit);
 
 /// The side of the tiles in which eigenvectors are multiplied out. Each product packs its operands anew, so tiles are
 /// as large as still leaves one for each of many cores.
-constexpr int tile_size(int n) { return n <= 2048 ? 256 : 512; }
+constexpr int tile_size(int n) { return n <= 1024 ? 256 : n <= 2048 ? 384 : 512; }
 
 constexpr int pieces_to_cover(int size, int piece) { return (size + piece - 1) / piece; }
 
