@@ -1,8 +1,5 @@
-// batcheig-bench: the public call beside the vendor's best, in one run. See usage() in options.cpp.
-#include <cstdio>
-#include <exception>
-#include <stdexcept>
-
+// batcheig-bench: the public call beside the vendor's best, in one run. options.cpp has its help.
+#include "command_line.hpp"
 #include "cuda/stream_tables.hpp"
 #include "options.hpp"
 #include "row.hpp"
@@ -36,18 +33,8 @@ bool run(const bench::Options& options) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  try {
-    const bench::Options options = bench::parse_options(argc, argv);
-    if (options.help) {
-      std::fputs(bench::usage(), stdout);
-      return 0;
-    }
-    return run(options) ? 0 : 1;
-  } catch (const std::invalid_argument& error) {
-    std::fprintf(stderr, "batcheig-bench: %s\nTry 'batcheig-bench --help'.\n", error.what());
-    return 2;
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "batcheig-bench: %s\n", error.what());
-    return 1;
-  }
+  return bench::exit_status("batcheig-bench", [&] {
+    const auto options = bench::parse_options(argc, argv);
+    return !options || run(*options);
+  });
 }

@@ -1,4 +1,4 @@
-// The command line.
+// The command line of batcheig-bench.
 #pragma once
 
 #include <optional>
@@ -22,12 +22,9 @@ struct Options {
   bool floor = false;
   bool stages = false;
   bool tsv = false;
-  bool help = false;
 };
 
-/// Throws std::invalid_argument.
-Options parse_options(int argc, char** argv);
-
-const char* usage();
+/// Nothing, once it has printed the help that was asked for. Throws std::invalid_argument.
+std::optional<Options> parse_options(int argc, const char* const* argv);
 
 }  // namespace bench

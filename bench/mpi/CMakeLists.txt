@@ -7,5 +7,7 @@ add_library(batcheig_mpi_simulation STATIC simulation.cpp ${PROJECT_SOURCE_DIR}/
 target_include_directories(batcheig_mpi_simulation INTERFACE .)
 target_link_libraries(batcheig_mpi_simulation PRIVATE batcheig_mpi_plan batcheig_cpu)
 
-add_executable(batcheig-bench-mpi main.cpp)
-target_link_libraries(batcheig-bench-mpi PRIVATE batcheig::mpi batcheig_bench_parts batcheig_mpi_simulation)
+if(TARGET batcheig_bench_parts)
+  add_executable(batcheig-bench-mpi main.cpp)
+  target_link_libraries(batcheig-bench-mpi PRIVATE batcheig::mpi batcheig_bench_parts batcheig_mpi_simulation)
+endif()

@@ -1,11 +1,11 @@
-// batcheig-bench-mpi: all the ranks beside one of them, or the planner on a simulated cluster. See `usage`.
+// batcheig-bench-mpi: all the ranks beside one of them, or the planner on a simulated cluster.
 #include <mpi.h>
 
 #include <algorithm>
 #include <complex>
 #include <cstdio>
-#include <exception>
 #include <functional>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -14,6 +14,7 @@
 #include "accuracy.hpp"
 #include "batch.hpp"
 #include "batcheig/mpi.hpp"
+#include "command_line.hpp"
 #include "shape.hpp"
 #include "simulation.hpp"
 #include "timing.hpp"
@@ -23,22 +24,14 @@ namespace {
 
 namespace mpi = batcheig::mpi;
 
-constexpr const char* usage = R"(Usage: mpirun batcheig-bench-mpi [OPTION]... [SHAPE]...
-       batcheig-bench-mpi --simulate
+constexpr const char* program = "batcheig-bench-mpi";
 
-Rank 0 holds all the problems of each SHAPE, which is as in batcheig-bench and z:256-256:64:2 by default. It solves them
-alone and then with the other ranks, warm, and checks the shared solution against the accuracy gates.
-
-  --backend cpu|cuda
-  --memory host|device           where rank 0's arrays are; host by default
-  --transport auto|mpi|nccl
-  --balance auto|never|always
-  --repeat N                     take the median of N calls; 5 by default
-  --simulate                     run the planner for 64 nodes of 4 modelled GPUs and 100,000 k-points
-  --help                         print this text
-
-The exit status is 1 if a problem fails or misses a gate, and 2 for a bad command line.
+constexpr const char* description =
+    R"(Start it with mpirun. Rank 0 holds all the problems of each SHAPE. It solves them alone and then with the other ranks,
+warm, and checks the shared solution against the accuracy gates.
 )";
+
+constexpr const char* notes = "The exit status is 1 if a problem fails or misses a gate, and 2 for a bad command line.";
 
 struct Options {
   std::vector<Shape> shapes;
@@ -47,45 +40,32 @@ struct Options {
   Memory memory = Memory::host;
   int repeat = 5;
   bool simulate = false;
-  bool help = false;
 };
 
-/// The enumerator whose number is the place of `word` among `names`.
-template <class Enum>
-Enum choose(const std::string& flag, const std::string& word, const std::vector<std::string>& names) {
-  const auto found = std::ranges::find(names, word);
-  if (found == names.end()) throw std::invalid_argument(flag + " cannot be '" + word + "'");
-  return static_cast<Enum>(found - names.begin());
-}
+/// Nothing, once it has printed the help that was asked for.
+std::optional<Options> parse_options(int argc, const char* const* argv) {
+  using batcheig::Backend;
+  using mpi::Balance;
+  using mpi::Transport;
 
-Options parse_options(int argc, char** argv) {
   Options options;
-  for (int next = 1; next < argc;) {
-    const std::string word = argv[next++];
-    const auto value = [&]() -> std::string {
-      if (next == argc) throw std::invalid_argument(word + " needs a value");
-      return argv[next++];
-    };
-    if (word == "--backend") {
-      options.solver.backend = choose<batcheig::Backend>(word, value(), {"auto", "cpu", "cuda"});
-    } else if (word == "--memory") {
-      options.memory = choose<Memory>(word, value(), {"host", "device"});
-    } else if (word == "--transport") {
-      options.front_end.transport = choose<mpi::Transport>(word, value(), {"auto", "mpi", "nccl"});
-    } else if (word == "--balance") {
-      options.front_end.balance = choose<mpi::Balance>(word, value(), {"auto", "never", "always"});
-    } else if (word == "--repeat") {
-      options.repeat = parse_positive(value(), word);
-    } else if (word == "--simulate") {
-      options.simulate = true;
-    } else if (word == "--help" || word == "-h") {
-      options.help = true;
-    } else if (word.starts_with('-')) {
-      throw std::invalid_argument("unknown option " + word);
-    } else {
-      for (Shape& shape : parse_shapes(word)) options.shapes.push_back(std::move(shape));
-    }
-  }
+  CommandLine line(program, description, notes);
+  line.operands("SHAPE", "as in batcheig-bench; z:256-256:64:2 by default", [&](const std::string& word) {
+    for (Shape& shape : parse_shapes(word)) options.shapes.push_back(std::move(shape));
+  });
+  line.choice<Backend>("--backend", "where batcheig runs", options.solver.backend,
+                       {{"auto", Backend::automatic}, {"cpu", Backend::cpu}, {"cuda", Backend::cuda}});
+  line.choice<Memory>("--memory", "where rank 0's arrays are; host by default", options.memory,
+                      {{"host", Memory::host}, {"device", Memory::device}});
+  line.choice<Transport>("--transport", "what carries device arrays", options.front_end.transport,
+                         {{"auto", Transport::automatic}, {"mpi", Transport::mpi}, {"nccl", Transport::nccl}});
+  line.choice<Balance>("--balance", "when problems go to other ranks", options.front_end.balance,
+                       {{"auto", Balance::automatic}, {"never", Balance::never}, {"always", Balance::always}});
+  line.positive("--repeat", "take the median of N calls; 5 by default", options.repeat);
+  line.flag("--simulate", "without mpirun: run the planner for 64 nodes of 4 modelled GPUs and 100,000 k-points",
+            options.simulate);
+  if (!line.parse(argc, argv)) return std::nullopt;
+
   for (const Shape& shape : options.shapes) {
     if (!shape.flags.wants_vectors) throw std::invalid_argument("this benchmark takes no shape with the flag v");
   }
@@ -176,24 +156,24 @@ bool measure_all(const Options& options, int rank) {
   return passed;
 }
 
-}  // namespace
-}  // namespace bench
-
-// A rank that returns without MPI_Finalize makes mpirun end the others.
-int main(int argc, char** argv) try {
-  const bench::Options options = bench::parse_options(argc, argv);
-  if (options.help) std::fputs(bench::usage, stdout);
-  if (options.simulate) bench::print_simulations();
-  if (options.help || options.simulate) return 0;
+// A rank that throws skips MPI_Finalize, which makes mpirun end the others.
+bool run(int argc, char** argv) {
+  const std::optional<Options> options = parse_options(argc, argv);
+  if (options && options->simulate) print_simulations();
+  if (!options || options->simulate) return true;
 
   int support = 0;
   int rank = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &support);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  const bool passed = bench::measure_all(options, rank);
+  const bool passed = measure_all(*options, rank);
   MPI_Finalize();
-  return passed ? 0 : 1;
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "batcheig-bench-mpi: %s\n", error.what());
-  return dynamic_cast<const std::invalid_argument*>(&error) != nullptr ? 2 : 1;
+  return passed;
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) {
+  return bench::exit_status(bench::program, [&] { return bench::run(argc, argv); });
 }

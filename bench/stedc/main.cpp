@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "accuracy.hpp"
+#include "command_line.hpp"
 #include "cpu/stedc.hpp"
 #include "cpu/threading/cores.hpp"
 #include "shape.hpp"
@@ -22,12 +23,15 @@ namespace {
 
 namespace cpu = batcheig::cpu;
 
-constexpr const char* usage = R"(Usage: batcheig-bench-stedc [COUNTxN]...
+constexpr const char* program = "batcheig-bench-stedc";
 
-Times the host's tridiagonal solver, warm, on one thread and on all, beside LAPACK's dstedc on one thread. Each row finds
-all the eigenpairs of COUNT tridiagonal forms of random symmetric matrices of order N. The default is 256x256 1x4096.
+constexpr const char* description =
+    R"(Times the host's tridiagonal solver, warm, on one thread and on all, beside LAPACK's dstedc on one thread. Each row finds
+all the eigenpairs of COUNT tridiagonal forms of random symmetric matrices of order N.
+)";
 
-Columns: scaling is one_ms / all_ms, and ratio is lapack_ms / one_ms. residual, orthogonality and values are the worst
+constexpr const char* notes =
+    R"(Columns: scaling is one_ms / all_ms, and ratio is lapack_ms / one_ms. residual, orthogonality and values are the worst
 of the row, in the units of the accuracy gates, which are 5, 30 and 10.
 
 The exit status is 1 if a problem misses a gate or its bits depend on the threads, and 2 for a bad command line.
@@ -178,34 +182,23 @@ bool measure(Row row) {
   return passed;
 }
 
-int run(const std::vector<std::string>& words) {
+bool run(int argc, const char* const* argv) {
   std::vector<Row> rows;
-  for (const std::string& word : words) {
-    if (word == "--help" || word == "-h") {
-      std::fputs(usage, stdout);
-      return 0;
-    }
-    rows.push_back(parse_row(word));
-  }
+  CommandLine line(program, description, notes);
+  line.operands("COUNTxN", "the rows; 256x256 1x4096 by default",
+                [&](const std::string& word) { rows.push_back(parse_row(word)); });
+  if (!line.parse(argc, argv)) return true;
   if (rows.empty()) rows = {{256, 256}, {1, 4096}};
 
   std::puts(" count      n  threads     one_ms     all_ms  scaling  lapack_ms  ratio  residual  orthogonality  values");
   bool passed = true;
   for (const Row row : rows) passed = measure(row) && passed;
-  return passed ? 0 : 1;
+  return passed;
 }
 
 }  // namespace
 }  // namespace bench
 
 int main(int argc, char** argv) {
-  try {
-    return bench::run({argv + 1, argv + argc});
-  } catch (const std::invalid_argument& error) {
-    std::fprintf(stderr, "batcheig-bench-stedc: %s\nTry 'batcheig-bench-stedc --help'.\n", error.what());
-    return 2;
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "batcheig-bench-stedc: %s\n", error.what());
-    return 1;
-  }
+  return bench::exit_status(bench::program, [&] { return bench::run(argc, argv); });
 }

@@ -14,12 +14,49 @@
 #include "batch.hpp"
 #include "batcheig/batcheig.hpp"
 #include "floor.hpp"
+#include "options.hpp"
 #include "shape.hpp"
 #include "timing.hpp"
 #include "trace.hpp"
 
 namespace bench {
 namespace {
+
+Options parse(std::vector<const char*> words) {
+  words.insert(words.begin(), "batcheig-bench");
+  return parse_options(static_cast<int>(words.size()), words.data()).value_or(Options{});
+}
+
+TEST(CommandLine, TakesEveryFlagOfTheFirstRelease) {
+  const Options options = parse({"--backend", "cuda", "--tridiagonal", "host", "--memory", "device", "--callers", "7",
+                                 "--no-coalesce", "--repeat", "3", "--no-peer", "--floor", "--stages", "--tsv"});
+  EXPECT_EQ(options.solver.backend, batcheig::Backend::cuda);
+  EXPECT_EQ(options.solver.tridiagonal, batcheig::Tridiagonal::host);
+  EXPECT_EQ(options.memory, Memory::device);
+  EXPECT_EQ(options.callers, 7);
+  EXPECT_EQ(options.repeat, 3);
+  EXPECT_FALSE(options.solver.coalesce || options.peer);
+  EXPECT_TRUE(options.floor && options.stages && options.tsv);
+  EXPECT_EQ(options.shapes.size(), default_shapes().size());
+}
+
+TEST(CommandLine, KeepsTheLastValueOfAnOptionThatIsRepeated) {
+  const Options options =
+      parse({"--repeat", "1", "--tsv", "--backend", "cuda", "--repeat", "2", "--backend", "cpu", "--tsv"});
+  EXPECT_EQ(options.repeat, 2);
+  EXPECT_EQ(options.solver.backend, batcheig::Backend::cpu);
+  EXPECT_TRUE(options.tsv);
+  EXPECT_FALSE(options.floor || options.stages || options.memory);
+}
+
+TEST(CommandLine, KeepsShapesAndTracesInOrder) {
+  const char* const trace = "small-trace.tsv";
+  std::vector<std::string> names;
+  for (const Shape& shape : parse({"z:2-2:1:1", "--trace", trace, "d:3-3:1:1", "s:4-4:1:1", "--trace", trace}).shapes) {
+    names.push_back(shape.name);
+  }
+  EXPECT_EQ(names, (std::vector<std::string>{"z:2-2:1:1", trace, "d:3-3:1:1", "s:4-4:1:1", trace}));
+}
 
 TEST(BenchShape, GivesUnsortedSizes) {
   std::vector<Size> sizes = parse_shapes("z:9-18:58:2").at(0).batches.at(0);
