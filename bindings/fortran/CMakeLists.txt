@@ -25,8 +25,8 @@ function(add_fortran_library name)
 endfunction()
 
 add_fortran_library(batcheig_fortran
-  FORTRAN batcheig.f90 c_interface.f90 device.f90 enqueue.f90 factors.f90 failures.f90 outcomes.f90 problems.f90
-          ranks.f90 scalars.F90 solvers.f90 solves.f90 views.f90
+  FORTRAN batcheig.f90 batches.f90 c_interface.f90 codes.f90 device.f90 enqueue.f90 factors.f90 failures.f90 jobs.f90
+          library.f90 outcomes.f90 problems.f90 ranks.f90 reports.f90 scalars.F90 solvers.f90 solves.f90 views.f90
   CXX device/runtime.cpp mpi_library.cpp
   CUDA device/cuda_runtime.cpp)
 target_compile_definitions(batcheig_fortran_device PRIVATE MPI_FRONT_END="libbatcheig_mpi.so.${PROJECT_VERSION_MAJOR}")

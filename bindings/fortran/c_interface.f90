@@ -1,21 +1,11 @@
-! The part of batcheig.h that the Fortran modules use. tests/fortran checks the codes against the header.
+! The part of batcheig.h that the Fortran modules use. tests/fortran checks all codes against the headers.
 module batcheig_c_interface
   use, intrinsic :: iso_c_binding
+  use batcheig_codes
   implicit none
 
-  integer(c_int32_t), parameter :: BATCHEIG_SUCCESS = 0, BATCHEIG_ERROR_PROBLEM_FAILED = 1, &
-    BATCHEIG_ERROR_INVALID_ARGUMENT = 2, BATCHEIG_ERROR_BACKEND_UNAVAILABLE = 3, BATCHEIG_ERROR_OUT_OF_MEMORY = 4, &
-    BATCHEIG_ERROR_INTERNAL = 5, BATCHEIG_ERROR_DEVICE = 6
-  integer(c_int32_t), parameter :: BATCHEIG_STATUS_OK = 0, BATCHEIG_STATUS_NOT_FINITE = 1, &
-    BATCHEIG_STATUS_NOT_POSITIVE_DEFINITE = 2, BATCHEIG_STATUS_NO_CONVERGENCE = 3, &
-    BATCHEIG_STATUS_OUTPUT_TOO_SMALL = 4, BATCHEIG_STATUS_OUT_OF_MEMORY = 5, BATCHEIG_STATUS_DEVICE_FAILURE = 6, &
-    BATCHEIG_STATUS_CANCELLED = 7, BATCHEIG_STATUS_INVALID_SIZE = 8
-  integer(c_int32_t), parameter :: BATCHEIG_MATRIX_NONE = 0, BATCHEIG_MATRIX_A = 1, BATCHEIG_MATRIX_B = 2
   integer(c_int32_t), parameter :: BATCHEIG_FLOAT32 = 0, BATCHEIG_FLOAT64 = 1, BATCHEIG_COMPLEX64 = 2, &
     BATCHEIG_COMPLEX128 = 3
-  integer(c_int32_t), parameter :: BATCHEIG_BACKEND_AUTO = 0, BATCHEIG_BACKEND_CPU = 1, BATCHEIG_BACKEND_CUDA = 2
-  integer(c_int32_t), parameter :: BATCHEIG_TRIDIAGONAL_AUTO = 0, BATCHEIG_TRIDIAGONAL_HOST = 1, &
-    BATCHEIG_TRIDIAGONAL_DEVICE = 2
   integer(c_int32_t), parameter :: BATCHEIG_LOWER = 0, BATCHEIG_UPPER = 1, BATCHEIG_COLUMN_MAJOR = 0
   integer(c_int64_t), parameter :: BATCHEIG_EVERY_PROBLEM = -1
 
@@ -26,16 +16,62 @@ module batcheig_c_interface
       integer(c_int64_t), value :: count
       integer(c_int32_t), intent(out) :: outcomes(*)
     end function
+
+    integer(c_int32_t) function ratio_getter(batch, count, ratios) bind(C)
+      import
+      type(c_ptr), value :: batch
+      integer(c_int64_t), value :: count
+      real(c_double), intent(out) :: ratios(*)
+    end function
   end interface
 
   ! These are only passed on. Any that is called has an interface of its own: with a shared one, gfortran 12 passes
   ! `value` arguments by reference in all but one call of a file.
   procedure(outcome_getter), bind(C) :: batcheig_batch_get_statuses, batcheig_batch_get_found, &
-    batcheig_batch_get_devices, batcheig_batch_get_matrices
+    batcheig_batch_get_devices, batcheig_batch_get_matrices, batcheig_batch_get_stages, batcheig_batch_get_minors, &
+    batcheig_batch_get_backends, batcheig_batch_get_ranks, batcheig_batch_get_rerouted
+  procedure(ratio_getter), bind(C) :: batcheig_batch_get_residuals, batcheig_batch_get_orthogonalities
 
   interface
     type(c_ptr) function batcheig_last_error() bind(C)
       import
+    end function
+
+    type(c_ptr) function c_version() bind(C, name='batcheig_version')
+      import
+    end function
+
+    integer(c_int32_t) function c_built_with_cuda() bind(C, name='batcheig_built_with_cuda')
+      import
+    end function
+
+    type(c_ptr) function c_status_name(status) bind(C, name='batcheig_status_name')
+      import
+      integer(c_int32_t), value :: status
+    end function
+
+    type(c_ptr) function c_stage_name(stage) bind(C, name='batcheig_stage_name')
+      import
+      integer(c_int32_t), value :: stage
+    end function
+
+    type(c_ptr) function c_backend_name(backend) bind(C, name='batcheig_backend_name')
+      import
+      integer(c_int32_t), value :: backend
+    end function
+
+    integer(c_int32_t) function batcheig_get_gpu_count(count) bind(C)
+      import
+      integer(c_int32_t), intent(out) :: count
+    end function
+
+    integer(c_int32_t) function batcheig_get_gpu(index, ordinal, memory_bytes, name, name_size) bind(C)
+      import
+      integer(c_int32_t), value :: index
+      integer(c_int32_t), intent(out) :: ordinal
+      integer(c_int64_t), intent(out) :: memory_bytes
+      character(kind=c_char), intent(out) :: name(*)
+      integer(c_int64_t), value :: name_size
     end function
 
     integer(c_int32_t) function batcheig_get_gpu_diagnosis(text) bind(C)
@@ -111,6 +147,41 @@ module batcheig_c_interface
       integer(c_int64_t), value :: bytes
     end function
 
+    integer(c_int32_t) function batcheig_options_set_coalesce(options, enabled) bind(C)
+      import
+      type(c_ptr), value :: options
+      integer(c_int32_t), value :: enabled
+    end function
+
+    integer(c_int32_t) function batcheig_options_set_queue_limit(options, jobs) bind(C)
+      import
+      type(c_ptr), value :: options
+      integer(c_int64_t), value :: jobs
+    end function
+
+    integer(c_int32_t) function batcheig_options_set_time_stages(options, enabled) bind(C)
+      import
+      type(c_ptr), value :: options
+      integer(c_int32_t), value :: enabled
+    end function
+
+    integer(c_int32_t) function batcheig_options_set_trace_file(options, path) bind(C)
+      import
+      type(c_ptr), value :: options
+      character(kind=c_char), intent(in) :: path(*)
+    end function
+
+    integer(c_int32_t) function batcheig_solver_release_workspace(solver) bind(C)
+      import
+      type(c_ptr), value :: solver
+    end function
+
+    integer(c_int32_t) function batcheig_solver_get_backend(solver, backend) bind(C)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int32_t), intent(inout) :: backend
+    end function
+
     integer(c_int32_t) function batcheig_batch_set_type(batch, itype) bind(C)
       import
       type(c_ptr), value :: batch
@@ -118,6 +189,12 @@ module batcheig_c_interface
     end function
 
     integer(c_int32_t) function batcheig_batch_set_eigenvalues_only(batch, enabled) bind(C)
+      import
+      type(c_ptr), value :: batch
+      integer(c_int32_t), value :: enabled
+    end function
+
+    integer(c_int32_t) function batcheig_batch_set_verify(batch, enabled) bind(C)
       import
       type(c_ptr), value :: batch
       integer(c_int32_t), value :: enabled
@@ -220,11 +297,47 @@ module batcheig_c_interface
       type(c_ptr), intent(out) :: text
     end function
 
+    integer(c_int32_t) function batcheig_batch_get_stage_seconds(batch, stage, seconds) bind(C)
+      import
+      type(c_ptr), value :: batch
+      integer(c_int32_t), value :: stage
+      real(c_double), intent(out) :: seconds
+    end function
+
+    integer(c_int32_t) function batcheig_batch_get_peak_workspace(batch, bytes) bind(C)
+      import
+      type(c_ptr), value :: batch
+      integer(c_int64_t), intent(out) :: bytes
+    end function
+
+    integer(c_int32_t) function batcheig_batch_get_device_count(batch, count) bind(C)
+      import
+      type(c_ptr), value :: batch
+      integer(c_int64_t), intent(inout) :: count
+    end function
+
+    integer(c_int32_t) function batcheig_batch_get_device_load(batch, device, ordinal, problems, seconds, lost) bind(C)
+      import
+      type(c_ptr), value :: batch
+      integer(c_int64_t), value :: device
+      integer(c_int32_t), intent(out) :: ordinal, lost
+      integer(c_int64_t), intent(out) :: problems
+      real(c_double), intent(out) :: seconds
+    end function
+
     integer(c_int32_t) function c_factorise(solver, batch, count, factors) bind(C, name='batcheig_factorise')
       import
       type(c_ptr), value :: solver, batch
       integer(c_int64_t), value :: count
       type(c_ptr), intent(inout) :: factors(*)
+    end function
+
+    integer(c_int32_t) function c_factor_copy(factor, triangle, data, n, ld, layout) &
+        bind(C, name='batcheig_factor_copy')
+      import
+      type(c_ptr), value :: factor, data
+      integer(c_int32_t), value :: triangle, layout
+      integer(c_int64_t), value :: n, ld
     end function
 
     integer(c_int32_t) function c_enqueue(solver, batch, statuses, workspace, bytes) bind(C, name='batcheig_enqueue')
@@ -243,5 +356,46 @@ module batcheig_c_interface
       import
       type(c_ptr), value :: solver, batch
     end function
+
+    integer(c_int32_t) function c_estimate(solver, batch, seconds, bytes) bind(C, name='batcheig_estimate')
+      import
+      type(c_ptr), value :: solver, batch
+      real(c_double), intent(inout) :: seconds
+      integer(c_int64_t), intent(inout) :: bytes
+    end function
+
+    integer(c_int32_t) function c_submit(solver, batch, job) bind(C, name='batcheig_submit')
+      import
+      type(c_ptr), value :: solver, batch
+      type(c_ptr), intent(out) :: job
+    end function
+
+    integer(c_int32_t) function c_job_wait(job, batch) bind(C, name='batcheig_job_wait')
+      import
+      type(c_ptr), value :: job, batch
+    end function
+
+    integer(c_int32_t) function batcheig_job_wait_for(job, seconds, ended) bind(C)
+      import
+      type(c_ptr), value :: job
+      real(c_double), value :: seconds
+      integer(c_int32_t), intent(out) :: ended
+    end function
+
+    integer(c_int32_t) function c_job_cancel(job) bind(C, name='batcheig_job_cancel')
+      import
+      type(c_ptr), value :: job
+    end function
+
+    integer(c_int32_t) function batcheig_job_get_progress(job, problems) bind(C)
+      import
+      type(c_ptr), value :: job
+      integer(c_int64_t), intent(out) :: problems
+    end function
+
+    subroutine c_job_destroy(job) bind(C, name='batcheig_job_destroy')
+      import
+      type(c_ptr), value :: job
+    end subroutine
   end interface
 end module

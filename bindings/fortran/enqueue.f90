@@ -1,11 +1,11 @@
 ! The stream-ordered call and its workspace, whatever the type. Its integer arrays may be on a device too.
 module batcheig_stream_ordered
+  use batcheig_batches, only: check_stacks, set_request
   use batcheig_c_interface
   use batcheig_factors, only: batcheig_factor
   use batcheig_failures
   use batcheig_problems
   use batcheig_solvers, only: batcheig_solver, handle_of, require_usable
-  use batcheig_solves, only: check_stacks, set_request
   use batcheig_views
   implicit none
   private
@@ -84,7 +84,7 @@ contains
     call require_stack(f, largest, x%a, x%b, x%w, x%z)
     call describe_stack(f, largest, x%a, x%b, x%w, x%z, batch)
     call check(f, batcheig_batch_set_stack_sizes(batch, address_of(x%n), address_of(x%m)))
-    call set_request(f, batch, itype, factors, x%a%extent(3), stream)
+    call set_request(f, batch, x%a%extent(3), itype, factors, stream)
   end subroutine
 
   ! The host cannot read n and m, so the shapes of the arrays give their bounds.

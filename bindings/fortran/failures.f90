@@ -4,7 +4,7 @@ module batcheig_failures
   use batcheig_c_interface
   implicit none
   private
-  public :: failure, failed, fail, require, check, conclude, from_c
+  public :: failure, failed, fail, require, check, conclude, from_c, message_length
 
   ! Fixed: gfortran keeps the length of a deferred-length result in a static variable, which threads would share.
   integer, parameter :: message_length = 1024

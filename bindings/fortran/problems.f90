@@ -6,7 +6,7 @@ module batcheig_problems
   implicit none
   private
   public :: batcheig_problem, choice, chosen, left_out, checked_problem
-  public :: describe, require_stack, describe_stack, describe_bs
+  public :: describe, require_stack, describe_stack, describe_bs, scalar_of, triangle_of
 
   integer(c_int64_t), parameter :: left_out = -huge(0_c_int64_t), one = 1
 
@@ -18,7 +18,9 @@ module batcheig_problems
     character :: uplo = 'L'
   end type
 
-  ! The default is a problem that is skipped. Compiled programs allocate this type, so its layout must not change.
+  ! Compiled programs allocate the next type, so its layout must not change.
+
+  !> One problem of a list: the addresses of its arrays, and the pairs that it asks for. The default one is skipped.
   type :: batcheig_problem
     private
     integer(c_int32_t) :: scalar = BATCHEIG_FLOAT64
@@ -130,11 +132,9 @@ contains
     type(batcheig_problem) :: model
     integer(c_int64_t) :: k
 
-    do k = 1, size(problems)
-      if (given(problems(k)%a) .and. .not. given(model%a)) model = problems(k)
-    end do
+    model = first_assigned(problems)
     call check(f, batcheig_batch_create(model%scalar, batch))
-    call check(f, batcheig_batch_set_eigenvalues_only(batch, merge(0, 1, given(model%z))))
+    call check(f, batcheig_batch_set_eigenvalues_only(batch, merge(1, 0, given(model%a) .and. .not. given(model%z))))
     call check(f, batcheig_batch_reset(batch, size(problems, kind=c_int64_t)))
     do k = 0, size(problems) - 1
       associate (p => problems(k + 1))
@@ -147,6 +147,24 @@ contains
       end associate
     end do
   end subroutine
+
+  type(batcheig_problem) function first_assigned(problems) result(first)
+    type(batcheig_problem), intent(in) :: problems(:)
+    integer(c_int64_t) :: k
+
+    first = batcheig_problem()
+    do k = 1, size(problems)
+      if (given(problems(k)%a) .and. .not. given(first%a)) first = problems(k)
+    end do
+  end function
+
+  integer(c_int32_t) function scalar_of(problems)
+    type(batcheig_problem), intent(in) :: problems(:)
+    type(batcheig_problem) :: first
+
+    first = first_assigned(problems)
+    scalar_of = first%scalar
+  end function
 
   subroutine pass_on_refusal(f, p, k)
     type(failure), intent(inout) :: f

@@ -1,28 +1,36 @@
-! The three ways to solve, whatever the type: a list of problems, stacked arrays, and one problem with host copies.
+! The blocking calls, whatever the type: a solve, one problem with host copies, and the estimate of a solve.
 module batcheig_solves
+  use batcheig_batches, only: describe_arrays, set_request
   use batcheig_c_interface
   use batcheig_device, only: copy
-  use batcheig_factors, only: batcheig_factor, set_factors
+  use batcheig_factors, only: batcheig_factor
   use batcheig_failures
   use batcheig_outcomes
   use batcheig_problems
-  use batcheig_ranks, only: solve_among_ranks
+  use batcheig_ranks, only: batcheig_mpi_options, solve_among_ranks, read_traffic, gather_values
+  use batcheig_reports, only: batcheig_report, read_report
   use batcheig_solvers, only: batcheig_solver, handle_of, require_usable
   use batcheig_views
   implicit none
   private
-  public :: batcheig_solve, solve_list, solve_stacks, solve_single, check_stacks, set_request
+  public :: batcheig_solve, batcheig_estimate, solve_list, solve_stacks, solve_single, estimate_batch
 
   integer(c_int64_t), parameter :: one = 1
 
+  !> Solves a list of problems, and returns once their outputs are written.
   interface batcheig_solve
     module procedure solve_problems
+  end interface
+
+  !> The seconds that batcheig_solve is expected to take for a list, on an idle solver.
+  interface batcheig_estimate
+    module procedure estimate_problems
   end interface
 
 contains
 
   subroutine solve_problems(problems, info, itype, cutoff, found, device, solver, stream, comm, stat, errmsg, factors, &
-      matrix, cause)
+      matrix, cause, verify, report, mpi_options)
     type(batcheig_problem), intent(in) :: problems(:)
     integer, intent(out), optional :: info(:), found(:), device(:), matrix(:), stat
     integer, intent(in), optional :: itype, comm
@@ -32,13 +40,17 @@ contains
     character(*), intent(inout), optional :: errmsg
     type(batcheig_factor), intent(in), optional :: factors(:)
     character(*), intent(out), optional :: cause
+    logical, intent(in), optional :: verify
+    type(batcheig_report), intent(out), optional :: report
+    type(batcheig_mpi_options), intent(in), optional :: mpi_options
     type(failure) :: f
     type(c_ptr) :: batch
 
     call describe(f, problems, batch)
-    call run(f, batch, size(problems, kind=c_int64_t), info, itype, cutoff, found, device, solver, stream, comm, &
-      factors, matrix, cause)
-    call conclude(f, stat, errmsg, seen=present(info) .and. has_run(f))
+    call set_request(f, batch, size(problems, kind=c_int64_t), itype, factors, stream, cutoff, verify)
+    call solve_batch(f, batch, size(problems, kind=c_int64_t), info, found, device, matrix, cause, report, solver, &
+      comm, mpi_options)
+    call conclude(f, stat, errmsg, seen=(present(info) .or. present(report)) .and. has_run(f))
   end subroutine
 
   ! What programs that were compiled against release 0.1.0 call. Its name and its arguments must not change.
@@ -55,77 +67,31 @@ contains
   end subroutine
 
   subroutine solve_stacks(scalar, a, b, w, z, n, m, common, info, itype, cutoff, found, device, solver, stream, comm, &
-      stat, errmsg, factors, matrix, cause)
+      stat, errmsg, factors, matrix, cause, verify, report, mpi_options, all_w)
     integer(c_int32_t), intent(in) :: scalar
     type(view), intent(in) :: a, b, w, z
+    integer, intent(in), optional :: n(:), m(:), itype, comm
     type(choice), intent(in) :: common
     integer, intent(out), optional :: info(:), found(:), device(:), matrix(:), stat
-    integer, intent(in), optional :: n(:), m(:), itype, comm
     real(c_double), intent(in), optional :: cutoff
     type(batcheig_solver), intent(in), optional :: solver
     type(c_ptr), intent(in), optional :: stream
     character(*), intent(inout), optional :: errmsg
     type(batcheig_factor), intent(in), optional :: factors(:)
     character(*), intent(out), optional :: cause
+    logical, intent(in), optional :: verify
+    type(batcheig_report), intent(out), optional :: report
+    type(batcheig_mpi_options), intent(in), optional :: mpi_options
+    type(view), intent(in), optional :: all_w
     type(failure) :: f
     type(c_ptr) :: batch
 
-    call check_stacks(f, a, b, w, z)
-    call require_entries(f, 'n', n, a%extent(3))
-    call require_entries(f, 'm', m, a%extent(3))
     call describe_arrays(f, scalar, a, b, w, z, n, m, common, batch)
-    call run(f, batch, a%extent(3), info, itype, cutoff, found, device, solver, stream, comm, factors, matrix, cause)
-    call conclude(f, stat, errmsg, seen=present(info) .and. has_run(f))
+    call set_request(f, batch, a%extent(3), itype, factors, stream, cutoff, verify)
+    call solve_batch(f, batch, a%extent(3), info, found, device, matrix, cause, report, solver, comm, mpi_options, &
+      all_w)
+    call conclude(f, stat, errmsg, seen=(present(info) .or. present(report)) .and. has_run(f))
   end subroutine
-
-  ! As one stack if the problems differ in nothing but their addresses, and otherwise as a list.
-  subroutine describe_arrays(f, scalar, a, b, w, z, n, m, common, batch)
-    type(failure), intent(inout) :: f
-    integer(c_int32_t), intent(in) :: scalar
-    type(view), intent(in) :: a, b, w, z
-    integer, intent(in), optional :: n(:), m(:)
-    type(choice), intent(in) :: common
-    type(c_ptr), intent(out) :: batch
-    type(batcheig_problem), allocatable :: problems(:)
-    type(batcheig_problem) :: first
-    type(failure) :: obstacle
-    integer(c_int64_t) :: k, count
-
-    count = merge(0_c_int64_t, a%extent(3), failed(f))
-    if (count > 0 .and. all_equal(n) .and. all_equal(m)) then
-      first = problem_at(one, scalar, a, b, w, z, n, m, common)
-      call require_stack(obstacle, first, a, b, w, z)
-      if (.not. failed(obstacle)) then
-        call describe_stack(f, first, a, b, w, z, batch)
-        return
-      end if
-    end if
-    allocate (problems(count))
-    do k = 1, count
-      problems(k) = problem_at(k, scalar, a, b, w, z, n, m, common)
-    end do
-    call describe(f, problems, batch)
-  end subroutine
-
-  type(batcheig_problem) function problem_at(k, scalar, a, b, w, z, n, m, common)
-    integer(c_int64_t), intent(in) :: k
-    integer(c_int32_t), intent(in) :: scalar
-    type(view), intent(in) :: a, b, w, z
-    integer, intent(in), optional :: n(:), m(:)
-    type(choice), intent(in) :: common
-    type(choice) :: asked
-
-    asked = common
-    if (present(n)) asked%n = n(k)
-    if (present(m)) asked%m = m(k)
-    problem_at = checked_problem(scalar, plane(a, k), plane(b, k), column(w, k), plane(z, k), asked)
-  end function
-
-  pure logical function all_equal(entries)
-    integer, intent(in), optional :: entries(:)
-    all_equal = .true.
-    if (present(entries)) all_equal = minval(entries) == maxval(entries)
-  end function
 
   ! The upper triangles, and every failure in info, as in NVIDIA's routines.
   subroutine solve_single(scalar, n, a, b, z, il, iu, w, z_h, w_h, info, stream, errmsg)
@@ -146,7 +112,8 @@ contains
     if (pairs > 0 .and. given(z_h)) call require_room(f, 'z_h', z_h, rows, pairs)
     if (pairs > 0 .and. given(w_h)) call require_room(f, 'w_h', w_h, pairs, one)
     call describe(f, [checked_problem(scalar, a, b, w, z, chosen(n=n, il=il, iu=iu, uplo='U'))], batch)
-    call run(f, batch, one, status, stream=stream)
+    call set_request(f, batch, one, stream=stream)
+    call solve_batch(f, batch, one, status)
     info = status(1)
 
     if (pairs > 0 .and. has_run(f)) then
@@ -168,73 +135,70 @@ contains
   end subroutine
 
   ! Solves the batch, unless the call has failed already, and destroys it.
-  subroutine run(f, batch, problems, info, itype, cutoff, found, device, solver, stream, comm, factors, matrix, cause)
+  subroutine solve_batch(f, batch, problems, info, found, device, matrix, cause, report, solver, comm, mpi_options, &
+      all_w)
     type(failure), intent(inout) :: f
     type(c_ptr), intent(in) :: batch
     integer(c_int64_t), intent(in) :: problems
     integer, intent(out), optional :: info(:), found(:), device(:), matrix(:)
-    integer, intent(in), optional :: itype, comm
-    real(c_double), intent(in), optional :: cutoff
-    type(batcheig_solver), intent(in), optional :: solver
-    type(c_ptr), intent(in), optional :: stream
-    type(batcheig_factor), intent(in), optional :: factors(:)
     character(*), intent(out), optional :: cause
+    type(batcheig_report), intent(out), optional :: report
+    type(batcheig_solver), intent(in), optional :: solver
+    integer, intent(in), optional :: comm
+    type(batcheig_mpi_options), intent(in), optional :: mpi_options
+    type(view), intent(in), optional :: all_w
 
     call require_usable(f, solver)
-    call require_entries(f, 'info', info, problems)
-    call require_entries(f, 'found', found, problems)
-    call require_entries(f, 'device', device, problems)
-    call require_entries(f, 'matrix', matrix, problems)
-    call set_request(f, batch, itype, factors, problems, stream)
-    if (present(cutoff)) call check(f, batcheig_batch_set_cutoff(batch, cutoff))
-
+    call require_outcomes(f, problems, info, found, device, matrix)
     if (present(comm)) then
-      call solve_among_ranks(f, handle_of(solver), comm, batch)
-    else if (.not. failed(f)) then
-      call check(f, c_solve(handle_of(solver), batch))
+      call solve_among_ranks(f, handle_of(solver), comm, batch, mpi_options)
+    else
+      call require(f, .not. present(mpi_options), 'mpi_options', 'is given without comm')
+      call require(f, .not. present(all_w), 'all_w', 'is given without comm')
+      if (.not. failed(f)) call check(f, c_solve(handle_of(solver), batch))
     end if
 
-    if (present(info)) call read_outcomes(f, batch, batcheig_batch_get_statuses, refused, info)
-    if (present(found)) call read_outcomes(f, batch, batcheig_batch_get_found, 0, found)
-    if (present(device)) call read_outcomes(f, batch, batcheig_batch_get_devices, -1, device)
-    if (present(matrix)) call read_outcomes(f, batch, batcheig_batch_get_matrices, BATCHEIG_MATRIX_NONE, matrix)
-    if (present(cause)) call read_cause(f, batch, cause)
+    call give_outcomes(f, batch, info, found, device, matrix, cause)
+    if (present(report)) call read_report(f, batch, problems, report)
+    if (present(report) .and. present(comm)) call read_traffic(f, batch, report)
+    if (present(all_w) .and. has_run(f)) call gather_values(f, comm, batch, all_w)
     call batcheig_batch_destroy(batch)
   end subroutine
 
-  subroutine check_stacks(f, a, b, w, z)
-    type(failure), intent(inout) :: f
-    type(view), intent(in) :: a, b, w, z
+  subroutine estimate_problems(seconds, problems, itype, cutoff, verify, factors, solver, workspace_bytes, stat, errmsg)
+    real(c_double), intent(out) :: seconds
+    type(batcheig_problem), intent(in) :: problems(:)
+    integer, intent(in), optional :: itype
+    real(c_double), intent(in), optional :: cutoff
+    logical, intent(in), optional :: verify
+    type(batcheig_factor), intent(in), optional :: factors(:)
+    type(batcheig_solver), intent(in), optional :: solver
+    integer(c_int64_t), intent(out), optional :: workspace_bytes
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(failure) :: f
+    type(c_ptr) :: batch
 
-    associate (nk => a%extent(3))
-      if (given(b)) &
-        call require(f, any(b%extent(3) == [nk, one]), 'b', 'has # matrices, but a has #', [b%extent(3), nk])
-      call require(f, w%extent(2) == nk, 'w', 'has # columns, but a has # matrices', [w%extent(2), nk])
-      if (.not. given(z)) return
-      call require(f, z%extent(3) == nk, 'z', 'has # matrices, but a has #', [z%extent(3), nk])
-    end associate
-
-    ! One problem's vectors may also lie on another's matrices.
-    call require_columns(f, 'a', a)
-    call require_columns(f, 'z', z)
-    if (given(b)) call require_columns(f, 'b', b)
-    call require_apart(f, 'z', z, 'a', a)
-    call require_apart(f, 'z', z, 'b', b)
+    call describe(f, problems, batch)
+    call set_request(f, batch, size(problems, kind=c_int64_t), itype, factors, cutoff=cutoff, verify=verify)
+    call estimate_batch(f, batch, solver, seconds, workspace_bytes)
+    call conclude(f, stat, errmsg)
   end subroutine
 
-  subroutine set_request(f, batch, itype, factors, problems, stream)
+  ! Estimates the batch, unless the call has failed already, and destroys it.
+  subroutine estimate_batch(f, batch, solver, seconds, workspace_bytes)
     type(failure), intent(inout) :: f
     type(c_ptr), intent(in) :: batch
-    integer, intent(in), optional :: itype
-    type(batcheig_factor), intent(in), optional :: factors(:)
-    integer(c_int64_t), intent(in) :: problems
-    type(c_ptr), intent(in), optional :: stream
+    type(batcheig_solver), intent(in), optional :: solver
+    real(c_double), intent(out) :: seconds
+    integer(c_int64_t), intent(out), optional :: workspace_bytes
+    integer(c_int64_t) :: bytes
 
-    if (present(itype)) then
-      call require(f, 1 <= itype .and. itype <= 3, 'itype', 'is #, but must be 1, 2 or 3', [int(itype, c_int64_t)])
-      call check(f, batcheig_batch_set_type(batch, itype))
-    end if
-    if (present(factors)) call set_factors(f, batch, factors, problems)
-    if (present(stream)) call check(f, batcheig_batch_set_stream(batch, stream))
+    seconds = 0
+    bytes = 0
+    call require_usable(f, solver)
+    if (.not. failed(f)) call check(f, c_estimate(handle_of(solver), batch, seconds, bytes))
+    if (present(workspace_bytes)) workspace_bytes = bytes
+    call batcheig_batch_destroy(batch)
   end subroutine
 end module

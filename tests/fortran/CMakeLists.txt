@@ -27,6 +27,12 @@ foreach(name solve gpu)
 endforeach()
 add_fortran_test(misuse misuse_test.f90 batcheig::fortran_gpu)
 add_fortran_test(stack stack_test.f90)
+add_fortran_test(solver solver_test.F90)
+target_compile_definitions(fortran_solver_test PRIVATE VERSION="${PROJECT_VERSION}" WITH_CUDA=$<BOOL:${BATCHEIG_CUDA}>)
+
+# Only an optimiser could keep a job's outputs in registers.
+add_fortran_test(job job_test.f90)
+target_compile_options(fortran_job_test PRIVATE -O2)
 
 # Linked first, the emulated library takes the place of the real one.
 add_fortran_test(emulated emulated_test.f90 batcheig_emulated)
@@ -76,9 +82,25 @@ function(expect_stop argument message)
 endfunction()
 expect_stop(unseen_misuse "problem 1: il:iu is 1:7")
 expect_stop(unseen_failure "3 of 3 problems failed")
+expect_stop(unseen_in_job "3 of 3 problems failed")
 
-add_test(NAME fortran.codes COMMAND ${CMAKE_COMMAND} -DFORTRAN=${PROJECT_SOURCE_DIR}/bindings/fortran/c_interface.f90
-  -DHEADER=${PROJECT_SOURCE_DIR}/include/batcheig/batcheig.h -P ${CMAKE_CURRENT_SOURCE_DIR}/same_codes.cmake)
+# A job must never get a temporary. The first argument shows that nothing else is wrong with the program.
+function(submit_argument name argument)
+  add_test(NAME fortran.submits.${name} COMMAND ${CMAKE_Fortran_COMPILER} -fsyntax-only -I${PROJECT_BINARY_DIR}/modules
+    -DARGUMENT=${argument} ${CMAKE_CURRENT_SOURCE_DIR}/submit_argument.F90)
+  if(ARGN)
+    set_tests_properties(fortran.submits.${name} PROPERTIES PASS_REGULAR_EXPRESSION ${ARGN})
+  endif()
+endfunction()
+if(CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
+  submit_argument(a_section "h(:,:,::2)")
+  submit_argument(no_expression "2*h" "no specific subroutine")
+  submit_argument(no_vector_subscript "h(:,:,[2,1])" "no specific subroutine|vector subscripts")
+  submit_argument(no_array_without_target "plain" "no specific subroutine")
+endif()
+
+add_test(NAME fortran.codes
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/same_codes.cmake)
 
 add_test(NAME fortran.needs_no_cublas_or_mpi COMMAND ldd $<TARGET_FILE:fortran_emulated_test>)
 set_tests_properties(fortran.needs_no_cublas_or_mpi PROPERTIES

@@ -7,6 +7,7 @@ program misuse_test
   implicit none
 
   real(dp), target :: h(6, 6, 3) = 1, s(6, 6, 3) = 1, psi(6, 6, 3) = 0, e(6, 3) = 0
+  type(batcheig_job) :: job
   character(200) :: errmsg
   integer :: stat
 
@@ -14,6 +15,8 @@ program misuse_test
     call get_command_argument(1, errmsg)
     if (errmsg == 'unseen_misuse') call batcheig_solve(h, s, e, psi, iu=7)
     if (errmsg == 'unseen_failure') call batcheig_solve(h, s, e, psi)
+    if (errmsg == 'unseen_in_job') call batcheig_submit(job, h, s, e, psi)
+    if (errmsg == 'unseen_in_job') call batcheig_job_wait(job)
     stop
   end if
 
@@ -24,8 +27,11 @@ program misuse_test
   call refuses_single_problems()
   call refuses_factors()
   call refuses_to_enqueue()
+  call refuses_requests()
   call expect(all(abs([psi, e]) <= 0) .and. all(abs([h, s] - 1) <= 0), 'a refused call writes nothing')
   call refuses_options()
+  call refuses_jobs()
+  call refuses_to_copy_factors()
   call names_causes()
   call keeps_the_sizes_of_types()
   call never_touches_an_array()
@@ -185,6 +191,60 @@ contains
     call refused('workspace overlaps z')
     call batcheig_enqueue(h(:, :, :0), w=e(:, :0), info=info(:0), stat=stat)
     call expect(stat == BATCHEIG_SUCCESS, 'a stack may be empty')
+  end subroutine
+
+  subroutine refuses_requests()
+    type(batcheig_report) :: report
+    real(dp) :: seconds
+
+    call batcheig_solve(h, s, e, verify=.true., report=report, stat=stat, errmsg=errmsg)
+    call refused('verify needs the eigenvectors')
+    call expect(size(report%status) == 3 .and. all(report%status == -1) .and. size(report%residual) == 3 .and. &
+      size(report%loads) == 0, 'a report can be read after a refusal')
+    call batcheig_solve(h, s, e, mpi_options=batcheig_mpi_options(), stat=stat, errmsg=errmsg)
+    call refused('mpi_options is given without comm')
+    call batcheig_solve(h, s, e, all_w=psi(:, :, 1), stat=stat, errmsg=errmsg)
+    call refused('all_w is given without comm')
+    call batcheig_estimate(seconds, h, s, e, iu=7, stat=stat, errmsg=errmsg)
+    call refused('problem 1: il:iu is 1:7, which is no range within 1:6')
+  end subroutine
+
+  subroutine refuses_jobs()
+    real(dp), pointer :: nowhere(:, :, :) => null()
+    integer :: info(3)
+
+    call batcheig_submit(job, nowhere, s, e, stat=stat, errmsg=errmsg)
+    call refused('a is not associated')
+    call batcheig_submit(job, h(::2, :3, :), w=e, stat=stat, errmsg=errmsg)
+    call refused('problem 1: a is not contiguous in its first dimension')
+    call batcheig_job_wait(job, stat=stat, errmsg=errmsg)
+    call refused('job has not been submitted, or has been waited for')
+
+    call batcheig_submit(job, h, nowhere, e)
+    call batcheig_submit(job, h, s, e, stat=stat, errmsg=errmsg)
+    call refused('job holds an earlier batch: wait for it first')
+    call batcheig_job_wait(job, info(:2), stat=stat, errmsg=errmsg)
+    call refused('info has 2 entries, but there are 3 problems')
+    call batcheig_job_wait(job, info)
+    call expect(all(info == 0) .and. all(abs(e(6, :) - 6) < 1e-13_dp), 'a job outlasts the calls that are refused')
+    call batcheig_job_wait(job, stat=stat, errmsg=errmsg)
+    call refused('job has not been submitted, or has been waited for')
+  end subroutine
+
+  subroutine refuses_to_copy_factors()
+    type(batcheig_factor) :: factors(1)
+    real :: single(1, 1)
+
+    call batcheig_factor_copy(factors(1), psi(:1, :1, 1), stat=stat, errmsg=errmsg)
+    call refused('factor has not been made, or has been destroyed')
+    call batcheig_factorise(s(:1, :1, :1), factors)
+    call batcheig_factor_copy(factors(1), single, stat=stat, errmsg=errmsg)
+    call refused('x differs from the factor in type or kind')
+    call batcheig_factor_copy(factors(1), psi(:1, :2, 1), stat=stat, errmsg=errmsg)
+    call refused('x is 1 x 2, but must be square')
+    call batcheig_factor_copy(factors(1), psi(:2, :2, 1), stat=stat, errmsg=errmsg)
+    call expect(stat == BATCHEIG_ERROR_INVALID_ARGUMENT, 'an order that is not the factor''s: '//errmsg)
+    call batcheig_factor_destroy(factors)
   end subroutine
 
   subroutine names_causes()

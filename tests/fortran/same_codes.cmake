@@ -1,15 +1,21 @@
-# Each named code of the file FORTRAN must have the same number in the file HEADER.
+# The Fortran modules must have the codes of the C headers, with the same numbers.
 
-set(code "BATCHEIG_[A-Z0-9_]+ = [0-9]+")
-file(READ ${FORTRAN} fortran)
-file(READ ${HEADER} header)
-string(REGEX MATCHALL "${code}" fortran_codes "${fortran}")
-string(REGEX MATCHALL "${code}" header_codes "${header}")
+function(read_codes result folder)
+  foreach(name ${ARGN})
+    file(READ ${ROOT}/${folder}/${name} text)
+    string(REGEX MATCHALL "BATCHEIG_[A-Z0-9_]+ = [0-9]+" codes "${text}")
+    list(APPEND all ${codes})
+  endforeach()
+  set(${result} ${all} PARENT_SCOPE)
+endfunction()
+
+read_codes(fortran_codes bindings/fortran codes.f90 c_interface.f90)
+read_codes(header_codes include/batcheig batcheig.h mpi.h)
 set(strays ${fortran_codes})
 list(REMOVE_ITEM strays ${header_codes})
 
-# Any of these may reach a Fortran caller.
-list(FILTER header_codes INCLUDE REGEX "_(ERROR|STATUS)_")
+# Fortran has one layout, and takes LAPACK's numbers for itype.
+list(FILTER header_codes EXCLUDE REGEX "_(ROW_MAJOR|AX_BX|ABX_X|BAX_X) ")
 list(REMOVE_ITEM header_codes ${fortran_codes})
 if(strays OR header_codes)
   message(FATAL_ERROR "Only in Fortran: ${strays}\nOnly in C: ${header_codes}")

@@ -1,5 +1,5 @@
 ! Solving in SCALAR(wp), from host arrays and from those of batcheig_gpu.
-  use, intrinsic :: iso_c_binding, only: c_loc, c_ptr
+  use, intrinsic :: iso_c_binding, only: c_int64_t, c_loc, c_ptr
   use, intrinsic :: ieee_arithmetic, only: ieee_is_nan
   use batcheig
   use batcheig_gpu
@@ -26,6 +26,10 @@ contains
     call shares_or_leaves_out_b()
     call solves_a_list()
     call fails_a_problem_alone()
+    call verifies_and_reports()
+    call runs_jobs()
+    call estimates()
+    call copies_factors()
     call solves_device_stacks()
     call replaces_nvidias_call()
   end subroutine
@@ -171,6 +175,92 @@ contains
     call expect(index(errmsg, 'problem 2: not_positive_definite') > 0, 'problems count from one in: '//errmsg)
     call expect(all(ieee_is_nan(e(:37, 2))) .and. all([solved(1, 5, 1, 5), solved(4, 12, 1, 12)]), &
       'the others are solved')
+  end subroutine
+
+  subroutine verifies_and_reports()
+    type(batcheig_report) :: report
+    type(batcheig_factor) :: factors(nk)
+
+    call prepare(orders, 'L')
+    s(3, 3, 4) = -1
+    call batcheig_solve(h, s, e, psi, n=orders, report=report)
+    call expect(all(report%status == [0, 0, 0, BATCHEIG_STATUS_NOT_POSITIVE_DEFINITE]) .and. &
+      all(report%stage == [0, 0, 0, BATCHEIG_STAGE_POTRF]) .and. all(report%minor == [0, 0, 0, 3]) .and. &
+      all(report%matrix == [0, 0, 0, BATCHEIG_MATRIX_B]), 'a report receives a failure, and says where it is')
+    call expect(all(report%rank == [orders(:3), 0]) .and. all(report%found == report%rank) .and. &
+      sum(report%loads%problems) == nk .and. .not. any([report%rerouted, report%loads%lost]), 'and what was solved')
+    call expect(all(ieee_is_nan([report%residual, report%orthogonality])), 'nothing is verified unless that is asked')
+
+    call prepare(orders, 'L')
+    call batcheig_factorise(s, factors, n=orders)
+    s(1, 1, 2) = 2
+    call batcheig_solve(h, s, e, psi, n=orders, factors=factors, verify=.true., report=report)
+    call expect(all((report%residual < 5) .eqv. [.true., .false., .true., .true.]) .and. &
+      all(report%orthogonality([1, 3, 4]) < 30), 'verification finds the B that has changed since it was factored')
+    call batcheig_factor_destroy(factors)
+  end subroutine
+
+  subroutine runs_jobs()
+    type(batcheig_job) :: jobs(2)
+    type(batcheig_problem) :: problems(2)
+    type(batcheig_report) :: report
+    integer :: k
+
+    call prepare(orders, 'U')
+    problems = [(batcheig_problem(h(:, :, k), s(:, :, k), e(:, k), psi(:, :, k), n=orders(k), uplo='U'), k=2, 4, 2)]
+    call batcheig_submit(jobs(1), h(:, :, 3:1:-2), s(:, :, 3:1:-2), e(:, 3:1:-2), psi(:, :, 3:1:-2), n=[1, 5], &
+      m=[1, 2], uplo='U')
+    call batcheig_submit(jobs(2), problems, verify=.true.)
+    problems = batcheig_problem()
+    call batcheig_job_wait(jobs(2), report=report)
+    call expect(all([solved(2, 37, 1, 37), solved(4, 12, 1, 12)]) .and. all(report%residual < 5), 'a list as a job')
+    call expect(batcheig_job_ended(jobs(1), seconds=600.0_dp), 'a job ends without being waited for')
+    call expect(batcheig_job_progress(jobs(1)) == 2, 'progress counts problems')
+    call batcheig_job_wait(jobs(1), info(:2), found(:2))
+    call expect(all([solved(1, 5, 1, 2), solved(3, 1, 1, 1)]) .and. all(info(:2) == 0) .and. all(found(:2) == [1, 2]), &
+      'sections as a job')
+
+    call prepare(spread(ld, 1, nk), 'L')
+    s(1, 1, 1) = -1
+    call batcheig_submit(jobs(1), h, s, e, vl=0.0_wp, vu=4.5_wp)
+    call batcheig_job_wait(jobs(1), info, found)
+    call expect(all(info == [BATCHEIG_STATUS_NOT_POSITIVE_DEFINITE, 0, 0, 0]) .and. all(found == [0, 2, 1, 0]), &
+      'a job that has been waited for takes another batch')
+  end subroutine
+
+  subroutine estimates()
+    type(batcheig_solver) :: cpu
+    real(dp) :: large, small, listed
+    integer(c_int64_t) :: bytes
+
+    call prepare(orders, 'L')
+    call batcheig_solver_create(cpu, backend=BATCHEIG_BACKEND_CPU)
+    call batcheig_estimate(large, h, s, e, psi, solver=cpu, workspace_bytes=bytes)
+    call batcheig_estimate(small, h(:, :, 4:), s(:, :, 4:), e(:, 4:), n=[20], solver=cpu)
+    call batcheig_estimate(listed, [batcheig_problem(h(:, :, 4), s(:, :, 4), e(:, 4), n=20)], solver=cpu)
+    call batcheig_solver_destroy(cpu)
+    call expect(0 < small .and. small < large .and. abs(listed - small) <= 0 .and. bytes > 0, 'estimates follow sizes')
+    call expect(untouched([e]), 'an estimate solves nothing')
+  end subroutine
+
+  subroutine copies_factors()
+    integer, parameter :: n = 12
+    type(batcheig_factor) :: factors(1)
+    complex(dp) :: l(n, n), u(n, n)
+    logical :: lower(n, n)
+    integer :: i, j
+
+    call prepare(orders, 'L')
+    call batcheig_factorise([batcheig_problem(h(:, :, 4), s(:, :, 4), e(:, 4), n=n)], factors)
+    call batcheig_factor_copy(factors(1), psi(:n, :n, 1))
+    call batcheig_factor_copy(factors(1), psi(:n, :n, 2), uplo='U')
+    call batcheig_factor_destroy(factors)
+    lower = reshape([((i >= j, i=1, n), j=1, n)], shape(lower))
+    l = merge(psi(:n, :n, 1), 0*junk, lower)
+    u = merge(psi(:n, :n, 2), 0*junk, transpose(lower))
+    call expect(all(abs(matmul(l, u) - b(:n, :n, 4)) < 10*n*epsilon(e)) .and. all(abs(u - conjg(transpose(l))) <= 0), &
+      'B = L U, with U = L^H')
+    call expect(untouched(abs(pack(psi(:n, :n, 1), .not. lower))), 'the other triangle is left alone')
   end subroutine
 
   subroutine solves_device_stacks()

@@ -14,10 +14,12 @@ module batcheig_gpu_resources
 
 contains
 
+  !> How many GPUs there are. With 0, arrays live on the host and everything runs there.
   integer function batcheig_gpu_count()
     batcheig_gpu_count = device_count()
   end function
 
+  !> Selects this thread's GPU, by CUDA's ordinal from 0. Without a GPU, 0 is accepted.
   subroutine batcheig_gpu_select(device, stat, errmsg)
     integer, intent(in) :: device
     integer, intent(out), optional :: stat
@@ -32,6 +34,7 @@ contains
     call conclude(f, stat, errmsg)
   end subroutine
 
+  !> Makes a cudaStream_t on the selected GPU.
   subroutine batcheig_gpu_stream_create(stream, stat, errmsg)
     type(c_ptr), intent(out) :: stream
     integer, intent(out), optional :: stat
@@ -42,6 +45,7 @@ contains
     call conclude(f, stat, errmsg)
   end subroutine
 
+  !> Destroys a stream, and sets it to c_null_ptr.
   subroutine batcheig_gpu_stream_destroy(stream, stat, errmsg)
     type(c_ptr), intent(inout) :: stream
     integer, intent(out), optional :: stat
@@ -53,6 +57,7 @@ contains
     call conclude(f, stat, errmsg)
   end subroutine
 
+  !> Waits for the stream, or without one for the GPU.
   subroutine batcheig_gpu_synchronize(stream, stat, errmsg)
     type(c_ptr), intent(in), optional :: stream
     integer, intent(out), optional :: stat

@@ -9,20 +9,24 @@
   private
   public :: batcheig_gpu_allocate, batcheig_gpu_free, batcheig_gpu_upload, batcheig_gpu_download, batcheig_gpu_copy
 
+  !> Points x at new device memory; with `pinned`, at host memory for copies on a stream.
   interface batcheig_gpu_allocate
     module procedure allocate_array
   end interface
+  !> Frees and nullifies an array from batcheig_gpu_allocate.
   interface batcheig_gpu_free
     module procedure free_array
   end interface
 
-  ! CUDA tells the direction from the addresses.
+  !> Copies a host array to a device array of the same shape.
   interface batcheig_gpu_upload
     module procedure copy
   end interface
+  !> Copies a device array to a host array of the same shape.
   interface batcheig_gpu_download
     module procedure copy
   end interface
+  !> Copies between two arrays of one shape, wherever they are.
   interface batcheig_gpu_copy
     module procedure copy
   end interface
@@ -30,12 +34,16 @@
 #ifndef WITHOUT_ALGEBRA
   public :: batcheig_gpu_gemm, batcheig_gpu_geam, batcheig_gpu_dot
 
+  !> c = alpha op(a) op(b) + beta c. By default alpha is 1 and beta 0.
   interface batcheig_gpu_gemm
     module procedure gemm
   end interface
+  !> c = alpha op(a) + beta op(b). By default both are 1, and b may be left out. c may be a summand that is not
+  !> transposed.
   interface batcheig_gpu_geam
     module procedure geam
   end interface
+  !> result = sum(conjg(x) * y), on the host. It always waits. The elements must be evenly spaced.
   interface batcheig_gpu_dot
     module procedure dot
   end interface
@@ -66,6 +74,7 @@ contains
     if (released) nullify (x)
   end subroutine
 
+  ! CUDA tells the direction from the addresses.
   subroutine copy(to, from, stream, stat, errmsg)
     SCALAR(wp), intent(inout), target :: to(DIMENSIONS)
     SCALAR(wp), intent(in), target :: from(DIMENSIONS)
@@ -79,7 +88,6 @@ contains
   end subroutine
 
 #ifndef WITHOUT_ALGEBRA
-  ! c = alpha op(a) op(b) + beta c
   subroutine gemm(a, b, c, transa, transb, alpha, beta, stream, stat, errmsg)
     SCALAR(wp), intent(in), target :: a(DIMENSIONS), b(DIMENSIONS)
     SCALAR(wp), intent(inout), target :: c(DIMENSIONS)
@@ -98,7 +106,6 @@ contains
     call conclude(f, stat, errmsg)
   end subroutine
 
-  ! c = alpha op(a) + beta op(b)
   subroutine geam(a, b, c, transa, transb, alpha, beta, stream, stat, errmsg)
     SCALAR(wp), intent(in), target :: a(DIMENSIONS)
     SCALAR(wp), intent(in), target, optional :: b(DIMENSIONS)
@@ -125,7 +132,6 @@ contains
     call conclude(f, stat, errmsg)
   end subroutine
 
-  ! result = sum(conjg(x) * y), on the host
   subroutine dot(x, y, result, stream, stat, errmsg)
     SCALAR(wp), intent(in), target :: x(DIMENSIONS), y(DIMENSIONS)
     SCALAR(wp), intent(out), target :: result
