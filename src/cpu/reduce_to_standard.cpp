@@ -50,9 +50,10 @@ void reduce_to_standard(ProblemType type, Triangle triangle, int n, T* a, Index 
   });
 }
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): T is a type.
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
 #define BATCHEIG_INSTANTIATE(T) \
   template void reduce_to_standard(ProblemType, Triangle, int, T*, Index, const T*, Index);
+// NOLINTEND(bugprone-macro-parentheses)
 BATCHEIG_INSTANTIATE(float)
 BATCHEIG_INSTANTIATE(double)
 BATCHEIG_INSTANTIATE(std::complex<float>)
