@@ -19,7 +19,7 @@ class RootFreeQr {
  public:
   /// For an unreduced block, whose entries are far enough from overflow to be squared.
   explicit RootFreeQr(TridiagonalMatrix<R> block)
-      : n_(block.n), diagonal_(block.diagonal), squares_(block.subdiagonal) {}
+      : n_(block.n), diagonal_(block.diagonal), squares_(block.subdiagonal), is_graded_(block.is_graded()) {}
 
   /// Leaves the eigenvalues in the diagonal, in any order, and uses up the subdiagonal. Returns whether it converged.
   [[nodiscard]] bool run() {
@@ -31,14 +31,18 @@ class RootFreeQr {
     }
     constexpr long most_sweeps_for_each_row = 30;
     long sweeps_left = most_sweeps_for_each_row * n_;
-    for (int first = 0; first + 1 < n_;) {
+    for (int first = 0, sweeps_here = 0; first + 1 < n_;) {
       const int last = end_of_block(first);
       squares_[last] = 0;
       if (last == first) {
         ++first;
+        sweeps_here = 0;
+      } else if (--sweeps_left < 0) {
+        return false;
+      } else if (!is_graded_ && last - first >= least_rows_for_pairs && ++sweeps_here <= most_pairs_for_each_row) {
+        sweep_twice(first, last);
       } else {
-        if (--sweeps_left < 0) return false;
-        sweep(first, last, wilkinson_shift(first));
+        sweep(first, last);
       }
     }
     return true;
@@ -47,6 +51,10 @@ class RootFreeQr {
  private:
   static constexpr R epsilon = std::numeric_limits<R>::epsilon() / 2;
   static constexpr R least_normal = std::numeric_limits<R>::min();
+
+  // Only single sweeps are sure to converge, and to keep the small eigenvalues of a graded matrix.
+  static constexpr int least_rows_for_pairs = 8;
+  static constexpr int most_pairs_for_each_row = 5;
 
   /// The first row from `row` on that is the last, or whose coupling to the next is negligible.
   [[nodiscard]] int end_of_block(int row) const {
@@ -64,37 +72,80 @@ class RootFreeQr {
     return diagonal_[row] - squares_[row] / (half_gap + std::copysign(radius, half_gap));
   }
 
-  /// One QL step on rows `first` to `last`. c, s and p are the squares of the cosine, the sine and the pivot, and gamma
-  /// is the cosine times the pivot.
-  void sweep(int first, int last, R shift) {
-    R c = 1;
-    R s = 0;
-    R gamma = diagonal_[last] - shift;
-    R p = gamma * gamma;
-    for (int i = last - 1; i >= first; --i) {
-      const R r = p + squares_[i];
-      if (i + 1 < last) squares_[i + 1] = s * r;
-      const R previous_gamma = gamma;
-      if (p > least_normal * std::max(r, R{1})) {
-        c = p / r;
-        s = squares_[i] / r;
-        gamma = c * (diagonal_[i] - shift) - s * previous_gamma;
-        p = gamma * (gamma * (r / p));
+  /// One QL step on rows `first` to `last`, from the bottom up. c, s and p are the squares of the cosine, the sine and
+  /// the pivot, and gamma is the cosine times the pivot.
+  class Sweep {
+   public:
+    Sweep(const RootFreeQr& qr, int last, R shift)
+        : diagonal_(qr.diagonal_),
+          squares_(qr.squares_),
+          shift_(shift),
+          gamma_(diagonal_[last] - shift),
+          p_(gamma_ * gamma_) {}
+
+    /// Rotates rows i and i + 1, which finishes the second.
+    void rotate(int i) {
+      const R square = squares_[i];
+      const R entry = diagonal_[i];
+      const R r = p_ + square;
+      squares_[i + 1] = s_ * r;
+      const R previous_gamma = gamma_;
+      if (p_ > least_normal * std::max(r, R{1})) {
+        c_ = p_ / r;
+        s_ = square / r;
+        gamma_ = c_ * (entry - shift_) - s_ * previous_gamma;
+        p_ = gamma_ * (gamma_ * (r / p_));
       } else {
-        p = c * squares_[i];
-        c = 0;
-        s = 1;
-        gamma = -previous_gamma;
+        p_ = c_ * square;
+        c_ = 0;
+        s_ = 1;
+        gamma_ = -previous_gamma;
       }
-      diagonal_[i + 1] = previous_gamma + (diagonal_[i] - gamma);
+      diagonal_[i + 1] = previous_gamma + (entry - gamma_);
     }
-    squares_[first] = s * p;
-    diagonal_[first] = shift + gamma;
+
+    void finish(int first) const {
+      squares_[first] = s_ * p_;
+      diagonal_[first] = shift_ + gamma_;
+    }
+
+   private:
+    R* diagonal_;
+    R* squares_;
+    R shift_;
+    R gamma_;
+    R p_;
+    R c_ = 1;
+    R s_ = 0;
+  };
+
+  void sweep(int first, int last) {
+    Sweep only(*this, last, wilkinson_shift(first));
+    for (int i = last - 1; i >= first; --i) only.rotate(i);
+    only.finish(first);
+  }
+
+  /// With both eigenvalues of the first 2 x 2 block. Each rotation waits for a quotient of the one before, so a second
+  /// sweep that follows a row behind takes little more time.
+  void sweep_twice(int first, int last) {
+    const R nearer = wilkinson_shift(first);
+    const R farther = diagonal_[first + 1] + (diagonal_[first] - nearer);
+    Sweep ahead(*this, last, nearer);
+    ahead.rotate(last - 1);
+    Sweep behind(*this, last, farther);
+    for (int i = last - 1; i > first; --i) {
+      ahead.rotate(i - 1);
+      behind.rotate(i);
+    }
+    ahead.finish(first);
+    behind.rotate(first);
+    behind.finish(first);
   }
 
   int n_;
   R* diagonal_;
   R* squares_;  ///< Of the couplings.
+  bool is_graded_;
 };
 
 }  // namespace batcheig::cpu
