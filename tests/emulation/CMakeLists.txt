@@ -17,7 +17,9 @@ target_link_libraries(batcheig_kernels_emulated PRIVATE batcheig_emulator)
 # -O3 takes much longer over the kernels' templates, and the time goes to switching fibers anyway.
 target_compile_options(batcheig_kernels_emulated PRIVATE $<$<CONFIG:Release>:-O2> -fno-strict-aliasing)
 
-add_library(batcheig_cuda_emulated STATIC memory_map.cpp runtime.cpp)
+add_library(batcheig_cuda_emulated STATIC gpus.cpp memory_map.cpp runtime.cpp)
+# Kept apart, so that a test can link the real one instead.
+set_source_files_properties(gpus.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(batcheig_cuda_emulated
   PUBLIC batcheig_emulator PRIVATE batcheig_cuda_portable batcheig_kernels_emulated)
 

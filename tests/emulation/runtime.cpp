@@ -15,7 +15,6 @@
 #include <utility>
 
 #include "emulation/capture.hpp"
-#include "emulation/configuration.hpp"
 #include "emulation/controls.h"
 #include "emulation/grid.hpp"
 #include "memory_map.hpp"
@@ -107,25 +106,10 @@ EventState& as_event(void* handle) { return *static_cast<EventState*>(handle); }
 
 }  // namespace
 
-bool is_in_use() { return true; }
-
-std::string diagnose_gpus() { return emulation::configuration().devices > 0 ? "" : "no GPU is emulated"; }
-
 core::Location current_device() { return device_in_scope != nullptr ? *device_in_scope : core::Location{0}; }
 
 RelaxedCapture::RelaxedCapture() noexcept : previous_mode_(relaxed_scopes++) {}
 RelaxedCapture::~RelaxedCapture() { relaxed_scopes = previous_mode_; }
-
-std::vector<Gpu> usable_gpus() {
-  const emulation::Configuration& configuration = emulation::configuration();
-  std::vector<Gpu> gpus(configuration.devices);
-  for (core::Location ordinal = 0; Gpu & gpu : gpus) {
-    gpu = {.ordinal = ordinal++, .limits = configuration.limits, .memory_bytes = configuration.memory_bytes};
-  }
-  return gpus;
-}
-
-std::string name_of(const Gpu& /*gpu*/) { return "Emulated GPU"; }
 
 Allocation allocation_at(const void* address) noexcept {
   ++pointer_queries;
