@@ -4,6 +4,7 @@
 
 #include <array>
 #include <climits>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <new>
@@ -48,6 +49,14 @@ std::array<char, 64> joined(const char* prefix, const char* stem, const char* su
   return name;
 }
 
+/// Some builds take them under the usual names, as MKL's ILP64 interface does. ILAVER shows it by how much it writes.
+bool takes_64_bit_integers(void* ilaver) {
+  if (ilaver == nullptr) return false;
+  std::array<std::uint64_t, 3> version{UINT64_MAX};
+  reinterpret_cast<void (*)(void*, void*, void*)>(ilaver)(version.data(), &version[1], &version[2]);
+  return version[0] < UINT32_MAX;
+}
+
 CallSite look_up(const Symbol& symbol, const void* return_address) {
   const ForkGuard guard;
   const Library caller = find_caller(symbol.name, return_address);
@@ -59,10 +68,9 @@ CallSite look_up(const Symbol& symbol, const void* return_address) {
     return global != nullptr ? global : caller.find(name);
   };
   const auto counter = [](void* function) { return reinterpret_cast<int (*)()>(function); };
-  const auto [prefix, is_wide] = symbol.naming;
-  const char* const suffix = is_wide ? "64_" : "";
+  const auto [prefix, suffix] = symbol.naming;
 
-  void* xerbla = *prefix == '\0' && !is_wide ? reinterpret_cast<void*>(xerbla_) : nullptr;
+  void* xerbla = *prefix == '\0' && *suffix == '\0' ? reinterpret_cast<void*>(xerbla_) : nullptr;
   if (xerbla == nullptr) xerbla = as_the_caller_sees(joined(prefix, "xerbla_", suffix).data());
 
   void* const mkl_threads = lapack.find("mkl_get_max_threads");
@@ -73,6 +81,8 @@ CallSite look_up(const Symbol& symbol, const void* return_address) {
           .next = nullptr,
           .own_routine = own_routine,
           .xerbla = xerbla,
+          .has_64_bit_integers =
+              *suffix != '\0' || takes_64_bit_integers(lapack.find(joined(prefix, "ilaver_", "").data())),
           .is_mkl = mkl_threads != nullptr,
           .blas_threads = counter(blas_threads),
           .openmp_threads = counter(as_the_caller_sees("omp_get_max_threads")),

@@ -7,10 +7,10 @@
 
 namespace batcheig::lapack {
 
-/// How a build of LAPACK names its routines, and how wide its integers are.
+/// How a build of LAPACK names its routines.
 struct Naming {
   const char* prefix;  ///< "scipy_" in the wheels of SciPy and NumPy.
-  bool has_64_bit_integers;
+  const char* suffix;  ///< "64_" promises 64-bit integers.
 };
 
 struct CallSite;
@@ -29,6 +29,7 @@ struct CallSite {
   const CallSite* next;
   void* own_routine;
   void* xerbla;
+  bool has_64_bit_integers;
   bool is_mkl;
   int (*blas_threads)();
   int (*openmp_threads)();

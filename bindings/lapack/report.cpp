@@ -31,6 +31,7 @@ using Rows = std::array<std::array<Row, 2>, size_classes>;
 std::array<std::array<Rows, scalar_count>, family_count> table;
 std::atomic<bool> has_rows;
 std::int64_t process_start;
+bool is_forked = false;
 
 thread_local bool is_in_a_call = false;
 thread_local std::int64_t served_nanoseconds = 0;
@@ -75,14 +76,15 @@ void print_row(const Routine& routine, Destination destination, const Row& row) 
 [[gnu::constructor]] void at_start() {
   process_start = now();
   pthread_atfork(nullptr, nullptr, [] {
-    if (has_rows) table = {};
+    if (has_rows.exchange(false)) table = {};
+    is_forked = true;
     process_start = now();
   });
 }
 
-/// Runs after the exit handler in which the solver prints the first line.
+/// Runs after the exit handler in which the solver prints the first line. An idle child, such as a subshell, is silent.
 [[gnu::destructor]] void at_exit() {
-  if (!settings().wants_report) return;
+  if (!settings().wants_report || (is_forked && !has_rows)) return;
   const Interface* const solver = loaded_solver();
   if (solver == nullptr || !solver->prints_report()) {
     std::fputs("batcheig: solved 0 problems (0 cpu, 0 cuda)\n", stderr);

@@ -22,7 +22,7 @@ void call_xerbla(const CallSite& site, const Symbol& symbol, int position) {
     return;
   }
   const std::int64_t wide = position;
-  const void* const pointer = symbol.naming.has_64_bit_integers ? static_cast<const void*>(&wide) : &position;
+  const void* const pointer = site.has_64_bit_integers ? static_cast<const void*>(&wide) : &position;
   reinterpret_cast<void (*)(const char*, const void*, std::size_t)>(site.xerbla)(name.data(), pointer, name.size() - 1);
 }
 
@@ -66,8 +66,8 @@ void answer_query(const Entry& entry, const Arguments& arguments, const CallSite
 }  // namespace
 
 void route(const Entry& entry) {
-  const Arguments arguments(entry.symbol.routine, entry.symbol.naming.has_64_bit_integers, entry.pointers);
   const CallSite& site = call_site(entry.symbol, entry.return_address);
+  const Arguments arguments(entry.symbol.routine, site.has_64_bit_integers, entry.pointers);
   if (arguments.is_query()) return answer_query(entry, arguments, site);
 
   const Settings chosen = settings();

@@ -41,19 +41,19 @@ constexpr auto forwarder(std::index_sequence<k...> /*positions*/) {
 #define POINTERS_24(T) POINTERS_23(T), T p24
 // NOLINTEND(bugprone-macro-parentheses)
 
-#define SYMBOL(name, prefix, is_wide, family, scalar, count)                                              \
+#define SYMBOL(name, prefix, suffix, family, scalar, count)                                               \
   BATCHEIG_EXPORT void name(POINTERS_##count(void*)) {                                                    \
-    static constinit Symbol symbol{#name, {prefix, is_wide}, {Family::family, Scalar::scalar}};           \
+    static constinit Symbol symbol{#name, {prefix, suffix}, {Family::family, Scalar::scalar}};            \
     static_assert(Routine(Family::family, Scalar::scalar).position(Argument::info) == (count));           \
     void* const pointers[] = {POINTERS_##count()};                                                        \
     route({symbol, __builtin_return_address(0), pointers, forwarder(std::make_index_sequence<count>())}); \
   }
 
-#define ROUTINE(scalar, matrix, family, count)                                      \
-  SYMBOL(scalar##matrix##family##_, "", false, family, scalar, count)               \
-  SYMBOL(scalar##matrix##family##_64_, "", true, family, scalar, count)             \
-  SYMBOL(scipy_##scalar##matrix##family##_, "scipy_", false, family, scalar, count) \
-  SYMBOL(scipy_##scalar##matrix##family##_64_, "scipy_", true, family, scalar, count)
+#define ROUTINE(scalar, matrix, family, count)                                   \
+  SYMBOL(scalar##matrix##family##_, "", "", family, scalar, count)               \
+  SYMBOL(scalar##matrix##family##_64_, "", "64_", family, scalar, count)         \
+  SYMBOL(scipy_##scalar##matrix##family##_, "scipy_", "", family, scalar, count) \
+  SYMBOL(scipy_##scalar##matrix##family##_64_, "scipy_", "64_", family, scalar, count)
 
 #define FAMILY(family, real_count, complex_count) \
   ROUTINE(s, sy, family, real_count)              \

@@ -2,126 +2,41 @@
 
 from __future__ import annotations
 
-import os
 import re
-import subprocess
-import sys
 import sysconfig
 from pathlib import Path
 
 import pytest
-from drivers import DROP_IN_PATH, LIBRARY
+from preload import calls, preloaded, solved
 
 HERE = Path(__file__).parent
 LAPACK_TESTS = Path("/usr/lib", sysconfig.get_config_var("MULTIARCH"), "lapack")
 
 
-def preloaded(*command: str | Path, folder: Path | None = None, text: str = "", **settings: str) -> tuple[str, str]:
-    """What the command prints to its two streams."""
-    defaults = {
-        "LD_PRELOAD": str(DROP_IN_PATH),
-        "BATCHEIG_REPORT": "1",
-        "OMP_NUM_THREADS": "1",
-        "BATCHEIG_BACKEND": "cpu",
-    }
-    environment = os.environ | defaults | settings
-    done = subprocess.run(command, input=text, cwd=folder, env=environment, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout, done.stderr
-
-
-def calls(errors: str) -> int:
-    return sum(map(int, re.findall(r"batcheig: solved (\d+) problem", errors)))
+def xeigtst(letter: str, input_name: str, **settings: str) -> tuple[str, str]:
+    return preloaded(LAPACK_TESTS / f"xeigtst{letter}", text=(LAPACK_TESTS / input_name).read_text(), **settings)
 
 
 @pytest.mark.parametrize("letter", "sdcz")
-def test_lapacks_own_tests_pass(letter: str) -> None:
-    output, errors = preloaded(LAPACK_TESTS / f"xeigtst{letter}", text=(LAPACK_TESTS / f"{letter}sg.in").read_text())
+def test_lapacks_tests_of_the_generalized_problem_pass(letter: str) -> None:
+    output, errors = xeigtst(letter, f"{letter}sg.in")
     assert output.count(f"All tests for {letter.upper()}SG passed the threshold") == 3, output
-    assert calls(errors) > 5000
+    assert solved(errors) > 5000
+
+
+@pytest.mark.parametrize("letter", "sdcz")
+def test_lapacks_tests_of_the_standard_problem_pass(letter: str) -> None:
+    output, errors = xeigtst(letter, "sep.in")
+    assert len(re.findall(rf"All tests for {letter.upper()}ST drivers +passed the threshold", output)) == 5, output
+    assert "passed the tests of the error exits" in output
+    assert "fail" not in output
+    stem = letter + ("sy" if letter in "sd" else "he")
+    assert all(calls(errors, "served")[stem + family] > 500 for family in ("ev", "evd", "evr", "evx")), errors
 
 
 def test_quantum_espresso_reaches_the_energy_of_stock_lapack(tmp_path: Path) -> None:
     output, errors = preloaded("pw.x", "-in", HERE / "silicon.in", folder=tmp_path)
     (energy,) = re.findall(r"^! +total energy += +(\S+) Ry", output, re.MULTILINE)
     assert float(energy) == pytest.approx(-15.85073181, abs=1e-7)
-    assert calls(errors) == pytest.approx(766, rel=0.05)
-
-
-def test_scipy_solves_through_all_twelve_drivers() -> None:
-    script = """
-import numpy as np, scipy.linalg
-for dtype in "fdFD":
-    for driver in ("gv", "gvd", "gvx"):
-        a, b = np.array([[2, -1], [-1, 2]], dtype), np.array([[4, 1], [1, 4]], dtype)
-        w, z = scipy.linalg.eigh(a, b, driver=driver)
-        assert np.allclose(w, [0.2, 1]) and np.allclose(a @ z, b @ z * w)
-"""
-    assert calls(preloaded(sys.executable, "-c", script)[1]) == 12
-
-
-SOLVE_ONCE = """
-import ctypes
-process = ctypes.CDLL(None)
-def solve():
-    one, info, a, b, w = ctypes.c_int(1), ctypes.c_int(), ctypes.c_double(6), ctypes.c_double(4), ctypes.c_double()
-    arguments = [one, ctypes.c_char(b"V"), ctypes.c_char(b"L"), one, a, one, b, one, w]
-    process.dsygv_(*map(ctypes.byref, [*arguments, (ctypes.c_double * 2)(), ctypes.c_int(2), info]))
-    print(info.value, w.value, b.value)
-"""
-
-
-@pytest.mark.parametrize(("backend", "cause"), [("cuda", "no GPU is usable"), ("gpu", "must be auto, cpu or cuda")])
-def test_a_backend_that_is_not_there_fails_the_call(backend: str, cause: str) -> None:
-    script = SOLVE_ONCE + "solve()"
-    output, errors = preloaded(sys.executable, "-c", script, BATCHEIG_BACKEND=backend, CUDA_VISIBLE_DEVICES="")
-    assert output == "1 nan 4.0\n"
-    assert re.search(f"batcheig: DSYGV: .*{cause}", errors)
-
-
-def on_an_emulated_gpu(script: str, backend: str, memory_bytes: int = 1 << 30) -> tuple[str, str]:
-    libraries = f"{LIBRARY.with_name('libbatcheig_emulated.so')} {DROP_IN_PATH}"
-    return preloaded(
-        sys.executable,
-        "-c",
-        script,
-        LD_PRELOAD=libraries,
-        BATCHEIG_BACKEND=backend,
-        BATCHEIG_EMULATION_MEMORY_BYTES=str(memory_bytes),
-    )
-
-
-@pytest.mark.parametrize(
-    ("backend", "report"), [("auto", "(1 cpu, 1 cuda)"), ("cpu", "(2 cpu, 0 cuda)"), ("cuda", "(0 cpu, 2 cuda)")]
-)
-def test_only_a_large_problem_goes_to_the_gpu_unless_the_backend_is_named(backend: str, report: str) -> None:
-    script = """
-import numpy as np, scipy.linalg
-for n in (70, 160):
-    assert np.allclose(scipy.linalg.eigvalsh(np.diag(np.arange(n) + 0j), 2 * np.eye(n)), np.arange(n) / 2)
-"""
-    assert report in on_an_emulated_gpu(script, backend)[1]
-
-
-def test_the_cpu_takes_over_from_a_gpu_that_breaks() -> None:
-    output, _ = on_an_emulated_gpu(SOLVE_ONCE + "solve(); process.batcheig_emulated_set_broken(1); solve()", "cuda")
-    assert output == "0 1.5 2.0\n" * 2
-
-
-def test_the_cpu_takes_over_from_a_gpu_that_is_full_and_says_so_once() -> None:
-    script = """
-for shift in range(30, 0, -1):
-    while process.batcheig_emulated_allocate(0, ctypes.c_size_t(1 << shift)): pass
-solve(); solve()
-"""
-    output, errors = on_an_emulated_gpu(SOLVE_ONCE + script, "cuda", memory_bytes=1 << 20)
-    assert output == "0 1.5 2.0\n" * 2
-    assert errors.count("batcheig: DSYGV: the CPU takes the calls that fail on the GPU") == 1
-    assert "first for: out_of_memory (GPU 0 is out of memory" in errors
-
-
-def test_a_forked_child_keeps_off_the_gpu() -> None:
-    script = "import os, sys; solve(); sys.stdout.flush(); os.wait() if os.fork() else solve()"
-    output, errors = on_an_emulated_gpu(SOLVE_ONCE + script, "cuda")
-    assert output == "0 1.5 2.0\n" * 2
-    assert re.findall(r"\(.*\)", errors) == ["(1 cpu, 0 cuda)", "(0 cpu, 1 cuda)"]
+    served = calls(errors, "served")
+    assert served["zhegv"] + served["zhegvx"] == pytest.approx(766, rel=0.05)
