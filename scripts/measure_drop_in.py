@@ -9,8 +9,10 @@ from __future__ import annotations
 
 import argparse
 import ctypes
+import functools
 import math
 import os
+import statistics
 import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -18,7 +20,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-ORDERS = [1, 2, 4, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 2048]
+ORDERS = [2**k for k in range(12)]
 TYPES = {"s": np.float32, "d": np.float64, "c": np.complex64, "z": np.complex128}
 LEAST_GAIN = 1.1  # The margin is for other processors and other matrices.
 
@@ -45,26 +47,21 @@ class Case(NamedTuple):
 
 CASES = {
     "values": Case("evd", "N"),
+    "values-gvd": Case("gvd", "N"),
     "one-value": Case("evr", "N", 0),
     "one-pair-evr": Case("evr", share=0),
     "one-pair-evx": Case("evx", share=0),
-    "quarter-evr": Case("evr", share=0.25),
-    "quarter-evx": Case("evx", share=0.25),
-    "ev": Case("ev"),
-    "evd": Case("evd"),
-    "evr": Case("evr"),
-    "evx": Case("evx"),
-    "values-gvd": Case("gvd", "N"),
     "one-pair-gvx": Case("gvx", share=0),
-    "quarter-gvx": Case("gvx", share=0.25),
-    "gv": Case("gv"),
-    "gvd": Case("gvd"),
+    "eighth-evr": Case("evr", share=1 / 8),
+    "eighth-evx": Case("evx", share=1 / 8),
+    "eighth-gvx": Case("gvx", share=1 / 8),
+    **{family: Case(family) for family in ("ev", "evx", "gv", "evr", "evd", "gvd", "gst")},
     "gvd-type-2": Case("gvd", itype=2),
-    "gst": Case("gst"),
     "gst-type-2": Case("gst", itype=2),
 }
 
 
+@functools.lru_cache(maxsize=1)
 def problem(letter: str, n: int, factored: bool) -> tuple[NDArray[Any], NDArray[Any]]:
     rng = np.random.default_rng(n)
     x, y = rng.standard_normal((2, n, n)) + (1j * rng.standard_normal((2, n, n)) if letter in "cz" else 0)
@@ -116,25 +113,24 @@ def timer(library: ctypes.CDLL, letter: str, case: Case, n: int, uplo: str) -> C
     return call
 
 
-def least_times(calls: list[Callable[[], float]]) -> list[float]:
-    """The calls take turns, in runs long enough to outlast the other library's spinning threads."""
-    least = [math.inf] * len(calls)
-    for _ in range(2 if os.environ.get("OMP_NUM_THREADS") == "1" else 5):
-        for k, call in enumerate(calls):
-            start = time.perf_counter()
-            while time.perf_counter() - start < 0.01 or least[k] == math.inf:
-                least[k] = min(least[k], call())
-    return least
+def gain(ours: Callable[[], float], theirs: Callable[[], float], options: argparse.Namespace) -> float:
+    """The median over rounds in which the two take turns, so that both see the same load on the machine."""
+
+    def seconds(call: Callable[[], float]) -> float:
+        start, times = time.perf_counter(), [call()]
+        while time.perf_counter() - start < options.turn:
+            times.append(call())
+        return statistics.median(times)
+
+    return statistics.median(seconds(theirs) / seconds(ours) for _ in range(options.rounds))
 
 
 def gains(libraries: list[ctypes.CDLL], letter: str, case: Case, options: argparse.Namespace) -> dict[int, float]:
-    """The smaller gain of the two triangles, for each order until a call takes too long."""
+    """For each order, the smaller gain of the two triangles."""
     found = {}
     for n in options.orders:
-        times = [least_times([timer(library, letter, case, n, uplo) for library in libraries]) for uplo in options.uplo]
-        found[n] = min(theirs / ours for ours, theirs in times)
-        if max(map(max, times)) > options.seconds:
-            break
+        pairs = ([timer(library, letter, case, n, uplo) for library in libraries] for uplo in options.uplo)
+        found[n] = min(gain(ours, theirs, options) for ours, theirs in pairs)
     return found
 
 
@@ -151,7 +147,10 @@ def main() -> None:
     parser.add_argument("--types", default="sdcz", help="the routines' first letters")
     parser.add_argument("--orders", nargs="+", type=int, default=ORDERS, metavar="N")
     parser.add_argument("--uplo", default="LU", help="the triangles")
-    parser.add_argument("--seconds", type=float, default=5, help="a row ends with the first call that takes longer")
+    parser.add_argument("--rounds", type=int, default=5, help="how often each library has its turn")
+    parser.add_argument(
+        "--turn", type=float, default=0.001, help="its seconds; with threads, let it outlast their spin"
+    )
     options = parser.parse_args()
 
     os.environ.setdefault("BATCHEIG_BACKEND", "cpu")

@@ -3,13 +3,10 @@
 #include <cstdint>
 #include <cstdio>
 
-#include "arguments.hpp"
 #include "fork_guard.hpp"
 #include "report.hpp"
 #include "serve.hpp"
-#include "settings.hpp"
 #include "solver_library.hpp"
-#include "thresholds.hpp"
 
 namespace batcheig::lapack {
 namespace {
@@ -38,7 +35,6 @@ bool is_faster(const Arguments& arguments, const CallSite& site, int threads) {
 
 /// The program's own routine gets whatever is small, illegal or fails here, and so deals with it as it always has.
 bool serve_if_faster(const Arguments& arguments, const CallSite& site) {
-  if (arguments.integer(Argument::n) < smallest_cpu_order) return false;
   if (arguments.first_illegal() != 0 || ForkGuard::was_overrun()) return false;
   const int threads = site.threads();
   return is_faster(arguments, site, threads) &&
@@ -66,7 +62,7 @@ void answer_query(const Entry& entry, const Arguments& arguments, const CallSite
 }  // namespace
 
 void route(const Entry& entry) {
-  const CallSite& site = call_site(entry.symbol, entry.return_address);
+  const CallSite& site = entry.site;
   const Arguments arguments(entry.symbol.routine, site.has_64_bit_integers, entry.pointers);
   if (arguments.is_query()) return answer_query(entry, arguments, site);
 

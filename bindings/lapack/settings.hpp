@@ -13,15 +13,18 @@ struct alignas(4) Settings {
   bool wants_report = false;
 };
 
+[[gnu::noinline]] inline Settings read_settings() {
+  const char* const backend = std::getenv("BATCHEIG_BACKEND");
+  const char* const report = std::getenv("BATCHEIG_REPORT");
+  return {.are_read = true,
+          .names_backend = backend != nullptr && *backend != '\0' && std::strcmp(backend, "auto") != 0,
+          .wants_report = report != nullptr && std::strcmp(report, "1") == 0};
+}
+
 inline Settings settings() {
   static std::atomic<Settings> cached;
   const Settings known = cached.load(std::memory_order_relaxed);
-  if (known.are_read) return known;
-  const char* const backend = std::getenv("BATCHEIG_BACKEND");
-  const char* const report = std::getenv("BATCHEIG_REPORT");
-  return cached = {.are_read = true,
-                   .names_backend = backend != nullptr && *backend != '\0' && std::strcmp(backend, "auto") != 0,
-                   .wants_report = report != nullptr && std::strcmp(report, "1") == 0};
+  return known.are_read ? known : cached = read_settings();
 }
 
 }  // namespace batcheig::lapack

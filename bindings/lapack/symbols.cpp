@@ -19,9 +19,17 @@ void forward(void* routine, void* const* pointers) {
   reinterpret_cast<void (*)(Pointer<k>..., Length, Length, Length)>(routine)(pointers[k]..., 1, 1, 1);
 }
 
-template <std::size_t... k>
-constexpr auto forwarder(std::index_sequence<k...> /*positions*/) {
-  return forward<k...>;
+template <Family family, Scalar scalar, std::size_t... k>
+void enter(Symbol& symbol, const void* return_address, std::index_sequence<k...> /*positions*/, Pointer<k>... each) {
+  static constexpr Routine routine(family, scalar);
+  static_assert(routine.position(Argument::info) == sizeof...(k));
+  const CallSite& site = call_site(symbol, return_address);
+  // An array that route never sees can stay in registers.
+  if (void* const pointers[] = {each...}; needs_no_routing({routine, site.has_64_bit_integers, pointers}, site)) {
+    return forward<k...>(site.own_routine, pointers);
+  }
+  void* const pointers[] = {each...};
+  route({symbol, site, pointers, forward<k...>});
 }
 
 }  // namespace
@@ -41,12 +49,11 @@ constexpr auto forwarder(std::index_sequence<k...> /*positions*/) {
 #define POINTERS_24(T) POINTERS_23(T), T p24
 // NOLINTEND(bugprone-macro-parentheses)
 
-#define SYMBOL(name, prefix, suffix, family, scalar, count)                                               \
-  BATCHEIG_EXPORT void name(POINTERS_##count(void*)) {                                                    \
-    static constinit Symbol symbol{#name, {prefix, suffix}, {Family::family, Scalar::scalar}};            \
-    static_assert(Routine(Family::family, Scalar::scalar).position(Argument::info) == (count));           \
-    void* const pointers[] = {POINTERS_##count()};                                                        \
-    route({symbol, __builtin_return_address(0), pointers, forwarder(std::make_index_sequence<count>())}); \
+#define SYMBOL(name, prefix, suffix, family, scalar, count)                                                       \
+  [[gnu::flatten]] BATCHEIG_EXPORT void name(POINTERS_##count(void*)) {                                           \
+    static constinit Symbol symbol{#name, {prefix, suffix}, {Family::family, Scalar::scalar}};                    \
+    enter<Family::family, Scalar::scalar>(symbol, __builtin_return_address(0), std::make_index_sequence<count>(), \
+                                          POINTERS_##count());                                                    \
   }
 
 #define ROUTINE(scalar, matrix, family, count)                                   \
