@@ -20,7 +20,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-ORDERS = [2**k for k in range(12)]
+# Few are powers of two, at which LAPACK suffers from cache conflicts.
+ORDERS = [1, 2, 4, 8, 17, 25, 33, 50, 70, 100, 200, 400, 1000, 2048]
 TYPES = {"s": np.float32, "d": np.float64, "c": np.complex64, "z": np.complex128}
 LEAST_GAIN = 1.1  # The margin is for other processors and other matrices.
 

@@ -1,7 +1,8 @@
 # The drop-in depends on the C library alone, so that preloading it brings nothing else into a program.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 add_library(batcheig_lapack SHARED
-  arguments.cpp call_site.cpp fork_guard.cpp library.cpp report.cpp route.cpp serve.cpp solver_library.cpp symbols.cpp)
+  arguments.cpp call_site.cpp fork_guard.cpp library.cpp report.cpp route.cpp serve.cpp solver_library.cpp symbols.cpp
+  thresholds.cpp)
 add_library(batcheig::lapack ALIAS batcheig_lapack)
 target_compile_options(batcheig_lapack PRIVATE -fno-exceptions -ftls-model=initial-exec)
 target_link_libraries(batcheig_lapack PRIVATE batcheig_internal Threads::Threads ${CMAKE_DL_LIBS})

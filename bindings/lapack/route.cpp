@@ -23,13 +23,8 @@ void call_xerbla(const CallSite& site, const Symbol& symbol, int position) {
   reinterpret_cast<void (*)(const char*, const void*, std::size_t)>(site.xerbla)(name.data(), pointer, name.size() - 1);
 }
 
-bool may_use_gpu(const Arguments& arguments) {
-  return arguments.routine().family != Family::gst && arguments.integer(Argument::n) >= smallest_gpu_order;
-}
-
-bool is_faster(const Arguments& arguments, const CallSite& site, int threads) {
-  if (arguments.integer(Argument::n) >= cpu_threshold(arguments, site.is_mkl, threads)) return true;
-  const Interface* const solver = BATCHEIG_HAS_CUDA && may_use_gpu(arguments) ? load_solver() : nullptr;
+bool has_gpu() {
+  const Interface* const solver = BATCHEIG_HAS_CUDA ? load_solver() : nullptr;
   return solver != nullptr && solver->has_gpu();
 }
 
@@ -37,8 +32,9 @@ bool is_faster(const Arguments& arguments, const CallSite& site, int threads) {
 bool serve_if_faster(const Arguments& arguments, const CallSite& site) {
   if (arguments.first_illegal() != 0 || ForkGuard::was_overrun()) return false;
   const int threads = site.threads();
-  return is_faster(arguments, site, threads) &&
-         serve(arguments, {.threads = threads, .may_use_gpu = may_use_gpu(arguments), .has_fallback = true});
+  const bool gpu = is_faster_on_gpu(arguments, threads) && has_gpu();
+  return (gpu || is_faster_on_cpu(arguments, site.is_mkl, threads)) &&
+         serve(arguments, {.threads = threads, .may_use_gpu = gpu, .has_fallback = true});
 }
 
 /// Returns whether the arguments are legal.
@@ -72,8 +68,9 @@ void route(const Entry& entry) {
 
   CallRecord record(arguments, chosen.wants_report);
   if (must_serve) {
-    const bool gpu = chosen.names_backend || may_use_gpu(arguments);
-    serve(arguments, {.threads = site.threads(), .may_use_gpu = gpu, .has_fallback = false});
+    const int threads = site.threads();
+    const bool gpu = chosen.names_backend || is_faster_on_gpu(arguments, threads);
+    serve(arguments, {.threads = threads, .may_use_gpu = gpu, .has_fallback = false});
   } else if (!serve_if_faster(arguments, site)) {
     entry.forward(site.own_routine, entry.pointers);
     return record.finish(Destination::program);

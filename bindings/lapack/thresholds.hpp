@@ -1,17 +1,17 @@
-// From which order a call is faster in batcheig than in the program's own LAPACK.
+// At which orders a call is faster in batcheig than in the program's own LAPACK. docs/lapack.md has the measurements.
 #pragma once
 
 #include "arguments.hpp"
 
 namespace batcheig::lapack {
 
-/// The solver weighs one trip to the GPU, but a generalized driver makes three. And a program of small problems never
-/// starts CUDA.
-inline constexpr Index smallest_gpu_order = 128;
-
 /// No threshold is lower, so smaller calls are passed on without a further look.
-inline constexpr Index smallest_cpu_order = 64;
+inline constexpr Index smallest_cpu_order = 32;
 
-inline Index cpu_threshold(const Arguments& /*arguments*/, bool /*is_mkl*/, int /*threads*/) { return 64; }
+/// `threads` is the number that the program's LAPACK would use. Any LAPACK but MKL is taken for OpenBLAS.
+bool is_faster_on_cpu(const Arguments& arguments, bool is_mkl, int threads);
+
+/// Copies included. A program that has no such call never starts CUDA.
+bool is_faster_on_gpu(const Arguments& arguments, int threads);
 
 }  // namespace batcheig::lapack

@@ -34,13 +34,20 @@ def on_an_emulated_gpu(script: str, backend: str, memory_bytes: int = 1 << 30) -
 
 
 @pytest.mark.parametrize(
-    ("backend", "report"), [("auto", "(1 cpu, 1 cuda)"), ("cpu", "(2 cpu, 0 cuda)"), ("cuda", "(0 cpu, 2 cuda)")]
+    ("backend", "orders", "report"),
+    [
+        ("auto", [3, 255, 256], "(1 cpu, 1 cuda)"),
+        ("cpu", [3, 256], "(2 cpu, 0 cuda)"),
+        ("cuda", [3], "(0 cpu, 1 cuda)"),
+    ],
 )
-def test_only_a_large_problem_goes_to_the_gpu_unless_the_backend_is_named(backend: str, report: str) -> None:
-    script = """
+def test_only_a_large_problem_goes_to_the_gpu_unless_the_backend_is_named(
+    backend: str, orders: list[int], report: str
+) -> None:
+    script = f"""
 import numpy as np, scipy.linalg
-for n in (70, 160):
-    assert np.allclose(scipy.linalg.eigvalsh(np.diag(np.arange(n) + 0j), 2 * np.eye(n)), np.arange(n) / 2)
+for n in {orders}:
+    assert np.allclose(scipy.linalg.eigh(np.diag(np.arange(n) + 0j), 2 * np.eye(n))[0], np.arange(n) / 2)
 """
     assert report in on_an_emulated_gpu(script, backend)[1]
 
