@@ -32,8 +32,8 @@ bool has_gpu() {
 bool serve_if_faster(const Arguments& arguments, const CallSite& site) {
   if (arguments.first_illegal() != 0 || ForkGuard::was_overrun()) return false;
   const int threads = site.threads();
-  const bool gpu = is_faster_on_gpu(arguments, threads) && has_gpu();
-  return (gpu || is_faster_on_cpu(arguments, site.is_mkl, threads)) &&
+  const bool gpu = is_faster_on_gpu(arguments, threads);
+  return (is_faster_on_cpu(arguments, site.is_mkl, threads) || (gpu && has_gpu())) &&
          serve(arguments, {.threads = threads, .may_use_gpu = gpu, .has_fallback = true});
 }
 
