@@ -30,6 +30,12 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
+  # conda's compiler needs conda's libraries, but CMake would look among the system's.
+  cmake_path(GET CMAKE_CXX_COMPILER PARENT_PATH compiler_folder)
+  if(DEFINED ENV{CONDA_PREFIX} AND compiler_folder STREQUAL "$ENV{CONDA_PREFIX}/bin")
+    list(APPEND CMAKE_PREFIX_PATH $ENV{CONDA_PREFIX})
+  endif()
+
   find_program(BATCHEIG_CCACHE ccache)
   if(BATCHEIG_CCACHE)
     foreach(language C CXX CUDA)
