@@ -4,6 +4,11 @@
 
 from __future__ import annotations
 
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -95,3 +100,19 @@ def test_gpaw_style_has_the_layout_of_the_legacy_calculator(monkeypatch: pytest.
     counts = record_stacks(monkeypatch, "solve_batch")
     assert_same_run(silicon(eigensolver=BatchedLegacyLCAO(), legacy_gpaw=True), silicon(legacy_gpaw=True))
     assert len(counts) > 1
+
+
+def test_mpi_ranks_may_divide_the_k_points_but_not_the_domain() -> None:
+    script = """
+import pytest
+from gpaw.mpi import world
+from test_gpaw import assert_same_run, gpaw_lcao, silicon
+assert world.size == 2
+assert_same_run(silicon(eigensolver=gpaw_lcao.BatchedLCAO(), parallel={"kpt": 2}), silicon())
+with pytest.raises(NotImplementedError, match="k-points"):
+    silicon(eigensolver=gpaw_lcao.BatchedLCAO(), parallel={"domain": 2}).get_potential_energy()
+"""
+    folders = [Path(__file__).parent, Path(gpaw_lcao.__file__).parent, os.environ.get("PYTHONPATH", "")]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, folders)), "GPAW_MPI_BACKEND": "cgpaw"}
+    mpirun = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "2"]
+    subprocess.run([*mpirun, sys.executable, "-c", script], env=environment, timeout=600, check=True)
