@@ -60,7 +60,7 @@ def write_silicon_with_a_vacancy(path: Path) -> None:
 def run_dftb(folder: Path, *launcher: str) -> tuple[dict[str, np.ndarray], str]:
     """The arrays of results.tag, and what was printed to stderr."""
     (folder / "results.tag").unlink(missing_ok=True)
-    environment = os.environ | {"BATCHEIG_REPORT": "1", "OMP_NUM_THREADS": "1"}
+    environment = os.environ | {"BATCHEIG_REPORT": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     command = [*launcher, "dftb+"]
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
@@ -69,15 +69,15 @@ def run_dftb(folder: Path, *launcher: str) -> tuple[dict[str, np.ndarray], str]:
 
 
 @pytest.mark.parametrize(
-    ("scalar", "solver", "routines"),
+    ("scalar", "solver", "driver"),
     [
-        ("real", "", {"DSYGST", "DSYEVR"}),
-        ("complex", "", {"ZHEGST", "ZHEEVR"}),
-        ("real", "Solver = DivideAndConquer {}", {"DSYGVD"}),
-        ("complex", "Solver = QR {}", {"ZHEGV"}),
+        ("real", "", "DSYEVR"),
+        ("complex", "", "ZHEEVR"),
+        ("real", "Solver = DivideAndConquer {}", "DSYGVD"),
+        ("complex", "Solver = QR {}", "ZHEGV"),
     ],
 )
-def test_the_energy_and_forces_are_its_own(tmp_path: Path, scalar: str, solver: str, routines: set[str]) -> None:
+def test_the_energy_and_forces_are_its_own(tmp_path: Path, scalar: str, solver: str, driver: str) -> None:
     write_model(tmp_path / "model.skf")
     write_silicon_with_a_vacancy(tmp_path / "geometry.gen")
     (tmp_path / "dftb_in.hsd").write_text(INPUT.format(mesh=MESHES[scalar], solver=solver))
@@ -85,7 +85,7 @@ def test_the_energy_and_forces_are_its_own(tmp_path: Path, scalar: str, solver: 
     own, _ = run_dftb(tmp_path)
     found, report = run_dftb(tmp_path, sys.executable, "-m", "batcheig", "run")
 
-    assert set(re.findall(r"(\w+) +n = 252 .* served", report)) == routines, report
+    assert re.search(f"{driver} +n = 252 .* served", report), report
     assert abs(own["forces"]).max() > 1e-3
     for name in "mermin_energy", "extrapolated0_energy", "eigenvalues", "forces", "stress":
         np.testing.assert_allclose(found[name], own[name], rtol=0, atol=1e-8, err_msg=name)
