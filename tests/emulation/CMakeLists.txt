@@ -4,7 +4,7 @@
 find_package(Boost REQUIRED COMPONENTS context)
 
 # Whoever links this finds its hardware.cuh before the real one.
-add_library(batcheig_emulator STATIC capture.cpp configuration.cpp grid.cpp guarded_memory.cpp)
+add_library(batcheig_emulator STATIC capture.cpp configuration.cpp grid.cpp guarded_memory.cpp launch_log.cpp)
 target_include_directories(batcheig_emulator BEFORE PUBLIC include)
 target_link_libraries(batcheig_emulator PUBLIC batcheig_internal PRIVATE Boost::context)
 

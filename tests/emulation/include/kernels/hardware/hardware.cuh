@@ -14,6 +14,7 @@
 
 #include "emulation/capture.hpp"
 #include "emulation/grid.hpp"
+#include "emulation/launch_log.hpp"
 #include "kernels/queue.hpp"
 
 #define BATCHEIG_DEVICE inline
@@ -202,12 +203,14 @@ int resident_blocks(void (* /*kernel*/)(Parameters...), const LaunchShape& /*sha
 
 template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), const LaunchShape& shape, const Queue& queue, Arguments... arguments) {
+  emulation::log_launch(reinterpret_cast<const void*>(kernel));
   emulation::run_or_record(queue.stream,
                            [=] { emulation::run_grid(shape, queue.limits, [&] { kernel(arguments...); }); });
 }
 
 template <class... Parameters, class... Arguments>
 void launch_early(void (*kernel)(Parameters...), const LaunchShape& shape, const Queue& queue, Arguments... arguments) {
+  emulation::log_launch(reinterpret_cast<const void*>(kernel));
   emulation::run_or_record(queue.stream, [=] {
     threads_that_waited = 0;
     emulation::run_grid(shape, queue.limits, [&] { kernel(arguments...); });
