@@ -142,7 +142,7 @@ TEST_F(CudaService, AnIdleGpuTakesOverProblemsThatLiveOnAnother) {
 TEST_F(CudaService, SendsAFewTinyHostProblemsToTheCpuWithoutTouchingAGpu) {
   Solver solver({.devices = &first_gpu, .device_count = 1});
   const DeviceBatch tiny(2, 4, pinned);
-  const DeviceBatch larger(1, 64, pinned);
+  const DeviceBatch larger(1, 128, pinned);
   const std::size_t before = batcheig_emulated_count().allocations;
   EXPECT_EQ(solver.solve_batch(tiny.problems)[0].backend, Backend::cpu);
   EXPECT_EQ(batcheig_emulated_count().allocations, before);
