@@ -4,7 +4,7 @@ The Python package is the one that this interpreter imports. The other languages
 
 python            Is run. A block with an import starts a program, and the blocks without one continue it. A program
                   runs under mpirun if it imports mpi4py, and on the emulated GPU if it imports cupy. It is skipped
-                  if it imports a package of OPTIONAL that is missing.
+                  if it imports a package of OPTIONAL that is missing. It may import the modules in examples/.
 cpp, c, fortran   A whole program is compiled and run, under mpirun if it uses MPI. Any other block is compiled as the
                   body of a function or, if it is a Fortran subroutine, as part of a module.
 cmake             Is configured in a project that has the program my_code.
@@ -79,8 +79,8 @@ def run_snippet(snippet: Snippet, *command: str | Path, folder: Path, **settings
         assert printed == snippet.output
 
 
-def prepended(variable: str, folder: Path) -> dict[str, str]:
-    return {variable: os.pathsep.join(filter(None, [str(folder), os.environ.get(variable)]))}
+def prepended(variable: str, *folders: Path) -> dict[str, str]:
+    return {variable: os.pathsep.join(filter(None, [*map(str, folders), os.environ.get(variable)]))}
 
 
 @pytest.fixture(scope="session")
@@ -109,10 +109,10 @@ def test_python(snippet: Snippet, tmp_path: Path):
         if importlib.util.find_spec(package) is None:
             pytest.skip(f"no {package}")
 
-    source, settings = snippet.context(".py") + snippet.code, {}
+    source = snippet.context(".py") + snippet.code
+    settings = prepended("PYTHONPATH", ROOT / "examples", ROOT / "tests/python")
     if "cupy" in snippet.imports:
         source = EMULATED_CUPY + source
-        settings = prepended("PYTHONPATH", ROOT / "tests/python")
         settings["BATCHEIG_LIBRARY"] = str(BUILD / "lib/libbatcheig_emulated.so")
     (tmp_path / "snippet.py").write_text(source)
     # With -m mpi4py, an exception on one rank ends them all.
