@@ -19,12 +19,5 @@ real(8), pointer :: e_d(:, :)
 integer, pointer :: n_d(:), info_d(:)
 type(c_ptr) :: stream
 
-! The arguments of NVIDIA's Eigensolver_gpu.
-external :: zhegvdx_gpu
-complex(8) :: a(n, n), b(n, n), z(n, n), z_h(n, n), work(1), work_h(1)
-real(8) :: w(n), w_h(n), rwork(1), rwork_h(1)
-integer :: lda, ldb, ldz, ldz_h, il, iu, lwork, lrwork, lwork_h, lrwork_h, iwork_h(1), liwork_h
-type(c_ptr) :: a_ptr, b_ptr, z_ptr, w_ptr
-
 ! CUDA Fortran's, which gfortran lacks.
 integer(c_intptr_t), external :: c_devloc
