@@ -70,7 +70,7 @@ print(*sorted({line.split()[-1] for line in open("/proc/self/maps") if ".so" in 
 """
     ours = python(START + script, BATCHEIG_BACKEND="auto", CUDA_VISIBLE_DEVICES="")[0].splitlines()
     plain = python(START + script, LD_PRELOAD="")[0].splitlines()
-    assert [line for line in ours if not re.search(r"/lib(batcheig|cuda)[^/]*$", line)] == plain
+    assert [line for line in ours if not re.search(r"/(libbatcheig|libcuda|batcheig.libs/)[^/]*$", line)] == plain
 
 
 @pytest.mark.skipif(importlib.util.find_spec("torch") is None, reason="no PyTorch")
