@@ -5,18 +5,20 @@
 namespace batcheig::lapack {
 namespace {
 
-/// batcheig always finds the whole spectrum, so it gains least where LAPACK can skip most of it.
-enum class Work { values, few_pairs, many_pairs, reduction };
+/// batcheig gains least where LAPACK can skip most of the spectrum, or uses divide and conquer as batcheig does.
+enum class Work { values, few_pairs, many_pairs, divide_and_conquer, reduction };
 
 Work work_of(const Arguments& arguments) {
   using enum Argument;
-  if (arguments.routine().family == Family::gst) return Work::reduction;
-  if (arguments.is_letter(range, 'V')) return Work::few_pairs;  // For all that is known.
+  const Family family = arguments.routine().family;
+  if (family == Family::gst) return Work::reduction;
+  if (arguments.is_letter(range, 'V')) return Work::few_pairs;  // Their number is not known yet.
   if (arguments.is_letter(range, 'I') &&
       8 * (arguments.integer(iu) - arguments.integer(il) + 1) < arguments.integer(n)) {
     return Work::few_pairs;
   }
-  return arguments.wants_vectors() ? Work::many_pairs : Work::values;
+  if (!arguments.wants_vectors()) return Work::values;
+  return family == Family::evd || family == Family::gvd ? Work::divide_and_conquer : Work::many_pairs;
 }
 
 struct Orders {
@@ -26,38 +28,45 @@ struct Orders {
 
 constexpr Orders never{0, -1};
 
-/// By Work, and then real and complex. The figures come from scripts/measure_drop_in.py.
-using Table = std::array<std::array<Orders, 2>, 4>;
+struct ByType {
+  Orders real;
+  Orders complex;
+};
+
+/// A line for each Work, for one thread and then for several. Measured by scripts/measure_drop_in.py.
+using Table = std::array<std::array<ByType, 2>, 5>;
 
 // clang-format off
 constexpr Table against_openblas{{
-    {{{32},      {32}}},
-    {{{1000},    {64}}},
-    {{{32},      {32}}},
-    {{{32, 512}, {32, 400}}}}};
+    {{{{32},       {32}},        {{32},      {32}}}},
+    {{{never,      {64}},        {never,     {64, 400}}}},
+    {{{{32},       {32}},        {{32},      {32}}}},
+    {{{{32},       {32}},        {{32, 400}, {32}}}},
+    {{{{32, 300},  {32, 300}},   {{32, 250}, {32, 100}}}}}};
 
 constexpr Table against_mkl{{
-    {{never,     {50, 512}}},
-    {{never,     {400}}},
-    {{{50},      {50}}},
-    {{never,     never}}}};
+    {{{{50, 500},  {32, 700}},   {never,     {50, 100}}}},
+    {{{never,      {100, 2048}}, {never,     never}}},
+    {{{{50, 2048}, {50, 2048}},  {{50, 100}, {50, 100}}}},
+    {{{{32, 2048}, {32, 2048}},  {{50, 100}, {50, 100}}}},
+    {{{never,      never},       {never,     never}}}}};
 // clang-format on
 
 }  // namespace
 
 bool is_faster_on_cpu(const Arguments& arguments, bool is_mkl, int threads) {
-  if (threads > 1) return false;
   const Work work = work_of(arguments);
   if (work == Work::reduction && arguments.integer(Argument::itype) != 1) return false;
   const Table& table = is_mkl ? against_mkl : against_openblas;
-  const Orders orders = table[static_cast<int>(work)][arguments.routine().is_complex() ? 1 : 0];
+  const ByType& by_type = table[static_cast<int>(work)][threads > 1 ? 1 : 0];
+  const Orders orders = arguments.routine().is_complex() ? by_type.complex : by_type.real;
   const Index order = arguments.integer(Argument::n);
   return orders.first <= order && order <= orders.last;
 }
 
 bool is_faster_on_gpu(const Arguments& arguments, int threads) {
   const Work work = work_of(arguments);
-  const Index on_one_thread = work == Work::many_pairs ? 256 : 512;
+  const Index on_one_thread = work == Work::values || work == Work::few_pairs ? 512 : 256;
   return work != Work::reduction && arguments.integer(Argument::n) >= (threads > 1 ? 2 : 1) * on_one_thread;
 }
 

@@ -14,3 +14,7 @@ void xerbla_(const char* routine, const INTEGER* position, size_t length) {
 }
 
 void ilaver_(INTEGER* major, INTEGER* minor, INTEGER* patch) { *major = *minor = *patch = 3; }
+
+#ifdef MKL_THREADS
+int mkl_get_max_threads(void) { return MKL_THREADS; }
+#endif

@@ -59,6 +59,16 @@ def test_a_large_problem_is_served_unasked() -> None:
     assert calls(python(START + script, BATCHEIG_BACKEND="auto")[1], "served") == {"zheevd": 1}
 
 
+def test_a_call_for_few_pairs_is_passed_on() -> None:
+    script = """
+import scipy.linalg
+for subset in {"subset_by_index": (0, 23)}, {"subset_by_index": (0, 24)}, {"subset_by_value": (0, 1)}:
+    scipy.linalg.eigh(problem(200, "d")[0], **subset)
+"""
+    errors = python(START + script, BATCHEIG_BACKEND="auto")[1]
+    assert (calls(errors, "served"), calls(errors, "passed on")) == ({"dsyevr": 1}, {"dsyevr": 2})
+
+
 def test_everything_else_keeps_its_libraries_and_its_bits() -> None:
     script = """
 a, b = problem(400, "D")

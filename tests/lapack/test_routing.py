@@ -20,8 +20,10 @@ def modules(tmp_path_factory: pytest.TempPathFactory) -> str:
     """The start of a script. It loads each caller as Python loads a module, so that RTLD_NEXT finds no LAPACK."""
     folder = tmp_path_factory.mktemp("modules")
     script = "import ctypes, os, sys\nfrom ctypes import c_double\n"
-    for name, integer, workspace in [("frugal", "int", 1), ("greedy", "int", 5000), ("wide", "long", 1)]:
-        compiler = ["cc", "-shared", "-fPIC", f'-DNAME="{name}"', f"-DINTEGER={integer}", f"-DWORKSPACE={workspace}"]
+    changes = {"frugal": {}, "greedy": {"WORKSPACE": 5000}, "wide": {"INTEGER": "long"}, "mkl": {"MKL_THREADS": 2}}
+    for name, change in changes.items():
+        macros = {"NAME": f'"{name}"', "INTEGER": "int", "WORKSPACE": 1} | change
+        compiler = ["cc", "-shared", "-fPIC", *(f"-D{macro}={value}" for macro, value in macros.items())]
         lapack, caller = folder / f"lib{name}.so", folder / f"{name}.so"
         subprocess.run([*compiler, HERE / "mock_lapack.c", "-o", lapack], check=True)
         subprocess.run([*compiler, HERE / "mock_caller.c", lapack, "-o", caller], check=True)
@@ -47,6 +49,17 @@ def test_a_large_call_is_served_and_so_is_any_for_a_named_backend(
 ) -> None:
     lines, errors = run(modules + f"solve({module}, {n})", backend)
     assert (lines, solved(errors)) == (["info 0, lowest 1"], 1)
+
+
+@pytest.mark.parametrize(
+    ("module", "threads", "served"),
+    [("frugal", "1", [40, 64, 200, LARGE]), ("frugal", "2", [40, 64, 200]), ("mkl", "1", [64])],
+)
+def test_the_orders_served_depend_on_the_lapack_and_its_threads(
+    modules: str, module: str, threads: str, served: list[int]
+) -> None:
+    _, errors = run(modules + f"for n in 16, 40, 64, 200, {LARGE}: solve({module}, n)", OMP_NUM_THREADS=threads)
+    assert list(map(int, re.findall(r"n = (\d+) .* served", errors))) == served
 
 
 def test_a_call_is_served_if_the_program_has_no_lapack(tmp_path: Path) -> None:
