@@ -57,7 +57,7 @@ SAVED: dict[str, tuple[str, Callable[[Array], bytes]]] = {
     "coordinate hermitian": ("mtx.gz", lambda x: gzip.compress(mtx(scipy.sparse.coo_matrix(x), "hermitian"))),
     "coordinate hermitian, upper": (
         "mtx",
-        lambda x: mtx(scipy.sparse.triu(x)).replace(b"general", b"hermitian"),
+        lambda x: mtx(scipy.sparse.coo_matrix(np.triu(x))).replace(b"general", b"hermitian"),
     ),
     "D exponents and CRLF": ("mtx", lambda x: as_fortran_writes(mtx(x))),
 }

@@ -140,8 +140,9 @@ def test_torch_tangents_are_never_dropped_silently(torch: Library) -> None:
 def test_torch_never_records_a_call_that_it_cannot_replay(torch: Library) -> None:
     a, make_fx = torch.put(DIAGONAL), importlib.import_module("torch.fx.experimental.proxy_tensor").make_fx
     for function in values_of, lambda x: x[0, 0] * values_of(a):
-        with pytest.raises(TypeError, match="a is being traced by PyTorch"):
-            torch.module.jit.trace(function, a)
+        if hasattr(torch.module.jit, "trace"):  # PyTorch 2.16 has none.
+            with pytest.raises(TypeError, match="a is being traced by PyTorch"):
+                torch.module.jit.trace(function, a)
         with pytest.raises(TypeError, match="a is being traced by PyTorch"):
             make_fx(function)(a)
     with pytest.raises(TypeError, match="a is being traced by PyTorch"):
