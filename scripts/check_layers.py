@@ -19,7 +19,7 @@ LAYERS = {
 
 # The parts of a layer, from the bottom up. "." is whatever the others leave.
 PARTS = {
-    "src/cpu": ["arena.hpp", "threading", "linalg", "tridiagonal", "."],
+    "src/cpu": ["arena.hpp", "threading", "linalg", "tiny", "tridiagonal", "."],
     "src/cuda": ["devices.hpp", "scalar.hpp", "runtime", "memory", "solver", "."],
     "src/api": [".", "c"],
     "src/mpi": ["balance", "transfer", "api", "."],
