@@ -55,7 +55,7 @@ COMPILERS = {
     "fortran": ["mpifort", "-fopenacc", "-ffree-line-length-none"],
 }
 SUFFIXES = {"cpp": ".cpp", "c": ".c", "fortran": ".f90"}
-LIBRARIES = {"cpp": "batcheig-mpi", "c": "batcheig-mpi", "fortran": "batcheig-fortran-gpu"}
+LIBRARIES = {"cpp": "batcheig-mpi", "c": "batcheig-mpi", "fortran": "batcheig-fortran"}
 
 EMULATED_CUPY = "import sys, emulated_cupy\nsys.modules['cupy'] = emulated_cupy\n"
 
