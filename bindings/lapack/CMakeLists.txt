@@ -7,8 +7,9 @@ add_library(batcheig::lapack ALIAS batcheig_lapack)
 target_compile_options(batcheig_lapack PRIVATE -fno-exceptions -ftls-model=initial-exec)
 target_link_libraries(batcheig_lapack PRIVATE batcheig_internal Threads::Threads ${CMAKE_DL_LIBS})
 # initfirst: it notes the process's cores before OpenMP can pin the first thread.
+# now: binding a function at its first call can take 11 KB of a small stack, to save the vector registers.
 target_link_options(batcheig_lapack PRIVATE -static-libstdc++ -static-libgcc
-  LINKER:--as-needed,--no-undefined,--version-script=${exports},-z,nodelete,-z,initfirst)
+  LINKER:--as-needed,--no-undefined,--version-script=${exports},-z,nodelete,-z,initfirst,-z,now)
 set_target_properties(batcheig_lapack PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${exports} INSTALL_RPATH "")
 

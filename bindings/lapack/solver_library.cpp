@@ -16,7 +16,6 @@ namespace batcheig::lapack {
 namespace {
 
 using Mask = std::array<cpu_set_t, 8>;
-using Path = std::array<char, PATH_MAX>;
 
 // Threads that come at once all call dlopen, which loads the library only for the first.
 std::atomic<const Interface*> solver;
@@ -41,20 +40,25 @@ class OnAllCores {
   Mask own_{};
 };
 
+/// On the heap, since dlopen needs most of a small thread's stack.
+struct Paths {
+  std::array<char, PATH_MAX> path;
+  std::array<char, PATH_MAX> real;
+};
+
 /// Beside the drop-in's real file. Its own name may be a link, or relative to a folder that the program has left.
-Path solver_path() {
+const char* solver_path(Paths& room) {
+  auto& [path, real] = room;
   Dl_info drop_in;
   void* handle = nullptr;
   dladdr1(&solver, &drop_in, &handle, RTLD_DL_LINKMAP);
-  Path path{};
-  Path real{};
   dlinfo(handle, RTLD_DI_ORIGIN, real.data());
   const char* const file = basename(drop_in.dli_fname);
-  if (std::snprintf(path.data(), path.size(), "%s/%s", real.data(), file) >= PATH_MAX) return path;
+  if (std::snprintf(path.data(), path.size(), "%s/%s", real.data(), file) >= PATH_MAX) return path.data();
   if (realpath(path.data(), real.data()) == nullptr) real = path;
   const auto folder_length = static_cast<int>(basename(real.data()) - real.data());
   std::snprintf(path.data(), path.size(), "%.*s%s", folder_length, real.data(), BATCHEIG_SOLVER_FILE);
-  return path;
+  return path.data();
 }
 
 const Interface* interface_in(void* handle) { return static_cast<const Interface*>(dlsym(handle, interface_symbol)); }
@@ -69,8 +73,11 @@ const Interface* programs_own_solver() {
 const Interface* find_or_load() {
   const ForkGuard guard;
   if (const Interface* const own = programs_own_solver()) return own;
+  auto* const paths = static_cast<Paths*>(std::calloc(1, sizeof(Paths)));
+  if (paths == nullptr) return nullptr;
   const OnAllCores affinity;
-  void* const handle = dlopen(solver_path().data(), RTLD_NOW | RTLD_LOCAL);
+  void* const handle = dlopen(solver_path(*paths), RTLD_NOW | RTLD_LOCAL);
+  std::free(paths);
   return handle == nullptr ? nullptr : interface_in(handle);
 }
 
@@ -81,7 +88,8 @@ const Interface* load_solver() {
   const Interface* const found = find_or_load();
   const char* const cause = dlerror();
   if (found == nullptr && !load_has_failed.exchange(true)) {
-    std::fprintf(stderr, "batcheig: the drop-in cannot load its solver: %s\n", cause);
+    std::fprintf(stderr, "batcheig: the drop-in cannot load its solver: %s\n",
+                 cause != nullptr ? cause : "out of memory");
   }
   const Interface* none = nullptr;
   solver.compare_exchange_strong(none, found);
