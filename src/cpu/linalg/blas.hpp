@@ -60,14 +60,6 @@ void her2k(Real<T> alpha, CBLAS_TRANSPOSE op, Block<T> x, Block<T> y, Block<T> h
       x.ld, y.data, y.ld, 1, h.data, h.ld);
 }
 
-/// x = op(L)^-1 x on the left, or x op(L)^-1 on the right.
-template <class T>
-void trsm(CBLAS_SIDE side, CBLAS_TRANSPOSE op, Block<T> l, Block<T> x) {
-  routine<T>(cblas_strsm, cblas_dtrsm, cblas_ctrsm, cblas_ztrsm)(CblasColMajor, side, CblasLower, op, CblasNonUnit,
-                                                                 x.rows, x.columns, cblas_scalar(T{1}), l.data, l.ld,
-                                                                 x.data, x.ld);
-}
-
 /// x = op(L) x on the left, or x op(L) on the right.
 template <class T>
 void trmm(CBLAS_SIDE side, CBLAS_TRANSPOSE op, Block<T> l, Block<T> x) {

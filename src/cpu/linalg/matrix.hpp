@@ -122,8 +122,11 @@ void copy_in(const core::HermitianInput& input, Matrix<T> matrix) {
   };
   share_out_lower(matrix.n, [&](LowerColumns columns) {
     // A large transposed matrix would leave the cache between one column and the next.
-    input.transposed&& columns.end - columns.begin < columns.n ? columns.for_each_by_rows(copy)
-                                                               : columns.for_each(copy);
+    if (input.transposed && columns.end - columns.begin < columns.n) {
+      columns.for_each_by_rows(copy);
+    } else {
+      columns.for_each(copy);
+    }
     for (int j = columns.begin; j < columns.end; ++j) matrix(j, j) = std::real(matrix(j, j));
   });
 }

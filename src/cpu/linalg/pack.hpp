@@ -57,10 +57,6 @@ class Pack {
     for (int part = 0; part < part_count; ++part) parts_[part] -= x.parts_[part];
   }
 
-  [[gnu::always_inline]] void operator*=(Real<T> s) {
-    for (Vector& part : parts_) part *= s;
-  }
-
   /// Adds conj(x) y, lane by lane.
   [[gnu::always_inline]] void add_inner(const Pack& x, const Pack& y) {
     parts_[0] += x.parts_[0] * y.parts_[0];
