@@ -13,12 +13,16 @@ struct Reflector {
   Real<T> beta;
 };
 
+/// The hardware's reciprocal and root flush subnormal numbers, so rounding must not carry a square down to them.
+template <class R>
+inline constexpr R least_kept_square = 4 * Limits<R>::smallest;
+
 /// `head` is x_0. Scaling has made the matrix's norm at least 1 / 4n, so a column whose square is near underflow is far
 /// below rounding and is dropped. One near overflow gives NaN, which stedc reports.
 template <class T>
 BATCHEIG_DEVICE Reflector<T> make_reflector(T head, Real<T> norm_squared) {
   using R = Real<T>;
-  if (norm_squared < Limits<R>::smallest / Limits<R>::epsilon) return {};
+  if (norm_squared < least_kept_square<R>) return {};
   if (norm_squared > Limits<R>::largest * Limits<R>::epsilon) norm_squared = not_a_number<R>();
   const R signed_inverse = std::copysign(inverse_root(norm_squared), real(head));
   const R beta = -norm_squared * signed_inverse;

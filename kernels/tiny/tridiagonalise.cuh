@@ -51,7 +51,7 @@ BATCHEIG_DEVICE Real<T> split_off_phase(T& x) {
   x = from_real<T>(1);
   if constexpr (is_complex<T>) {
     const R square = abs_squared(whole);
-    if (square < Limits<R>::smallest / Limits<R>::epsilon) return 0;
+    if (square < least_kept_square<R>) return 0;
     const R inverse = inverse_root(square);
     x = whole * inverse;
     return square * inverse;

@@ -126,7 +126,7 @@ TEST_P(Conformance, ACutoffThatDropsNothingChangesNothing) {
   const double huge = scalar().is_single() ? 1e9 : 1e18;
   const Case small{hermitian(2, [](Index i, Index j) { return i == j ? 2 + static_cast<double>(i) : 1; }),
                    hermitian(2, [](Index i, Index j) { return i == j ? 1 : 0.25; })};
-  std::vector cases{padded(small, {}, {huge}), penalised(random_, std::vector(18, 3.0), huge, huge)};
+  std::vector cases{padded(small, {}, {1e18}), penalised(random_, std::vector(18, 3.0), huge, huge)};
   cases.back().b = identity(18);
   for (const Index n : orders_of_each_path()) cases.push_back(padded(ordinary(n), {huge}, {-huge}));
   Solver solver(options());

@@ -169,6 +169,8 @@ TEST_P(Conformance, APenaltyAtEitherEndCostsTheRestNoAccuracy) {
     cases.push_back(penalised(random_, std::vector(9, 0.0), penalty, penalty));
     cases.push_back(penalised(random_, std::vector(37, 0.0), penalty, 0));
   }
+  // In single precision the squares of its couplings, once scaled, are just above the subnormal numbers.
+  cases.push_back(penalised(random_, std::vector(18, 3.0), 0, 1e17));
   cases.push_back(penalised(random_, std::vector(131, 2.0), penalties[1], penalties[0]));
   expect_solved(cases);
   expect_solved(cases, {.eigenvalues_only = true});
