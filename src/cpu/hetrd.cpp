@@ -26,7 +26,7 @@ struct Reduction {
     if (panels > 0) {
       PanelReduction<T, Bytes>(problem, parts).reduce(panels);
     } else {
-      for (int j = 0; j < problem.n(); j += problem.strip) problem.load_strip(j);
+      for (int j = 0; j < problem.n(); j += problem.micro_width) problem.load_micropanel(j);
     }
     FusedReduction<T, Bytes>(problem).reduce(std::max(panels, 0) * hetrd_panel_width);
   }

@@ -37,14 +37,14 @@ class FusedReduction {
  private:
   using Rows = typename Problem::Rows;
   static constexpr int lanes = Problem::lanes;
-  static constexpr int strip = Problem::strip;
+  static constexpr int micro_width = Problem::micro_width;
 
   /// Sets x to column k, brought up to date, and y to zero.
   [[gnu::always_inline]] void update_column(int k) {
     const T vk = conjugate(Problem::get(v_, k));
     const T wk = conjugate(Problem::get(w_, k));
     const Rows* entries = c_.column(k);
-    for (int p = k / lanes; p < c_.packs(); ++p, entries += strip) {
+    for (int p = k / lanes; p < c_.packs(); ++p, entries += micro_width) {
       x_[p] = *entries;
       x_[p].add(v_[p], wk);
       x_[p].add(w_[p], vk);
@@ -54,33 +54,33 @@ class FusedReduction {
 
   /// Sweeps go left and right in turn, to start on the columns that are still in cache.
   [[gnu::always_inline]] void sweep(int first) {
-    const int left = first / strip;
-    const int right = c_.strips() - 1;
-    for (int s = left; s <= right; ++s) update_and_multiply(strip * (first % 2 == 0 ? s : left + right - s));
+    const int left = first / micro_width;
+    const int right = c_.micropanels() - 1;
+    for (int s = left; s <= right; ++s) update_and_multiply(micro_width * (first % 2 == 0 ? s : left + right - s));
   }
 
   [[gnu::always_inline]] void update_and_multiply(int j) {
-    std::array<T, strip> vj;
-    std::array<T, strip> wj;
-    std::array<T, strip> xj;
+    std::array<T, micro_width> vj;
+    std::array<T, micro_width> wj;
+    std::array<T, micro_width> xj;
 #pragma GCC unroll 4
-    for (int s = 0; s < strip; ++s) {
+    for (int s = 0; s < micro_width; ++s) {
       vj[s] = conjugate(Problem::get(v_, j + s));
       wj[s] = conjugate(Problem::get(w_, j + s));
       xj[s] = Problem::get(x_, j + s);
     }
 
-    // What the mirror image of the strip, above the diagonal block, adds to y.
-    std::array<Rows, strip> mirrored;
+    // What the mirror image of the micropanel, above the diagonal block, adds to y.
+    std::array<Rows, micro_width> mirrored;
     Rows* entries = c_.column(j);
     const int top = j / lanes;
-    for (int p = top; p < c_.packs(); ++p, entries += strip) {
+    for (int p = top; p < c_.packs(); ++p, entries += micro_width) {
       const Rows v = v_[p];
       const Rows w = w_[p];
       const Rows x = x_[p];
       Rows y = y_[p];
 #pragma GCC unroll 4
-      for (int s = 0; s < strip; ++s) {
+      for (int s = 0; s < micro_width; ++s) {
         Rows entry = entries[s];
         entry.add(v, wj[s]);
         entry.add(w, vj[s]);
@@ -91,7 +91,7 @@ class FusedReduction {
       y_[p] = y;
     }
 #pragma GCC unroll 4
-    for (int s = 0; s < strip; ++s) Problem::set(y_, j + s, Problem::get(y_, j + s) + mirrored[s].sum());
+    for (int s = 0; s < micro_width; ++s) Problem::set(y_, j + s, Problem::get(y_, j + s) + mirrored[s].sum());
   }
 
   /// Makes v and w of x and y, from row `first` down.

@@ -31,14 +31,14 @@ class PackedProblem {
 
   /// The columns that go through a pass together, sharing its loads of the vectors. Four complex ones need the
   /// registers of AVX-512.
-  static constexpr int strip = Bytes == 64 || (Bytes == 32 && !core::is_complex<T>) ? 4 : 2;
+  static constexpr int micro_width = Bytes == 64 || (Bytes == 32 && !core::is_complex<T>) ? 4 : 2;
 
   PackedProblem(const Tridiagonalisation<T>& out, T* work)
       : out_(out), packs_((out.c.n + lanes - 1) / lanes), triangle_(reinterpret_cast<Rows*>(work)) {}
 
   [[nodiscard]] int n() const { return out_.c.n; }
   [[nodiscard]] int packs() const { return packs_; }  ///< In a whole column.
-  [[nodiscard]] int strips() const { return (n() + strip - 1) / strip; }
+  [[nodiscard]] int micropanels() const { return (n() + micro_width - 1) / micro_width; }
 
   /// The work that the triangle leaves free.
   [[nodiscard]] Rows* end() const { return column(packs_ * lanes); }
@@ -46,23 +46,23 @@ class PackedProblem {
   static T get(const Rows* vector, unsigned i) { return vector[i / lanes].get(i % lanes); }
   static void set(Rows* vector, unsigned i, T value) { vector[i / lanes].set(i % lanes, value); }
 
-  /// The pack of column j that holds its diagonal. The columns of a strip are interleaved, pack by pack.
+  /// The pack of column j that holds its diagonal. The columns of a micropanel are interleaved, pack by pack.
   [[nodiscard]] Rows* column(unsigned j) const {
     const Index block = j / lanes;
     const Index before_block = lanes * block * (2 * packs_ - block + 1) / 2;
-    return triangle_ + before_block + (j % lanes - j % strip) * (packs_ - block) + j % strip;
+    return triangle_ + before_block + (j % lanes - j % micro_width) * (packs_ - block) + j % micro_width;
   }
 
-  /// Copies in the strip that starts at column `left`.
-  [[gnu::always_inline]] void load_strip(int left) const {
+  /// Copies in the micropanel that starts at column `left`.
+  [[gnu::always_inline]] void load_micropanel(int left) const {
     const Matrix<T> c = out_.c;
     const int top = left - left % lanes;
-    std::uninitialized_fill_n(column(left), strip * (packs_ - top / lanes), Rows{});
-    for (int j = left; j < std::min(left + strip, c.n); ++j) {
+    std::uninitialized_fill_n(column(left), micro_width * (packs_ - top / lanes), Rows{});
+    for (int j = left; j < std::min(left + micro_width, c.n); ++j) {
       Rows* const packs = column(j);
       for (int i = top; i < j; ++i) packs->set(i - top, conjugate(c(j, i)));
       packs->set(j - top, std::real(c(j, j)));
-      for (int i = j + 1; i < c.n; ++i) set(packs + (i - top) / lanes * strip, i % lanes, c(i, j));
+      for (int i = j + 1; i < c.n; ++i) set(packs + (i - top) / lanes * micro_width, i % lanes, c(i, j));
     }
   }
 

@@ -4,8 +4,9 @@
 // exchanged, and it reaches the triangle only when the panel is full. Until then, the triangle is read once for each
 // reflector x, and y = C x + U (U'^H x).
 //
-// The work is cut into parts, one for each core. A part keeps the same strips of the triangle, so that they stay in its
-// cache, and has a y of its own. The sums are taken in the order of the parts, so results repeat for the same number.
+// The work is cut into parts, one for each core. A part keeps the same micropanels of the triangle, so that they stay
+// in its cache, and has a y of its own. The sums are taken in the order of the parts, so results repeat for the same
+// number.
 #pragma once
 
 #include <algorithm>
@@ -41,7 +42,7 @@ class PanelReduction {
   /// Copies the triangle in, and reduces that many panels, which must leave some columns. Those are then up to date.
   [[gnu::always_inline]] void reduce(int panels) {
     in_each_part<&PanelReduction::load>();
-    for (int p = 0; p < c_.packs(); ++p) x_[p] = c_.column(0)[p * strip];
+    for (int p = 0; p < c_.packs(); ++p) x_[p] = c_.column(0)[p * micro_width];
     for (k_ = 0; k_ < panels * hetrd_panel_width; ++k_) {
       tau_ = c_.make_reflector(k_, x_);
       in_each_part<&PanelReduction::multiply>();
@@ -54,7 +55,7 @@ class PanelReduction {
  private:
   using Rows = typename Problem::Rows;
   static constexpr int lanes = Problem::lanes;
-  static constexpr int strip = Problem::strip;
+  static constexpr int micro_width = Problem::micro_width;
   static constexpr int panel_columns = 2 * hetrd_panel_width;
 
   template <void (PanelReduction::*Step)(int) const>
@@ -79,9 +80,9 @@ class PanelReduction {
     return {top() + count * part / parts_, top() + count * (part + 1) / parts_};
   }
 
-  /// The first of a part's strips that has a column after k. The others follow in steps of parts_.
-  [[nodiscard]] int first_strip_of(int part) const {
-    const int first = (k_ + 1) / strip;
+  /// The first of a part's micropanels that has a column after k. The others follow in steps of parts_.
+  [[nodiscard]] int first_micropanel_of(int part) const {
+    const int first = (k_ + 1) / micro_width;
     return first + (part + parts_ - first % parts_) % parts_;
   }
 
@@ -95,17 +96,18 @@ class PanelReduction {
   }
 
   [[gnu::always_inline]] void load(int part) const {
-    for (int s = part; s < c_.strips(); s += parts_) c_.load_strip(s * strip);
+    for (int s = part; s < c_.micropanels(); s += parts_) c_.load_micropanel(s * micro_width);
   }
 
   /// Forms a part's share of C x, x^H C x and U^H x.
   [[gnu::always_inline]] void multiply(int part) const {
     Rows* const y = product_of(part);
     std::uninitialized_fill(y + top(), y + c_.packs(), Rows{});
-    // Left and right in turn, to start on the strips that are still in cache.
-    const int first = first_strip_of(part);
-    const int count = (c_.strips() - first + parts_ - 1) / parts_;
-    for (int s = 0; s < count; ++s) multiply_strip(strip * (first + parts_ * (k_ % 2 == 0 ? s : count - 1 - s)), y);
+    // Left and right in turn, to start on the micropanels that are still in cache.
+    const int first = first_micropanel_of(part);
+    const int count = (c_.micropanels() - first + parts_ - 1) / parts_;
+    for (int s = 0; s < count; ++s)
+      multiply_micropanel(micro_width * (first + parts_ * (k_ % 2 == 0 ? s : count - 1 - s)), y);
     for (int i = top() * lanes; i <= k_; ++i) Problem::set(y, i, 0);
 
     T* const sums = partial_sums_of(part);
@@ -121,23 +123,24 @@ class PanelReduction {
     for (int l = 0; l < filled(); ++l) sums[l] = inner[l].sum();
   }
 
-  /// Adds to y the products with x of the strip that starts at column j, and of its mirror image above the diagonal.
-  [[gnu::always_inline]] void multiply_strip(int j, Rows* y) const {
-    std::array<T, strip> xj;
-    std::array<Rows, strip> mirrored;
+  /// Adds to y the products with x of the micropanel that starts at column j, and of its mirror image above the
+  /// diagonal.
+  [[gnu::always_inline]] void multiply_micropanel(int j, Rows* y) const {
+    std::array<T, micro_width> xj;
+    std::array<Rows, micro_width> mirrored;
     const Rows* entries = c_.column(j);
 #pragma GCC unroll 4
-    for (int s = 0; s < strip; ++s) {
+    for (int s = 0; s < micro_width; ++s) {
       xj[s] = Problem::get(x_, j + s);
       y[j / lanes].add(entries[s], xj[s]);
     }
     const Rows* const vector = x_;
     for (int p = j / lanes + 1, end = c_.packs(); p < end; ++p) {
-      entries += strip;
+      entries += micro_width;
       const Rows x = vector[p];
       Rows sum = y[p];
 #pragma GCC unroll 4
-      for (int s = 0; s < strip; ++s) {
+      for (int s = 0; s < micro_width; ++s) {
         const Rows entry = entries[s];
         sum.add(entry, xj[s]);
         mirrored[s].add_inner(entry, x);
@@ -145,7 +148,7 @@ class PanelReduction {
       y[p] = sum;
     }
 #pragma GCC unroll 4
-    for (int s = 0; s < strip; ++s) Problem::set(y, j + s, Problem::get(y, j + s) + mirrored[s].sum());
+    for (int s = 0; s < micro_width; ++s) Problem::set(y, j + s, Problem::get(y, j + s) + mirrored[s].sum());
   }
 
   /// Adds up the partial sums, and finds the row of U that the next column needs in all its rows.
@@ -179,23 +182,24 @@ class PanelReduction {
     const Rows* const entries = c_.column(k_ + 1);
     for (int p = begin; p < end; ++p) {
       if (p != top()) extend_panel(p);
-      Rows sum = entries[(p - top()) * strip];
+      Rows sum = entries[(p - top()) * micro_width];
       for (int l = 0; l < filled() + 2; ++l) sum.add(panel_row(p)[l], next_column_[l]);
       x_[p] = sum;
     }
   }
 
-  /// Adds U U'^H to a part's strips, by bands of rows whose share of U stays in the second cache.
+  /// Adds U U'^H to a part's micropanels, by bands of rows whose share of U stays in the second cache.
   [[gnu::always_inline]] void update(int part) const {
     constexpr int band = (256 << 10) / (panel_columns * sizeof(Rows));
     // The sums take three quarters of the registers.
-    constexpr int tile = (Bytes == 64 ? 24 : 12) / (strip * sizeof(Rows) / Bytes);
+    constexpr int tile = (Bytes == 64 ? 24 : 12) / (micro_width * sizeof(Rows) / Bytes);
     for (int begin = top(); begin < c_.packs(); begin += band) {
       const int end = std::min(begin + band, c_.packs());
-      for (int j = strip * first_strip_of(part); j < std::min(end * lanes, c_.n()); j += strip * parts_) {
-        std::array<T, panel_columns * strip> coefficients;
+      for (int j = micro_width * first_micropanel_of(part); j < std::min(end * lanes, c_.n());
+           j += micro_width * parts_) {
+        std::array<T, panel_columns * micro_width> coefficients;
         for (int l = 0; l < panel_columns; ++l) {
-          for (int s = 0; s < strip; ++s) coefficients[l * strip + s] = coefficient(l, j + s);
+          for (int s = 0; s < micro_width; ++s) coefficients[l * micro_width + s] = coefficient(l, j + s);
         }
         int p = std::max(begin, j / lanes);
         for (; p + tile <= end; p += tile) update_tile<tile>(j, p, coefficients.data());
@@ -204,22 +208,22 @@ class PanelReduction {
     }
   }
 
-  /// That many packs of the strip at column j, from pack p down.
+  /// That many packs of the micropanel at column j, from pack p down.
   template <int Packs>
   [[gnu::always_inline]] void update_tile(int j, int p, const T* coefficients) const {
     const Rows* const rows = panel_row(p);
-    Rows* const entries = c_.column(j) + (p - j / lanes) * strip;
-    std::array<Rows, Packs * strip> sums;
+    Rows* const entries = c_.column(j) + (p - j / lanes) * micro_width;
+    std::array<Rows, Packs * micro_width> sums;
 #pragma GCC unroll 24
-    for (int i = 0; i < Packs * strip; ++i) entries[i].prefetch();
+    for (int i = 0; i < Packs * micro_width; ++i) entries[i].prefetch();
     for (int l = 0; l < panel_columns; ++l) {
 #pragma GCC unroll 24
-      for (int i = 0; i < Packs * strip; ++i) {
-        sums[i].add(rows[i / strip * panel_columns + l], coefficients[l * strip + i % strip]);
+      for (int i = 0; i < Packs * micro_width; ++i) {
+        sums[i].add(rows[i / micro_width * panel_columns + l], coefficients[l * micro_width + i % micro_width]);
       }
     }
 #pragma GCC unroll 24
-    for (int i = 0; i < Packs * strip; ++i) entries[i] += sums[i];
+    for (int i = 0; i < Packs * micro_width; ++i) entries[i] += sums[i];
   }
 
   Problem c_;

@@ -29,7 +29,7 @@ Array array_of(const char* field, const Element* data, std::size_t count) {
   return {field, data, reinterpret_cast<const std::byte*>(data + count) - 1};
 }
 
-std::string name_of(core::Location location) {
+std::string where_is(core::Location location) {
   return location == core::on_host ? "in host memory" : "on GPU " + std::to_string(location);
 }
 
@@ -50,7 +50,7 @@ bool check_within_reach(const Array& array, const runtime::Allocation& allocatio
   if (allocation.location != home && !is_pinned) {
     throw InvalidProblem(
         0, array.field,
-        "is " + name_of(allocation.location) + ", but a stream-ordered call needs it " + name_of(home) + ", with A");
+        "is " + where_is(allocation.location) + ", but a stream-ordered call needs it " + where_is(home) + ", with A");
   }
   if (home == core::on_host || allocation.contains(array.last)) return is_pinned;
   // With virtual memory management one array may span several allocations.
@@ -83,7 +83,7 @@ core::Location locate(core::ResidentStack& problems, core::ScalarType scalar, st
   any_pinned |= check(array_of("sizes", problems.sizes, stack.count));
   any_pinned |= check(array_of("pair_counts", problems.pair_counts, stack.count));
   if (home != core::on_host && check(array_of("workspace", workspace.data(), workspace.size()))) {
-    throw InvalidProblem(0, "workspace", "is pinned host memory, but must be " + name_of(home));
+    throw InvalidProblem(0, "workspace", "is pinned host memory, but must be " + where_is(home));
   }
   // The kernels reach pinned arrays where they are.
   stack.a.location = stack.b.location = stack.values.location = stack.vectors.location = home;
