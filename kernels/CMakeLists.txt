@@ -6,6 +6,7 @@ add_library(batcheig_kernels STATIC
   he2hb/he2hb.cu
   hegst/hegst.cu
   hetrd/hetrd.cu
+  hetrd/resident.cu
   io/check_sizes.cu
   io/conclude.cu
   io/descriptors.cu

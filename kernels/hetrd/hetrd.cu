@@ -1,6 +1,9 @@
-// C = Q T Q^H: panels while the trailing matrix is large, and the rest on chip. A problem joins when the larger ones
-// have shrunk to its size, so all problems of a launch have about the same work.
+// C = Q T Q^H: panels while the trailing matrices are large, and the rest on chip. There a few problems are spread over
+// the device as squares, and many are packed as triangles, whose tails need one block each. A problem joins when the
+// larger ones have shrunk to its size, so all problems of a launch have about the same work.
 #include "kernels/hetrd/panel.cuh"
+#include "kernels/hetrd/resident.hpp"
+#include "kernels/hetrd/trailing_matrix.cuh"
 #include "kernels/on_chip/tridiagonalise.cuh"
 #include "kernels/stages.hpp"
 #include "kernels/tuning.hpp"
@@ -10,14 +13,10 @@ namespace {
 
 template <class T>
 using Tail = RegisterMatrix<T, 16, 8>;
-constexpr int tail_order = 128;
 
 /// On one multiprocessor. A tile of complex doubles takes half of the registers that a thread can have.
 template <class T>
 constexpr int panel_blocks = sizeof(T) == 16 ? 1 : 2;
-
-/// A problem's first column that is still unreduced when at most `remaining` are.
-BATCHEIG_DEVICE int first_unreduced(int n, int remaining) { return round_up(greater(n - remaining, 0), chunk_depth); }
 
 template <class T>
 BATCHEIG_KERNEL(panel_threads, panel_blocks<T>)
@@ -65,7 +64,7 @@ constexpr std::size_t tile_bytes = SymvTile<T>::entries * sizeof(T);
 int panel_width(int remaining, int problems, const DeviceLimits& limits) {
   const bool wide =
       remaining > tuning::wide_panel_order || problems * tuning::wide_panel_multiprocessors <= limits.multiprocessors;
-  return lesser(wide ? max_panel_width : chunk_depth, remaining - tail_order);
+  return wide ? max_panel_width : hetrd_step;
 }
 
 /// Enough blocks to fill the device, but with a few tiles for each.
@@ -89,23 +88,15 @@ int tiles_in_cache(int running_problems, const DeviceLimits& limits) {
   return static_cast<int>(share / tile_bytes<T>) / running_problems;
 }
 
-}  // namespace
-
 template <class T>
-int one_stage_limit(const DeviceLimits& limits) {
-  const std::size_t for_v = limits.shared_bytes_per_block - bytes_of<PanelShared<T>>(0);
-  return lesser(static_cast<int>(for_v / sizeof(T)) & -symv_tile_size, largest_order);
-}
-
-template <class T>
-void hetrd(const Group<T>& group) {
+void reduce_panels(const Group<T>& group, int first_order, int last_order) {
   const DeviceLimits& limits = group.queue.limits;
   const std::size_t vector_bytes = bytes_of<PanelShared<T>>(group.largest_n);
   const int in_shared = tiles_in_shared<T>(vector_bytes, limits);
   LaunchShape block_groups{.threads = panel_threads, .shared_bytes = vector_bytes + in_shared * tile_bytes<T>};
   const int resident = hw::resident_blocks(reduce_panel<T>, block_groups, group.queue);
-  for (int before = round_up(group.largest_n, chunk_depth); before > tail_order;) {
-    const int after = before - panel_width(before, group.size, limits);
+  for (int before = first_order; before > last_order;) {
+    const int after = greater(before - panel_width(before, group.size, limits), last_order);
     block_groups.blocks_y = group.problems_larger_than(after);
     block_groups.blocks_x = block_group_size(resident, block_groups.blocks_y, before);
     block_groups.cooperative = block_groups.blocks_x > 1;
@@ -116,8 +107,31 @@ void hetrd(const Group<T>& group) {
                group.queue, group.table, before, after);
     before = after;
   }
+}
+
+template <class T>
+void reduce_tails(const Group<T>& group) {
   hw::launch(reduce_tail<T>, {group.size, 1, Tail<T>::threads, bytes_of<HouseholderVectors<Tail<T>>>()}, group.queue,
              group.table);
+}
+
+}  // namespace
+
+template <class T>
+int one_stage_limit(const DeviceLimits& limits) {
+  const std::size_t for_v = limits.shared_bytes_per_block - bytes_of<PanelShared<T>>(0);
+  return lesser(static_cast<int>(for_v / sizeof(T)) & -symv_tile_size, largest_order);
+}
+
+template <class T>
+void hetrd(const Group<T>& group) {
+  const int order = round_up(group.largest_n, hetrd_step);
+  const int in_squares = lesser(order, resident_square_limit(group));
+  const int in_triangles = lesser(order, greater(resident_triangle_limit(group), tail_order));
+  reduce_panels(group, order, greater(in_squares, in_triangles));
+  if (in_squares >= in_triangles) return reduce_resident_squares(group, in_squares);
+  if (in_triangles > tail_order) reduce_resident_triangles(group, in_triangles);
+  reduce_tails(group);
 }
 
 #define BATCHEIG_INSTANTIATE(T) template int one_stage_limit<T>(const DeviceLimits&);

@@ -1,0 +1,94 @@
+#include "kernels/hetrd/resident.hpp"
+
+#include "kernels/hetrd/resident_square.cuh"
+#include "kernels/hetrd/resident_triangle.cuh"
+#include "kernels/hetrd/trailing_matrix.cuh"
+
+namespace batcheig::kernels {
+namespace tuning {
+
+/// With fewer rows of a square for each block, more blocks only slow the exchange.
+inline constexpr int least_square_rows = 4;
+/// With more, a triangle or a panel is faster.
+inline constexpr int most_square_rows = 40;
+
+}  // namespace tuning
+
+namespace {
+
+template <class T>
+BATCHEIG_KERNEL(resident_threads, 1)
+void reduce_square(ProblemDescriptor<T>* problems, int remaining) {
+  ProblemDescriptor<T>& problem = problems[hw::block_y()];
+  if (has_failed(problem)) return;
+  ResidentSquare<T>(problem, trailing_order(problem.n, remaining)).reduce();
+}
+
+template <class T>
+BATCHEIG_KERNEL(resident_threads, sizeof(T) == 4 ? 2 : 1)
+void reduce_triangle(ProblemDescriptor<T>* problems, int remaining) {
+  ProblemDescriptor<T>& problem = problems[hw::block_y()];
+  if (problem.n <= tail_order || has_failed(problem)) return;
+  ResidentTriangle<T>(problem, trailing_order(problem.n, remaining)).reduce(trailing_order(problem.n, tail_order));
+}
+
+int cooperating_multiprocessors(const DeviceLimits& limits) {
+  return limits.multiprocessors - limits.spare_multiprocessors;
+}
+
+}  // namespace
+
+template <class T>
+int resident_square_limit(const Group<T>& group) {
+  const int blocks = cooperating_multiprocessors(group.queue.limits) / group.size;
+  int order = lesser(largest_square<T>, blocks * tuning::most_square_rows) / hetrd_step * hetrd_step;
+  const auto bytes = [&] { return bytes_of<SquareShared<T>>(order, ceil_div(order, blocks)); };
+  while (order > 0 && bytes() > group.queue.limits.shared_bytes_per_block) order -= hetrd_step;
+  return order;
+}
+
+template <class T>
+void reduce_resident_squares(const Group<T>& group, int remaining) {
+  const int order = lesser(remaining, group.largest_n);
+  const int available = cooperating_multiprocessors(group.queue.limits) / group.size;
+  const int rows = greater(ceil_div(order, available), tuning::least_square_rows);
+  const LaunchShape shape{.blocks_x = ceil_div(order, rows),
+                          .blocks_y = group.size,
+                          .threads = resident_threads,
+                          .shared_bytes = bytes_of<SquareShared<T>>(order, rows),
+                          .cooperative = true};
+  hw::launch(reduce_square<T>, shape, group.queue, group.table, remaining);
+}
+
+template <class T>
+int resident_triangle_limit(const Group<T>& group) {
+  const DeviceLimits& limits = group.queue.limits;
+  if (cooperating_multiprocessors(limits) < TriangleLayout<T>::blocks) return 0;
+  int order = TriangleLayout<T>::order;
+  while (order > 0 && bytes_of<TriangleLayout<T>>(order) > limits.shared_bytes_per_block) order -= warp_size;
+  return order;
+}
+
+template <class T>
+void reduce_resident_triangles(const Group<T>& group, int remaining) {
+  constexpr int blocks = TriangleLayout<T>::blocks;
+  LaunchShape shape{.blocks_x = blocks,
+                    .threads = resident_threads,
+                    .shared_bytes = bytes_of<TriangleLayout<T>>(remaining),
+                    .cooperative = blocks > 1};
+  const int problems = group.problems_larger_than(tail_order);
+  const int at_once = shape.cooperative ? cooperating_multiprocessors(group.queue.limits) / blocks : problems;
+  for (int first = 0; first < problems; first += at_once) {
+    shape.blocks_y = lesser(at_once, problems - first);
+    hw::launch(reduce_triangle<T>, shape, group.queue, group.table + first, remaining);
+  }
+}
+
+#define BATCHEIG_INSTANTIATE(T)                                \
+  template int resident_square_limit(const Group<T>&);         \
+  template void reduce_resident_squares(const Group<T>&, int); \
+  template int resident_triangle_limit(const Group<T>&);       \
+  template void reduce_resident_triangles(const Group<T>&, int);
+BATCHEIG_FOR_EACH_SCALAR(BATCHEIG_INSTANTIATE)
+
+}  // namespace batcheig::kernels
