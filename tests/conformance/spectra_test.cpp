@@ -94,6 +94,22 @@ TEST_P(Conformance, SolvesGluedWilkinsonMatrices) {
                                          sequence(n, [&](Index k) { return k % 21 == 20 ? glue : 1; }))});
   }
   expect_solved(cases);
+  expect_solved(cases, {.eigenvalues_only = true});
+}
+
+// Poles of the secular equation crowd together with weights of every size, and eigenvalues lie close in pairs.
+TEST_P(Conformance, SolvesTridiagonalMatricesWithCouplingsOfEverySize) {
+  const auto coupling = [&](Index) {
+    return std::pow(scalar().epsilon, static_cast<double>(random_.integer(0, 99)) / 90);
+  };
+  std::vector<Case> cases;
+  for (const Index n : {24, 37, 70}) {
+    for (const double entry : {0.0, 1.0}) {
+      cases.push_back({random_.tridiagonal(std::vector(n, entry), sequence(n, coupling))});
+    }
+  }
+  expect_solved(cases);
+  expect_solved(cases, {.eigenvalues_only = true});
 }
 
 TEST_P(Conformance, SolvesMatricesWithNothingToEliminate) {
