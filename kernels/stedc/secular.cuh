@@ -1,146 +1,154 @@
-// The roots of 1 / rho + sum weight_i / (pole_i - x), one after each pole. The iteration follows R.-C. Li's: fit two
-// poles and a constant, switching between the "fixed weight" and the "middle way" fit when progress is slow.
+// The roots of the secular equation, 1 / rho + sum weight_i / (pole_i - x) = 0, one after each pole.
+//
+// A root is sought at a distance t > 0 from the nearer pole beside it, the origin. The equation is then
+// rest(t) = weight / t. Each step keeps the origin's term as it is, and replaces the rest by a constant and one pole
+// that match its value, slope and curvature. That converges cubically, however small the origin's weight.
 #pragma once
 
 #include "kernels/stedc/merge.cuh"
 
 namespace batcheig::kernels {
 
+/// All terms but the origin's, with the sign that makes them rise with t.
 template <class R>
-struct SecularValue {
+struct Rest {
   R value;
-  R magnitude;  ///< The sum of the sizes of its terms, which bounds its rounding error.
   R slope;
-  R slope_behind;  ///< The part of the slope from the origin and the poles behind it.
+  R half_curvature;
 };
 
-/// The function at x = origin + direction t, times direction, so that it rises with t whichever pole is the origin.
-template <class R>
-BATCHEIG_DEVICE SecularValue<R> evaluate_secular(const Merge<R>& merge, int poles, Subwarp subwarp, R inverse_rho,
-                                                 R origin, R direction, R t) {
-  const R offset = direction * t;
-  R sum = 0;
-  R magnitude = 0;
-  R slope = 0;
-  R signed_slope = 0;
-  BATCHEIG_UNROLL_BY(4)
-  for (int i = subwarp.lane; i < poles; i += subwarp.size) {
-    const R inverse = reciprocal((merge.pole[i] - origin) - offset);
-    const R term = merge.weight[i] * inverse;
-    sum += term;
-    magnitude += std::fabs(term);
-    slope += term * inverse;
-    signed_slope += std::fabs(term) * inverse;
-  }
-  subwarp.sum(sum, magnitude, slope, signed_slope);
-  return {direction * (inverse_rho + sum), inverse_rho + magnitude, slope, (slope - direction * signed_slope) / 2};
-}
-
-/// The smaller or larger root of c x^2 - a x + b (for c > 0), without cancellation.
-template <class R>
-BATCHEIG_DEVICE R quadratic_root(R c, R a, R b, bool larger) {
-  const R discriminant = greater(std::fabs(a * a - 4 * b * c), Limits<R>::smallest);
-  const R root = (larger ? discriminant : -discriminant) * inverse_root(discriminant);
-  const bool same_sign = larger == (a >= 0);
-  return (same_sign ? a + root : 2 * b) * reciprocal(same_sign ? 2 * c : a - root);
-}
-
-/// The search for one root, at a distance t > 0 from the nearer of the poles beside it.
 template <class R>
 struct RootSearch {
-  bool last = false;  ///< This root lies beyond all poles.
-  R origin = 0;
+  using Bits = typename Limits<R>::Bits;
+
+  int nearest = 0;  ///< The number of the origin.
+  Pole<R> origin{};
   R direction = 1;
-  R far = 0;  ///< The t of the other pole of the fit; negative for the last root.
-  R near_weight = 0;
   R t = 0;
   R inner = 0;  ///< The root lies between inner and outer.
   R outer = 0;
+  /// How far the next step may go, in floating-point numbers. Without a limit the fits can leap to and fro for ever.
+  Bits reach = ~Bits{};
 
-  /// Takes the guess if it is in the bracket, which NaN is not, and otherwise halves the bracket's logarithm.
-  BATCHEIG_DEVICE void move_to(R guess) {
-    t = guess >= inner && guess <= outer ? guess : std::sqrt(inner) * std::sqrt(outer);
+  /// The bits of positive numbers ascend about as their logarithms do. Those of NaN and negative numbers come later.
+  [[nodiscard]] BATCHEIG_DEVICE bool brackets(R guess) const {
+    return bit_cast<Bits>(guess) >= bit_cast<Bits>(inner) && bit_cast<Bits>(guess) <= bit_cast<Bits>(outer);
   }
 
-  /// The change of t that zeroes the fit to the value and the slope.
-  [[nodiscard]] BATCHEIG_DEVICE R step(SecularValue<R> f, bool middle_way) const {
-    const R to_far = far - t;
-    const R inverse_t = reciprocal(t);
-    const R near_slope = middle_way && !last ? f.slope_behind : near_weight * inverse_t * inverse_t;
-    const R constant = f.value + t * near_slope - to_far * (f.slope - near_slope);
-    return quadratic_root(constant, (to_far - t) * f.value + t * f.slope * to_far, -t * f.value * to_far, last);
+  /// Takes the guess if it is in the bracket and within reach, and otherwise halves the bracket's logarithm.
+  BATCHEIG_DEVICE void move_to(R guess) {
+    const Bits from = bit_cast<Bits>(t);
+    const Bits to = bit_cast<Bits>(guess);
+    const Bits step = to > from ? to - from : from - to;
+    const bool is_taken = brackets(guess) && step <= reach;
+    t = is_taken ? guess : bit_cast<R>((bit_cast<Bits>(inner) + bit_cast<Bits>(outer)) / 2);
+    reach = is_taken ? step / 2 : ~Bits{};
+  }
+
+  /// The root of the equation in which rest(t + h) is value + slope h / (1 - bend h).
+  [[nodiscard]] BATCHEIG_DEVICE R root_of_fit(Rest<R> rest) const {
+    const R bend = rest.half_curvature * reciprocal(rest.slope + Limits<R>::smallest);
+    const R at_origin = 1 + bend * t;
+    // a u^2 + b u = c.
+    const R a = rest.slope - bend * rest.value;
+    const R b = (rest.value - rest.slope * t) + bend * (rest.value * t + origin.weight);
+    const R c = origin.weight * at_origin;
+    const R discriminant = std::fabs(b * b + 4 * a * c) + Limits<R>::smallest;
+    const R sum = std::fabs(b) + discriminant * inverse_root(discriminant);
+    return (b > 0 ? 2 * c : sum) * reciprocal(b > 0 ? sum : 2 * a);
   }
 };
 
-/// Picks the origin by the sign at the middle of the interval, and guesses from the two nearest poles.
+/// The whole warp must call this.
+template <class R>
+BATCHEIG_DEVICE Rest<R> evaluate_rest(const Merge<R>& merge, int poles, Subwarp subwarp, R inverse_rho,
+                                      const RootSearch<R>& search) {
+  const Root<R> x{search.origin.value, search.direction * search.t};
+  R value = 0;
+  R slope = 0;
+  R half_curvature = 0;
+  subwarp.for_each(poles, [&](int i, bool counts) {
+    const Pole<R> pole = merge.poles[i];
+    const R inverse = reciprocal(x.distance_to(pole.value));
+    const R weight = counts && i != search.nearest ? pole.weight : 0;
+    const R term = weight * inverse;
+    const R its_slope = term * inverse;
+    value += term;
+    slope += its_slope;
+    half_curvature += its_slope * inverse;
+  });
+  subwarp.sum(value, slope, half_curvature);
+  return {search.direction * (inverse_rho + value), slope, search.direction * half_curvature};
+}
+
+/// Picks the origin by the sign at the middle of the interval, and takes the first step. The whole warp must call this.
 template <class R>
 BATCHEIG_DEVICE RootSearch<R> start_search(const Merge<R>& merge, int poles, Subwarp subwarp, R inverse_rho) {
-  const bool active = poles > 0;
   const int own = subwarp.index;
-  const bool last = own == poles - 1;
-  const int other = last ? greater(own - 1, 0) : own + 1;
-  const R own_pole = active ? merge.pole[own] : 0;
-  const R gap = active ? merge.pole[other] - own_pole : 1;
-  const R middle = last ? merge.rho() : gap / 2;
-  const R at_middle = evaluate_secular(merge, poles, subwarp, inverse_rho, own_pole, R(1), middle).value;
-  if (!active) return {};
+  const bool is_last = own >= poles - 1;
+  const Pole<R> lower = poles > 0 ? merge.poles[own] : Pole<R>{};
+  const Pole<R> upper = is_last ? Pole<R>{} : merge.poles[own + 1];
+  const R middle = is_last ? merge.rho() : (upper.value - lower.value) / 2;
+  const R inverse = reciprocal(middle);
+  RootSearch<R> search{.nearest = own, .origin = lower, .t = middle};
+  Rest<R> rest = evaluate_rest(merge, poles, subwarp, inverse_rho, search);
+  if (poles == 0) return search;
 
-  const bool from_other = !last && at_middle < 0;
-  RootSearch<R> search{.last = last,
-                       .origin = from_other ? merge.pole[other] : own_pole,
-                       .direction = from_other ? R(-1) : R(1),
-                       .far = gap,
-                       .near_weight = merge.weight[from_other ? other : own]};
-  if (poles == 1) {
-    search.t = merge.rho() * search.near_weight;
-    return search;
+  if (!is_last && rest.value * middle < lower.weight) {
+    search = {.nearest = own + 1, .origin = upper, .direction = -1, .t = middle};
+    const R both = (lower.weight + upper.weight) * inverse;
+    rest = {both - rest.value, rest.slope + (lower.weight - upper.weight) * inverse * inverse,
+            both * inverse * inverse - rest.half_curvature};
   }
   // The weights add up to 2. Both bounds have room for rounding.
-  search.outer = last ? R(2.5) * middle : R(1.01) * middle;
-  search.inner = search.near_weight * reciprocal(2 * inverse_rho + 8 * reciprocal(std::fabs(gap)));
-  const R far_weight = merge.weight[from_other ? own : other];
-  const R rest =
-      search.direction * at_middle + search.near_weight * reciprocal(middle) - far_weight * reciprocal(gap - middle);
-  search.move_to(quadratic_root(rest, rest * gap + search.near_weight + far_weight, search.near_weight * gap, last));
+  search.outer = is_last ? R(2.5) * middle : R(1.01) * middle;
+  search.inner = search.origin.weight * hw::rough_reciprocal(2 * inverse_rho + 4 * inverse);
+  search.move_to(search.root_of_fit(rest));
+  search.reach = ~typename Limits<R>::Bits{};  // The middle may have been near the root by chance.
   return search;
+}
+
+/// Moves t, and returns whether it has reached the root.
+template <class R>
+BATCHEIG_DEVICE bool take_step(RootSearch<R>& search, Rest<R> rest, bool may_fit) {
+  constexpr R epsilon = Limits<R>::epsilon;
+  // No pole is nearer than t, so a step leaves an error below step^3 / t^2.
+  constexpr R last_step = sizeof(R) == sizeof(float) ? 0x1p-8 : 0x1p-18;
+  const R t = search.t;
+  const R residual = rest.value * t - search.origin.weight;
+  search.inner = residual < 0 ? t : search.inner;
+  search.outer = residual < 0 ? search.outer : t;
+  // The sizes of the terms add up to at most 1 + sqrt(2 slope), by the Cauchy-Schwarz inequality.
+  const bool is_rounding = std::fabs(residual) * hw::rough_inverse_root(1 + rest.slope) <= 2 * epsilon * t ||
+                           search.outer - search.inner <= 2 * epsilon * t;
+  const R guess = search.root_of_fit(rest);
+  const bool has_converged = std::fabs(guess - t) <= last_step * t;
+  if (has_converged || is_rounding) {
+    search.t = has_converged || search.brackets(guess) ? guess : t;
+    return true;
+  }
+  search.move_to(may_fit ? guess : R(-1));
+  return false;
 }
 
 /// The subwarp finds the root after pole subwarp.index, if there is one. The whole warp must call this.
 template <class R>
 BATCHEIG_DEVICE void find_root(const Merge<R>& merge, Subwarp subwarp) {
-  constexpr int fitted_steps = 40;  // Four is usual. Past this only bisection is left, which cannot fail.
+  constexpr int fitted_steps = 40;  // Two or three are usual. Past this only bisection is left, which cannot fail.
   constexpr int most_steps = fitted_steps + 64;
-  constexpr R epsilon = Limits<R>::epsilon;
-  const int poles = subwarp.index < merge.size && subwarp.index < *merge.chains ? *merge.chains : 0;
+  const int poles = subwarp.index < *merge.chains ? *merge.chains : 0;
   const R inverse_rho = poles > 0 ? reciprocal(merge.rho()) : 0;
   RootSearch<R> search = start_search(merge, poles, subwarp, inverse_rho);
-
-  bool searching = poles > 1;
-  bool middle_way = false;
-  R previous = 0;
+  bool searching = poles > 0;
+  BATCHEIG_UNROLL_BY(1)
   for (int steps = 0; steps < most_steps && hw::any_in_warp(searching); ++steps) {
-    const SecularValue<R> f =
-        evaluate_secular(merge, searching ? poles : 0, subwarp, inverse_rho, search.origin, search.direction, search.t);
-    if (!searching) continue;
-    (f.value < 0 ? search.inner : search.outer) = search.t;
-    if (f.value * previous > 0 && std::fabs(f.value) > std::fabs(previous) * R(0.1)) middle_way = !middle_way;
-    previous = f.value;
-
-    const R step = search.step(f, middle_way);
-    if (std::fabs(step) <= search.t * (Limits<R>::root_epsilon / 2)) {
-      search.t += step;  // No pole is nearer than t, so the error left is below 2 step^2 / t.
-      searching = false;
-    } else if (std::fabs(f.value) <= 2 * epsilon * f.magnitude ||
-               search.outer - search.inner <= 2 * epsilon * search.t) {
-      searching = false;
-    } else {
-      search.move_to(steps < fitted_steps ? search.t + step : R(-1));
-    }
+    const Rest<R> rest = evaluate_rest(merge, searching ? poles : 0, subwarp, inverse_rho, search);
+    if (searching) searching = !take_step(search, rest, steps < fitted_steps);
   }
   if (poles == 0 || !subwarp.is_first()) return;
-  merge.origin[subwarp.index] = search.origin;
-  merge.offset[subwarp.index] = search.direction * search.t;
-  merge.value[merge.head[subwarp.index]] = (search.origin + search.direction * search.t) * merge.unit();
+  const Root<R> root{search.origin.value, search.direction * search.t};
+  merge.roots[subwarp.index] = root;
+  merge.value[merge.head[subwarp.index]] = (root.origin + root.offset) * merge.unit();
 }
 
 }  // namespace batcheig::kernels

@@ -1,14 +1,26 @@
 // Divide and conquer for a group: the leaves, then the merges of each depth of all its trees together.
-#include "kernels/gemm/tile.cuh"
+#include "kernels/gemm/gemm.cuh"
 #include "kernels/stages.hpp"
 #include "kernels/stedc/leaf.cuh"
+#include "kernels/stedc/product.cuh"
 #include "kernels/tuning.hpp"
 
 namespace batcheig::kernels {
 namespace {
 
+/// A subwarp repeats the scalar part of each step in every lane, so subwarps grow only until a multiprocessor has this
+/// many lanes at work.
+constexpr long busy_lanes = 1024;
+/// A leaf with subwarps ends sooner, but does more work. It gets them up to this many leaves for each multiprocessor.
+constexpr int few_leaves = 4;
+/// Up to this order one block ends a merge as soon as a launch for each step would. Up to
+/// tuning::largest_merge_in_block it does if the merges keep half of the multiprocessors busy.
+constexpr int largest_lone_merge_in_block = 128;
+
 constexpr int merge_max_threads = 512;
+constexpr int deflation_max_threads = 1024;
 constexpr int step_threads = 128;
+constexpr int leaf_lanes = 4;
 
 /// One of the blocks that work on a node. The grid gives each node of a depth the same number.
 template <class T>
@@ -41,37 +53,54 @@ struct NodeBlock {
             node.left_size,
             tree.couplings[node.begin + node.left_size - 1],
             tree.eigenvalues + node.begin,
-            tree.vectors_at(depth + 1).from(node.begin, 0),
-            {tree.mixing + node.begin, tree.ld, 1},
-            tree.column_scale + node.begin};
+            tree.vectors_at(depth + 1).from(node.begin, 0)};
   }
 
   [[nodiscard]] BATCHEIG_DEVICE Merge<R> merge() const { return merge(tree.merge.from(node.begin)); }
 };
 
-template <class T>
-BATCHEIG_KERNEL(merge_max_threads, 2)
-void merge_small(const ProblemDescriptor<T>* problems, int depth, int subwarp_log2) {
-  hw::await_previous_kernel();
-  const NodeBlock<T> work(problems, depth);
-  if (work.is_void()) return;
-  merge_in_block(work.merge(lay_out_shared<MergeVectors<Real<T>>>(work.node.size)),
-                 Subwarp::of_thread(hw::thread(), subwarp_log2), work.wanted.first, work.wanted.count);
-}
+template <class R>
+struct MergeShared {
+  BlockTeam team;
+  MergeVectors<R> vectors;
 
+  template <class Memory>
+  BATCHEIG_HOST_DEVICE MergeShared(Memory& memory, int size) : team(memory), vectors(memory, size) {}
+};
+
+/// All the steps before the product, by a block with a subwarp for each row.
 template <class T>
 BATCHEIG_KERNEL(merge_max_threads, 2)
-void sort_and_deflate(const ProblemDescriptor<T>* problems, int depth) {
+void merge_in_block(const ProblemDescriptor<T>* problems, int depth, int subwarp_log2) {
   hw::await_previous_kernel();
+  using R = Real<T>;
   const NodeBlock<T> work(problems, depth);
   if (work.is_void()) return;
-  const auto merge = work.merge();
-  for (int row = hw::thread(); row < merge.size; row += hw::threads()) sort_row(merge, row);
+  const auto shared = lay_out_shared<MergeShared<R>>(work.node.size);
+  const Merge<R> merge = work.merge(shared.vectors);
+  const Eigenvectors<R> result = work.merge();
+  const Subwarp subwarp = Subwarp::of_thread(hw::thread(), subwarp_log2);
+  sort_and_deflate(merge, shared.team);
+  find_root(merge, subwarp);
   hw::sync_block();
-  if (hw::thread() == 0) deflate(merge);
+  correct_row(merge, subwarp);
+  hw::sync_block();
+  describe_column(merge, subwarp, work.wanted, result.columns);
+  if (const int row = hw::thread(); row < merge.size) {
+    result.rows[row] = merge.rows[row];
+    result.position[row] = merge.position[row];
+  }
 }
 
-enum class Step { roots, weights, vectors };
+template <class T>
+BATCHEIG_KERNEL(deflation_max_threads, 1)
+void deflate(const ProblemDescriptor<T>* problems, int depth) {
+  hw::await_previous_kernel();
+  const NodeBlock<T> work(problems, depth);
+  if (!work.is_void()) sort_and_deflate(work.merge(), lay_out_shared<BlockTeam>());
+}
+
+enum class Step { roots, rows, columns };
 
 template <class T, Step Which>
 BATCHEIG_KERNEL(step_threads, 8)
@@ -83,18 +112,17 @@ void merge_step(const ProblemDescriptor<T>* problems, int depth, int subwarp_log
   const Subwarp subwarp = Subwarp::of_thread(work.block * step_threads + hw::thread(), subwarp_log2);
   if constexpr (Which == Step::roots) {
     find_root(merge, subwarp);
-  } else if constexpr (Which == Step::weights) {
-    correct_weight(merge, subwarp);
-    rank_eigenvalue(merge, subwarp);
+  } else if constexpr (Which == Step::rows) {
+    correct_row(merge, subwarp);
   } else {
-    write_vector(merge, subwarp, work.wanted.first, work.wanted.count);
+    describe_column(merge, subwarp, work.wanted, merge.columns);
   }
 }
 
-/// Multiplies each half's eigenvectors by its rows of `mixing`.
-template <class T>
-BATCHEIG_KERNEL(tile_threads, tile_min_blocks)
-void mix_halves(const ProblemDescriptor<T>* problems, int depth, int row_tiles) {
+/// Multiplies each half's eigenvectors by its rows of the merge's.
+template <class T, class Sum>
+BATCHEIG_KERNEL(tile_threads, 4)
+void multiply_halves(const ProblemDescriptor<T>* problems, int depth, int row_tiles) {
   hw::await_previous_kernel();
   using R = Real<T>;
   const NodeBlock<T> work(problems, depth);
@@ -106,73 +134,89 @@ void mix_halves(const ProblemDescriptor<T>* problems, int depth, int row_tiles) 
   const int start = in_left ? 0 : merge.left_size;
   const int order = in_left ? merge.left_size : merge.size - merge.left_size;
   const int top = work.block / 2 % row_tiles * tile_rows;
-  const int left = work.block / 2 / row_tiles * tile_columns<R>;
-  const int rows = order - top;
-  const int columns = work.wanted.count - left;
-  if (rows <= 0 || columns <= 0) return;
-
-  const auto buffers = lay_out_shared<TileBuffers<R>>();
-  const auto fetch = [&](int chunk) {
-    const int k = chunk * chunk_depth;
-    buffers.template left<Along::outer>(chunk).fetch(merge.halves.from(start + top, k), rows, order - k);
-    buffers.template right<Along::outer>(chunk).fetch(merge.mixing.from(start + k, left).transposed(), columns,
-                                                      order - k);
-  };
-  Tile<R> tile{};
-  for_each_chunk(ceil_div(order, chunk_depth), fetch, [&](int chunk) {
-    multiply_chunks<Product{}>(tile, buffers.template left<Along::outer>(chunk),
-                               buffers.template right<Along::outer>(chunk), 0, rows);
-  });
-  tile.for_each([&](R& x, int, int j) { x *= j < columns ? merge.column_scale[left + j] : 0; });
-  tile.store(work.wanted.vectors.from(start + top, left), rows, columns);
+  const int left = work.block / 2 / row_tiles * product_columns;
+  if (top >= order || left >= work.wanted.count) return;
+  ProductTile<R, Sum> tile({.vectors = merge.halves.from(start + top, 0),
+                            .rows = merge.rows + start,
+                            .positions = merge.position + start,
+                            .columns = merge.columns + left,
+                            .result = work.wanted.vectors.from(start + top, left),
+                            .height = order - top,
+                            .width = work.wanted.count - left,
+                            .depth = order});
+  tile.multiply();
+  tile.store();
 }
 
-int subwarp_size_log2(long indices, int largest_subwarp, const DeviceLimits& limits) {
-  const long busy_lanes = static_cast<long>(tuning::busy_lanes) * limits.multiprocessors;
+int subwarp_size_log2(long rows, int largest_subwarp, const DeviceLimits& limits) {
+  const long lanes = busy_lanes * limits.multiprocessors;
   int log2 = 0;
-  while (2 << log2 <= largest_subwarp && indices << (log2 + 1) <= busy_lanes) ++log2;
+  while (2 << log2 <= largest_subwarp && rows << (log2 + 1) <= lanes) ++log2;
   return log2;
 }
 
 template <class T>
 void launch_leaves(const Group<T>& group, int depth) {
-  const long rows = static_cast<long>(group.size) * leaf_order << depth;
-  const int subwarp_log2 = subwarp_size_log2(rows, leaf_max_threads / leaf_order, group.queue.limits);
-  const LaunchShape shape{1 << depth, group.size, leaf_order << subwarp_log2, bytes_of<LeafShared<Real<T>>>()};
+  const int leaves = group.size << depth;
+  const int lanes = leaves <= few_leaves * group.queue.limits.multiprocessors ? leaf_lanes : 1;
+  const LaunchShape shape{1 << depth, group.size, leaf_order * lanes, bytes_of<LeafShared<Real<T>>>()};
   // Blocks that start early all go to the multiprocessors that the reduction leaves idle, and must not share them.
   Queue queue = group.queue;
-  queue.launches_early &= group.size + (group.size << depth) <= queue.limits.multiprocessors;
-  hw::launch_early(solve_leaves<T>, shape, queue, group.table, subwarp_log2);
+  queue.launches_early &= group.size + leaves <= queue.limits.multiprocessors;
+  hw::launch_early(lanes == 1 ? solve_leaves<T, 1> : solve_leaves<T, leaf_lanes>, shape, queue, group.table);
+}
+
+/// The merges at one depth of a group's trees.
+struct Level {
+  int depth;
+  int nodes;
+  int problems;
+  int size;  ///< That of the largest.
+
+  Level(const GroupShape& group, int level_depth)
+      : depth(level_depth),
+        nodes(1 << depth),
+        problems(group.problems_larger_than(leaf_order << depth)),
+        size(ceil_div(group.largest_n, nodes)) {}
+
+  [[nodiscard]] long merges() const { return static_cast<long>(problems) * nodes; }
+
+  [[nodiscard]] bool suits_blocks(const DeviceLimits& limits) const {
+    const bool are_many = 2 * merges() >= limits.multiprocessors;
+    return size <= (are_many ? tuning::largest_merge_in_block : largest_lone_merge_in_block);
+  }
+};
+
+template <class T>
+void launch_merges_in_blocks(const Group<T>& group, Level level) {
+  const int subwarp_log2 =
+      subwarp_size_log2(level.merges() * level.size, merge_max_threads / level.size, group.queue.limits);
+  const LaunchShape shape{level.nodes, level.problems, round_up(level.size << subwarp_log2, warp_size),
+                          bytes_of<MergeShared<Real<T>>>(level.size)};
+  hw::launch_early(merge_in_block<T>, shape, group.queue, group.table, level.depth, subwarp_log2);
 }
 
 template <class T>
-void launch_merges(const Group<T>& group, int depth) {
-  const int problems = group.problems_larger_than(leaf_order << depth);
-  const int nodes = 1 << depth;
-  const int size = ceil_div(group.largest_n, nodes);
-  const int columns = depth == 0 ? group.most_pairs : size;
-  const long rows = static_cast<long>(problems) * group.largest_n;
-
-  if (size <= tuning::largest_merge_in_block) {
-    const int subwarp_log2 = subwarp_size_log2(rows, merge_max_threads / size, group.queue.limits);
-    const LaunchShape shape{nodes, problems, round_up(size << subwarp_log2, warp_size),
-                            bytes_of<MergeVectors<Real<T>>>(size)};
-    hw::launch_early(merge_small<T>, shape, group.queue, group.table, depth, subwarp_log2);
-  } else {
-    const int subwarp_log2 = subwarp_size_log2(rows, warp_size, group.queue.limits);
-    const auto launch_step = [&](auto kernel, int subwarps) {
-      hw::launch_early(kernel, {nodes * ceil_div(subwarps << subwarp_log2, step_threads), problems, step_threads},
-                       group.queue, group.table, depth, subwarp_log2);
-    };
-    hw::launch_early(sort_and_deflate<T>, {nodes, problems, merge_max_threads}, group.queue, group.table, depth);
-    launch_step(merge_step<T, Step::roots>, size);
-    launch_step(merge_step<T, Step::weights>, size);
-    launch_step(merge_step<T, Step::vectors>, columns);
+void launch_merge_steps(const Group<T>& group, Level level) {
+  const int threads = lesser(round_up(level.size, warp_size), deflation_max_threads);
+  hw::launch_early(deflate<T>, {level.nodes, level.problems, threads, bytes_of<BlockTeam>()}, group.queue, group.table,
+                   level.depth);
+  const int subwarp_log2 = subwarp_size_log2(level.merges() * level.size, warp_size, group.queue.limits);
+  const LaunchShape shape{level.nodes * ceil_div(level.size << subwarp_log2, step_threads), level.problems,
+                          step_threads};
+  for (const auto step : {merge_step<T, Step::roots>, merge_step<T, Step::rows>, merge_step<T, Step::columns>}) {
+    hw::launch_early(step, shape, group.queue, group.table, level.depth, subwarp_log2);
   }
-  const int row_tiles = ceil_div(ceil_div(size, 2), tile_rows);
-  const int tiles = 2 * row_tiles * ceil_div(columns, tile_columns<Real<T>>);
-  hw::launch_early(mix_halves<T>, tile_launch<Real<T>>(nodes * tiles, problems), group.queue, group.table, depth,
-                   row_tiles);
+}
+
+template <class T>
+void launch_products(const Group<T>& group, Level level) {
+  const int row_tiles = ceil_div(ceil_div(level.size, 2), tile_rows);
+  const int tiles = 2 * row_tiles * ceil_div(level.depth == 0 ? group.most_pairs : level.size, product_columns);
+  const LaunchShape shape{level.nodes * tiles, level.problems, tile_threads, 2 * sizeof(ProductChunk<Real<T>>)};
+  with_sum_type(group, [&]<class Sum>(Sum) {
+    hw::launch_early(multiply_halves<T, Real<Sum>>, shape, group.queue, group.table, level.depth, row_tiles);
+  });
 }
 
 }  // namespace
@@ -181,7 +225,15 @@ template <class T>
 void stedc(const Group<T>& group) {
   int depth = depth_to_reach(group.largest_n, leaf_order);
   launch_leaves(group, depth);
-  while (depth > 0) launch_merges(group, --depth);
+  while (depth > 0) {
+    const Level level(group, --depth);
+    if (level.suits_blocks(group.queue.limits)) {
+      launch_merges_in_blocks(group, level);
+    } else {
+      launch_merge_steps(group, level);
+    }
+    launch_products(group, level);
+  }
 }
 
 BATCHEIG_INSTANTIATE_STAGE(stedc)
