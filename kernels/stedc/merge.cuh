@@ -2,7 +2,6 @@
 // A merge of two solved halves is the eigenproblem of D + rho z z^T, with D their eigenvalues.
 #pragma once
 
-#include "kernels/common/subwarp.cuh"
 #include "kernels/common/workspace.cuh"
 
 namespace batcheig::kernels {
@@ -135,7 +134,7 @@ struct Merge : MergeVectors<R> {
 template <class R>
 struct TreeScratch {
   int* exponent;  ///< T was divided by two to this power.
-  R* couplings;   ///< Its subdiagonal.
+  R* couplings;   ///< Its subdiagonal, in the last row of each leaf.
   R* eigenvalues;
   MergeVectors<R> merge;
   int ld;

@@ -5,6 +5,7 @@
 // that match its value, slope and curvature. That converges cubically, however small the origin's weight.
 #pragma once
 
+#include "kernels/common/subwarp.cuh"
 #include "kernels/stedc/merge.cuh"
 
 namespace batcheig::kernels {
@@ -123,12 +124,10 @@ BATCHEIG_DEVICE bool take_step(RootSearch<R>& search, Rest<R> rest, bool may_fit
                            search.outer - search.inner <= 2 * epsilon * t;
   const R guess = search.root_of_fit(rest);
   const bool has_converged = std::fabs(guess - t) <= last_step * t;
-  if (has_converged || is_rounding) {
-    search.t = has_converged || search.brackets(guess) ? guess : t;
-    return true;
-  }
+  const R last_t = has_converged || search.brackets(guess) ? guess : t;
   search.move_to(may_fit ? guess : R(-1));
-  return false;
+  if (has_converged || is_rounding) search.t = last_t;
+  return has_converged || is_rounding;
 }
 
 /// The subwarp finds the root after pole subwarp.index, if there is one. The whole warp must call this.

@@ -54,14 +54,14 @@ struct BlockTeam {
 
   /// Two of these need a sync between them.
   [[nodiscard]] BATCHEIG_DEVICE PrefixSum scan(int own) const {
-    const PrefixSum in_warp = prefix_sum({warp(), lane(), warp_size}, own);
+    const Subwarp lanes{warp(), lane(), warp_size};
+    const PrefixSum in_warp = prefix_sum(lanes, own);
     if (lane() == 0) slots[warp()] = in_warp.total;
     hw::sync_block();
-    PrefixSum sum{in_warp.before, 0};
-    for (int w = 0; w * warp_size < hw::threads(); ++w) {
-      sum = {sum.before + (w < warp() ? slots[w] : 0), sum.total + slots[w]};
-    }
-    return sum;
+    int total = lane() * warp_size < hw::threads() ? slots[lane()] : 0;
+    int before = lane() < warp() ? total : 0;
+    lanes.sum(total, before);
+    return {before + in_warp.before, total};
   }
 };
 

@@ -2,6 +2,7 @@
 // Each subwarp works on the row that has its index, and on the eigenpair at that row's position.
 #pragma once
 
+#include "kernels/common/subwarp.cuh"
 #include "kernels/stedc/merge.cuh"
 
 namespace batcheig::kernels {
