@@ -4,15 +4,12 @@
 #include "kernels/hetrd/panel.cuh"
 #include "kernels/hetrd/resident.hpp"
 #include "kernels/hetrd/trailing_matrix.cuh"
-#include "kernels/on_chip/tridiagonalise.cuh"
+#include "kernels/on_chip/reduce.hpp"
 #include "kernels/stages.hpp"
 #include "kernels/tuning.hpp"
 
 namespace batcheig::kernels {
 namespace {
-
-template <class T>
-using Tail = RegisterMatrix<T, 16, 8>;
 
 /// On one multiprocessor. A tile of complex doubles takes half of the registers that a thread can have.
 template <class T>
@@ -43,19 +40,6 @@ void update_trailing_matrix(ProblemDescriptor<T>* problems, int before, int afte
   };
   update_hermitian_tile(workspace_of(problem).matrix.from(next, next), problem.n - next, 2 * width / chunk_depth,
                         vectors, [&](int chunk) { return vectors(chunk ^ 1); });
-}
-
-template <class T>
-BATCHEIG_KERNEL(Tail<T>::threads, sizeof(T) == 16 ? 1 : 2)
-void reduce_tail(const ProblemDescriptor<T>* problems) {
-  static_assert(Tail<T>::order == tail_order);
-  const ProblemDescriptor<T>& problem = problems[hw::block_x()];
-  if (has_failed(problem)) return;
-  const int start = first_unreduced(problem.n, tail_order);
-  const Reduction<T> out(problem, start);
-  Tail<T> a;
-  a.load(problem.n - start, out.reflectors);
-  tridiagonalise(a, problem.n - start, lay_out_shared<HouseholderVectors<Tail<T>>>(), out);
 }
 
 template <class T>
@@ -109,12 +93,6 @@ void reduce_panels(const Group<T>& group, int first_order, int last_order) {
   }
 }
 
-template <class T>
-void reduce_tails(const Group<T>& group) {
-  hw::launch(reduce_tail<T>, {group.size, 1, Tail<T>::threads, bytes_of<HouseholderVectors<Tail<T>>>()}, group.queue,
-             group.table);
-}
-
 }  // namespace
 
 template <class T>
@@ -131,7 +109,7 @@ void hetrd(const Group<T>& group) {
   reduce_panels(group, order, greater(in_squares, in_triangles));
   if (in_squares >= in_triangles) return reduce_resident_squares(group, in_squares);
   if (in_triangles > tail_order) reduce_resident_triangles(group, in_triangles);
-  reduce_tails(group);
+  tridiagonalise_on_chip(group);
 }
 
 #define BATCHEIG_INSTANTIATE(T) template int one_stage_limit<T>(const DeviceLimits&);

@@ -1,142 +1,71 @@
-// From the eigenvectors of the tridiagonal matrix to the caller's in one launch. Each vector stays in the registers of
-// eight lanes while the columns of the reflectors, and then of L, stream past it through shared memory.
-#include "kernels/common/collectives.cuh"
+// From the eigenvectors of the tridiagonal matrix to the caller's in one launch.
 #include "kernels/io/output.cuh"
+#include "kernels/on_chip/back_transform.cuh"
+#include "kernels/on_chip/block_shapes.hpp"
 #include "kernels/stages.hpp"
 
 namespace batcheig::kernels {
 namespace {
 
-constexpr int finish_threads = 128;
-constexpr int lanes_per_vector = 8;
-constexpr int vectors_per_warp = warp_size / lanes_per_vector;
-constexpr int vectors_per_block = finish_threads / lanes_per_vector;
-
-/// A vector of n entries takes the last n of `order` places, so that a sweep can stop early.
-template <class T, int Slices>
-struct RegisterVector {
-  static constexpr int order = Slices * lanes_per_vector;
-  T entry[Slices];
-
-  BATCHEIG_DEVICE static int row(int slice) { return slice * lanes_per_vector + lane() / vectors_per_warp; }
-};
-
-template <class T, int Slices>
-struct FinishShared {
-  static constexpr int order = RegisterVector<T, Slices>::order;
-
-  T* tau;
-  Real<T>* inverse_diagonal;
-  T* columns;  ///< Two slices of them: one in use, one arriving.
-
-  template <class Memory>
-  BATCHEIG_HOST_DEVICE explicit FinishShared(Memory& memory)
-      : tau(memory.template take<T>(order)),
-        inverse_diagonal(memory.template take<Real<T>>(order)),
-        columns(memory.template take<T>(2 * lanes_per_vector * order)) {}
-
-  [[nodiscard]] BATCHEIG_DEVICE T* column(int k) const { return columns + k % (2 * lanes_per_vector) * order; }
-
-  /// Fetches what lies strictly below the diagonal in one slice of columns.
-  BATCHEIG_DEVICE void fetch(View<T> matrix, int offset, int slice) const {
-    const int k = slice * lanes_per_vector + hw::thread() / vectors_per_block;
-    if (k < offset) return;
-    for (int row = slice * lanes_per_vector + hw::thread() % vectors_per_block; row < order; row += vectors_per_block) {
-      hw::copy_async(column(k) + row, matrix.address(row - offset, k - offset), row > k);
-    }
+/// Starts this lane's vector as the column `s` of S, or as zero if that is null.
+template <class T, int Tiles>
+BATCHEIG_DEVICE void load_vector(WarpVectors<T, Tiles>& z, const Real<T>* s, int n) {
+  BATCHEIG_UNROLL
+  for (int t = 0; t < Tiles; ++t) {
+    z.from_bottom[t] = Fragment<T>::of([&](int, int i) {
+      const int row = (tiles_of(n) - 1 - t) * fragment_order + i;
+      return from_real<T>(s != nullptr && row >= 0 && row < n ? s[row] : 0);
+    });
   }
-};
-
-/// For each column c of `matrix`, last first, calls step(Constant<its slice>, k, this lane's part of c, c^H z).
-template <class T, int Slices, class Step>
-BATCHEIG_DEVICE void sweep(View<T> matrix, int n, bool warp_has_vectors, const FinishShared<T, Slices>& shared,
-                           const RegisterVector<T, Slices>& z, Step step) {
-  const int offset = z.order - n;
-  hw::sync_block();
-  shared.fetch(matrix, offset, Slices - 1);
-  static_for<0, Slices>([&](auto done) {
-    constexpr int first = Slices - 1 - decltype(done)::value;
-    if ((first + 1) * lanes_per_vector <= offset) return;
-    hw::await_copies();
-    hw::sync_block();
-    if (first > 0) shared.fetch(matrix, offset, first - 1);
-    if (!warp_has_vectors) return;
-    BATCHEIG_UNROLL_BY(1)
-    for (int k = (first + 1) * lanes_per_vector - 1; k >= greater(offset, first * lanes_per_vector); --k) {
-      T column[Slices];
-      T dots[2] = {};
-      BATCHEIG_UNROLL
-      for (int s = first; s < Slices; ++s) {
-        column[s] = shared.column(k)[z.row(s)];
-        add_product(dots[s % 2], conj(column[s]), z.entry[s]);
-      }
-      step(Constant<first>{}, k, column, sum_over_lanes<lanes_per_vector, vectors_per_warp>(dots[0] + dots[1]));
-    }
-  });
 }
 
-template <class T, int Slices>
-BATCHEIG_DEVICE void back_transform(const ProblemDescriptor<T>& problem, bool warp_has_vectors,
-                                    RegisterVector<T, Slices>& z) {
-  const auto workspace = workspace_of(problem);
-  const auto shared = lay_out_shared<FinishShared<T, Slices>>();
-  if (const int i = hw::thread(), k = z.order - problem.n + i; i < problem.n) {
-    shared.tau[k] = workspace.tau[i];
-    if (has_b(problem)) shared.inverse_diagonal[k] = reciprocal(real(workspace.factor(i, i)));
+/// Undoes the scaling of the basis. Returns whether this lane's entries are finite.
+template <class T, int Tiles>
+BATCHEIG_DEVICE bool store_vector(const WarpVectors<T, Tiles>& z, int n, const int* exponents, OutputMatrix<T> out,
+                                  int column) {
+  bool finite = true;
+  BATCHEIG_UNROLL_BY(1)
+  for (int t = 0; t < tiles_of(n); ++t) {
+    z.get(t).for_each([&](T x, int, int i) {
+      const int row = (tiles_of(n) - 1 - t) * fragment_order + i;
+      const T entry = times_power_of_two(x, -exponents[row]);
+      if (row < n) write_entry(out, row, column, entry);
+      finite &= is_finite(entry);
+    });
   }
-
-  sweep(workspace.matrix, problem.n, warp_has_vectors, shared, z, [&](auto first, int k, const T* v, T dot) {
-    const T coefficient = shared.tau[k] * dot;
-    BATCHEIG_UNROLL
-    for (int s = decltype(first)::value; s < Slices; ++s) subtract_product(z.entry[s], v[s], coefficient);
-  });
-  if (!has_b(problem)) return;
-  sweep(workspace.factor, problem.n, warp_has_vectors, shared, z, [&](auto first, int k, const T*, T dot) {
-    constexpr int s = decltype(first)::value;
-    const T solution = (z.entry[s] - dot) * shared.inverse_diagonal[k];
-    if (z.row(s) == k) z.entry[s] = solution;
-  });
+  return finite;
 }
 
-template <class T, int Slices>
-BATCHEIG_KERNEL(finish_threads, 2)
-void finish_kernel(ProblemDescriptor<T>* problems) {
+/// The first `vector_warps` warps of each block have vectors.
+template <class T, int Tiles>
+BATCHEIG_KERNEL(tuning::resident_finish_warps(Tiles* fragment_order, sizeof(T)) * warp_size, 1)
+void finish_kernel(ProblemDescriptor<T>* problems, int vector_warps) {
   hw::await_previous_kernel();
   const ProblemDescriptor<T>& problem = problems[hw::block_y()];
   const int n = problem.n;
   const int count = problem.pairs;
-  if (hw::block_x() * vectors_per_block >= count || !has_eigenpairs(problem)) return;
+  const int first_of_block = hw::block_x() * vector_warps * fragment_order;
+  if (first_of_block >= count || !has_eigenpairs(problem)) return;
 
-  const int first_of_warp = hw::block_x() * vectors_per_block + warp() * vectors_per_warp;
-  const int column = first_of_warp + lane() % vectors_per_warp;
-  RegisterVector<T, Slices> z{};
-  const auto for_each_entry = [&](auto visit) {
-    BATCHEIG_UNROLL
-    for (int s = 0; s < Slices; ++s) {
-      if (const int row = z.row(s) - (z.order - n); row >= 0 && column < count) visit(z.entry[s], row);
-    }
-  };
-
-  const Real<T>* start = problem.eigenpairs + (count + column * n);
-  for_each_entry([&](T& x, int row) { x = from_real<T>(start[row]); });
-  back_transform(problem, first_of_warp < count, z);
-  const int* exponents = workspace_of(problem).basis_exponents;
-  for_each_entry([&](T& x, int row) { x = times_power_of_two(x, -exponents[row]); });
-
-  bool finite = true;
-  for_each_entry([&, out = problem.vectors](T& x, int row) {
-    write_entry(out, row, column, x);
-    finite &= is_finite(x);
-  });
-  if (z.row(0) == 0 && column < count) finite &= write_value(problem, column);
+  const int first_of_warp = first_of_block + warp() * fragment_order;
+  const bool has_vectors = warp() < vector_warps && first_of_warp < count;
+  const int column = first_of_warp + Fragment<T>::row();
+  const bool has_vector = has_vectors && column < count;
+  const auto shared = lay_out<BackTransformShared<T, Tiles>>(hw::precomputed(hw::shared_memory<std::byte>()));
+  WarpVectors<T, Tiles> z;
+  load_vector(z, has_vector ? hw::in_global(problem.eigenpairs) + (count + column * n) : nullptr, n);
+  back_transform(problem, shared, has_vectors, z);
+  if (!has_vector) return;
+  bool finite = store_vector(z, n, shared.basis_exponents, problem.vectors, column);
+  if (lane() % lanes_per_row == 0) finite &= write_value(problem, column);
   if (!finite) problems[hw::block_y()].overflowed = 1;
 }
 
-template <class T, int Slices>
-void launch_finish(const Group<T>& group) {
-  const LaunchShape shape{ceil_div(group.most_pairs, vectors_per_block), group.size, finish_threads,
-                          bytes_of<FinishShared<T, Slices>>()};
-  hw::launch_early(finish_kernel<T, Slices>, shape, group.queue, group.table);
+template <class T, int Tiles>
+void launch_finish(const Group<T>& group, int vector_warps, int warps) {
+  const LaunchShape shape{ceil_div(tiles_of(group.most_pairs), vector_warps), group.size, warps * warp_size,
+                          bytes_of<BackTransformShared<T, Tiles>>()};
+  hw::launch_early(finish_kernel<T, Tiles>, shape, group.queue, group.table, vector_warps);
 }
 
 }  // namespace
@@ -144,9 +73,16 @@ void launch_finish(const Group<T>& group) {
 template <class T>
 void finish_on_chip(const Group<T>& group) {
   const int n = group.largest_n;
-  if (n <= 32) return launch_finish<T, 4>(group);
-  if (n <= 64) return launch_finish<T, 8>(group);
-  launch_finish<T, 16>(group);
+  const int wanted = greater(1, tiles_of(group.most_pairs));
+  const int spread = ceil_div(wanted, greater(1, group.queue.limits.multiprocessors / group.size));
+  const bool is_idle =
+      group.size <= group.queue.limits.multiprocessors && spread <= tuning::most_vector_warps_when_idle;
+  const int vector_warps = is_idle ? greater(spread, tuning::least_vector_warps)
+                                   : ceil_div(wanted, ceil_div(wanted, tuning::most_finish_warps));
+  const int warps = is_idle ? tuning::most_finish_warps : greater(vector_warps, ceil_div(n, warp_size));
+  if (n <= 32) return launch_finish<T, 4>(group, vector_warps, warps);
+  if (n <= 64) return launch_finish<T, 8>(group, vector_warps, warps);
+  launch_finish<T, 16>(group, vector_warps, warps);
 }
 
 BATCHEIG_INSTANTIATE_STAGE(finish_on_chip)

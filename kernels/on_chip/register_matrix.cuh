@@ -1,76 +1,65 @@
 // A Hermitian matrix that lives in the registers of one block.
 #pragma once
 
-#include "kernels/common/indices.cuh"
-#include "kernels/common/scalar.cuh"
+#include "kernels/on_chip/fragment.cuh"
 
 namespace batcheig::kernels {
 
-/// The lower triangle, cut into tiles of Side x Side of which each thread holds one entry. So all threads stay
-/// equally busy while a factorisation shrinks the matrix. A matrix of order n takes the last n rows and columns.
-/// Entries above the diagonal of the diagonal tiles are finite and meaningless.
-template <class T, int Side, int Tiles>
+/// The whole square, so that each row of a product with a vector is complete within four lanes. Rows of Fragments are
+/// dealt out to the warps in turn, Rows to each, which keeps them all busy while the matrix shrinks. A matrix of order
+/// n takes the last n rows and columns. The first Overflow columns of Fragments, which are done with soonest, lie in
+/// shared memory instead.
+template <class T, int Warps, int Rows, int Overflow = 0>
 struct RegisterMatrix {
   using Scalar = T;
-  static constexpr int side = Side;
-  static constexpr int tiles = Tiles;
-  static constexpr int order = Side * Tiles;
-  static constexpr int threads = Side * Side;
+  static constexpr int warps = Warps;
+  static constexpr int rows = Rows;
+  static constexpr int tiles = Warps * Rows;
+  static constexpr int order = tiles * fragment_order;
+  static constexpr int threads = Warps * warp_size;
+  static constexpr int overflow_entries = Overflow * fragment_order * order;
 
-  T entry[Tiles][Tiles];  // Indexed by constants only, so the upper half takes no registers.
+  T* overflow;
+  Fragment<T> fragments[Rows][tiles];  // Indexed by constants only, so those that overflow take no registers.
 
-  BATCHEIG_DEVICE static int row(int tile) { return tile * Side + hw::thread() % Side; }
-  BATCHEIG_DEVICE static int column(int tile) { return tile * Side + hw::thread() / Side; }
+  /// Of this thread's entries in its Fragments number r.
+  BATCHEIG_DEVICE static int row(int r) { return (r * Warps + warp()) * fragment_order + Fragment<T>::row(); }
+  BATCHEIG_DEVICE static int column(int j, int i) { return j * fragment_order + Fragment<T>::column(i); }
 
-  /// Calls visit(entry, row, column).
-  template <class Visit>
-  BATCHEIG_DEVICE void for_each(Visit visit) {
-    BATCHEIG_UNROLL
-    for (int j = 0; j < Tiles; ++j) {
-      BATCHEIG_UNROLL
-      for (int i = j; i < Tiles; ++i) visit(entry[i][j], row(i), column(j));
+  [[nodiscard]] BATCHEIG_DEVICE Fragment<T> get(int r, int j) const {
+    if (j >= Overflow) return fragments[r][j];
+    return {{in_overflow(r, j, 0), in_overflow(r, j, 1)}};
+  }
+
+  BATCHEIG_DEVICE void set(int r, int j, const Fragment<T>& fragment) {
+    if (j >= Overflow) {
+      fragments[r][j] = fragment;
+    } else {
+      in_overflow(r, j, 0) = fragment.entries[0];
+      in_overflow(r, j, 1) = fragment.entries[1];
     }
   }
 
-  /// Takes read(row, column), row >= column, of a matrix of order n.
-  template <class Read>
-  BATCHEIG_DEVICE void load(int n, Read read) {
+  /// Takes the lower triangle of a matrix of order n. The rows and columns before it repeat its first.
+  BATCHEIG_DEVICE void load(int n, View<T> lower) {
     const int offset = order - n;
-    for_each([&](T& x, int i, int j) { x = j >= offset && i >= j ? read(i - offset, j - offset) : T{}; });
-  }
-
-  /// Copies column k, which lies in tile First, from its diagonal down to to[k], to[k + 1] and so on.
-  template <int First>
-  BATCHEIG_DEVICE void publish_column(int k, T* to) const {
-    if (column(First) != k) return;
-    const T top = entry[First][First];
-    if (row(First) >= k) to[row(First)] = row(First) == k ? from_real<T>(real(top)) : top;
+    const auto read = [&](int i, int j) {
+      T entry = lower(greater(greater(i, j), 0), greater(lesser(i, j), 0));
+      if constexpr (is_complex<T>) entry.im = i == j ? 0 : entry.im;
+      return conj_if(i < j, entry);
+    };
     BATCHEIG_UNROLL
-    for (int i = First + 1; i < Tiles; ++i) to[row(i)] = entry[i][First];
-  }
-
-  /// Copies the rest of column k, which is stored as the conjugate of row k.
-  template <int First>
-  BATCHEIG_DEVICE void publish_above_diagonal(int k, T* to) const {
-    if (row(First) != k) return;
-    BATCHEIG_UNROLL
-    for (int j = 0; j <= First; ++j) {
-      if (j < First || column(j) < k) to[column(j)] = conj(entry[First][j]);
-    }
-  }
-
-  /// A -= x y^H on the tiles from First on. The vectors are functions of (tile, index).
-  template <int First, class X, class Y>
-  BATCHEIG_DEVICE void subtract_outer_product(X x, Y y) {
-    T x_rows[Tiles];
-    BATCHEIG_UNROLL
-    for (int i = First; i < Tiles; ++i) x_rows[i] = x(i, row(i));
-    BATCHEIG_UNROLL
-    for (int j = First; j < Tiles; ++j) {
-      const T y_column = conj(y(j, column(j)));
+    for (int j = tiles - 1; j >= 0; --j) {
       BATCHEIG_UNROLL
-      for (int i = j; i < Tiles; ++i) subtract_product(entry[i][j], x_rows[i], y_column);
+      for (int r = 0; r < Rows; ++r) {
+        set(r, j, {{read(row(r) - offset, column(j, 0) - offset), read(row(r) - offset, column(j, 1) - offset)}});
+      }
     }
+  }
+
+ private:
+  [[nodiscard]] BATCHEIG_DEVICE T& in_overflow(int r, int j, int i) const {
+    return overflow[((j * Rows + r) * 2 + i) * threads + hw::thread()];
   }
 };
 

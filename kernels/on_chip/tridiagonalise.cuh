@@ -1,156 +1,173 @@
-// hetrd on a RegisterMatrix, with three barriers a column.
+// hetrd on a RegisterMatrix.
+//
+// Reflector k - 1 has the vector v = e_k + scale x, where x is the rest of its column. So y = A v = A e_k + scale A x,
+// and the block multiplies by x while its first warp is still finding the scale. The same pass over the registers
+// applies the update by reflector k - 2. Then w = tau y - shift v is finished, and column k is updated with it to give
+// the next x.
 #pragma once
 
-#include "kernels/common/collectives.cuh"
-#include "kernels/hetrd/reflector.cuh"
-#include "kernels/on_chip/register_matrix.cuh"
+#include "kernels/hetrd/trailing_matrix.cuh"
+#include "kernels/on_chip/matrix_pass.cuh"
 
 namespace batcheig::kernels {
 
-template <class Matrix>
-struct HouseholderVectors {
-  using T = typename Matrix::Scalar;
-  static constexpr int order = Matrix::order;
-  static constexpr int terms = 2 * Matrix::side;  ///< A row of y has one from each thread of that row and that column.
-  static constexpr int term_stride = order + 1;   ///< Odd, against bank conflicts.
+/// One row of v, of w and of the updated column k. All that does not need the shift comes first, so that it overlaps
+/// the sum that gives it.
+template <class T>
+struct VectorRow {
+  T v;
+  T tau_y;
+  T updated;
+  Real<T> tau_squared;
 
-  T* reflectors;  ///< Those of two columns in turn.
-  T* w;           ///< Completes the update by the previous reflector.
-  T* y;           ///< A v.
-  T* next_column;
-  T* terms_of_y;
+  /// Returns the row's term of v^H y.
+  template <class Vectors>
+  BATCHEIG_DEVICE Real<T> begin(int row, int k, const Vectors& shared) {
+    const Reflector<T> reflector = shared.reduced->reflector;
+    const auto y_at = [&](int i) {
+      T y = shared.column[i];
+      add_product(y, reflector.scale, shared.product[i]);
+      return y;
+    };
+    const T y = y_at(row);
+    v = from_real<T>(row == k ? 1 : 0);
+    add_product(v, shared.x[row], reflector.scale);
+    tau_y = reflector.tau * y;
+    updated = shared.column[row] - tau_y;
+    subtract_product(updated, v, conj(reflector.tau * y_at(k)));
+    tau_squared = abs_squared(reflector.tau);
+    return real_dot(v, y);
+  }
 
-  template <class Memory>
-  BATCHEIG_HOST_DEVICE explicit HouseholderVectors(Memory& memory)
-      : reflectors(memory.template take<T>(2 * order)),
-        w(memory.template take<T>(order)),
-        y(memory.template take<T>(order)),
-        next_column(memory.template take<T>(order)),
-        terms_of_y(memory.template take<T>(terms * term_stride)) {}
-
-  [[nodiscard]] BATCHEIG_DEVICE T* v(int column) const { return reflectors + (column & 1) * order; }
+  /// Returns the row's term of the column's squared norm below the diagonal.
+  template <class Vectors>
+  BATCHEIG_DEVICE Real<T> complete(int row, int k, Real<T> v_dot_y, const Vectors& shared) const {
+    const T entry = updated + v * (v_dot_y * tau_squared);
+    const T w = tau_y - v * (v_dot_y * (tau_squared / 2));
+    shared.v[row] = v;
+    shared.w[row] = row >= k ? w : T{};
+    shared.x[row] = row > k + 1 ? entry : T{};
+    // The head must be the very number that goes into the norm: after cancellation, one rounded otherwise is far off.
+    if (row == k || row == k + 1) shared.leading[row - k] = entry;
+    return row > k ? abs_squared(entry) : 0;
+  }
 };
 
-/// Writes this thread's terms of A v. With S the stored triangle and its diagonal halved, A = S + S^H.
-template <int First, class Matrix, class T>
-BATCHEIG_DEVICE void multiply_hermitian(const Matrix& a, const T* v, const HouseholderVectors<Matrix>& shared) {
-  const int below = Matrix::row(0) - Matrix::column(0);
-  const Real<T> diagonal_weight = below == 0 ? Real<T>(0.5) : Real<T>(below > 0);
-  T* row_terms = shared.terms_of_y + Matrix::column(0) * shared.term_stride;
-  T* column_terms = shared.terms_of_y + (Matrix::side + Matrix::row(0)) * shared.term_stride;
-
-  T v_rows[Matrix::tiles];
-  T row_sums[Matrix::tiles] = {};
-  BATCHEIG_UNROLL
-  for (int i = First; i < Matrix::tiles; ++i) v_rows[i] = v[Matrix::row(i)];
-  BATCHEIG_UNROLL
-  for (int j = First; j < Matrix::tiles; ++j) {
-    const T v_column = v[Matrix::column(j)];
-    T column_sum{};
-    BATCHEIG_UNROLL
-    for (int i = j; i < Matrix::tiles; ++i) {
-      const T entry = i == j ? a.entry[i][j] * diagonal_weight : a.entry[i][j];
-      add_product(row_sums[i], entry, v_column);
-      add_product(column_sum, conj(entry), v_rows[i]);
-    }
-    column_terms[Matrix::column(j)] = column_sum;
-    row_terms[Matrix::row(j)] = row_sums[j];
-  }
-}
-
-/// Adds up y from row `first_row` on, with as many lanes to a row as the block has.
-template <class Matrix>
-BATCHEIG_DEVICE void sum_terms(int first_row, const HouseholderVectors<Matrix>& shared) {
+/// The work on the vectors while the first Warps warps share them, with Rows of their last rows in each thread.
+template <class Matrix, int Warps, int Rows>
+class VectorStep {
+ public:
   using T = typename Matrix::Scalar;
-  constexpr int lanes = Matrix::threads >= 4 * Matrix::order ? 4 : Matrix::threads >= 2 * Matrix::order ? 2 : 1;
-  constexpr int rows_per_warp = warp_size / lanes;
-  const int top = warp() * rows_per_warp;
-  if (top + rows_per_warp <= first_row || top >= Matrix::order) return;
+  using Vectors = HouseholderVectors<Matrix>;
 
-  const int row = top + lane() % rows_per_warp;
-  const int part = lane() / rows_per_warp;
-  T sums[2] = {};
-  if (row >= first_row) {
+  /// The whole block takes part. Writes v to column k - 1 of `reflectors`, whose order is n, unless k is its first.
+  BATCHEIG_DEVICE void advance(int k, const Vectors& shared, int n, View<T> reflectors) {
+    VectorRow<T> rows[Rows] = {};
+    if (warp() < Warps) {
+      for_each_row([&](int r, int row) { terms_[r] = rows[r].begin(row, k, shared); });
+      share_terms(shared.terms_of_dot);
+    }
+    if (Warps > 1) hw::sync_block();
+    if (warp() >= Warps) return;
+    const Real<T> v_dot_y = sum_of_terms(shared.terms_of_dot);
+    for_each_row([&](int r, int row) { terms_[r] = rows[r].complete(row, k, v_dot_y, shared); });
+    share_terms(shared.terms_of_norm);
+    const int offset = Matrix::order - n;
+    const int top = k > offset ? k : Matrix::order;
+    for_each_row([&](int r, int row) {
+      if (row >= top) reflectors(row - offset, k - 1 - offset) = rows[r].v;
+    });
+  }
+
+  /// By the first warp, once the block has met after `advance`.
+  BATCHEIG_DEVICE void find_reflector(const Vectors& shared) const {
+    const Real<T> diagonal = real(shared.leading[0]);
+    const Reflector<T> reflector = make_reflector(shared.leading[1], sum_of_terms(shared.terms_of_norm));
+    if (lane() == 0) *shared.reduced = {reflector, diagonal};
+  }
+
+ private:
+  static_assert(Warps == 1 || Rows == 1);
+
+  template <class Visit>
+  BATCHEIG_DEVICE static void for_each_row(Visit visit) {
     BATCHEIG_UNROLL
-    for (int t = 0; t < shared.terms / lanes; ++t) {
-      sums[t % 2] = sums[t % 2] + shared.terms_of_y[(t * lanes + part) * shared.term_stride + row];
+    for (int r = 0; r < Rows; ++r) visit(r, Matrix::order - (Warps * Rows - r) * warp_size + hw::thread());
+  }
+
+  BATCHEIG_DEVICE void share_terms(Real<T>* shared_terms) const {
+    if (Warps > 1) shared_terms[hw::thread()] = terms_[0];
+  }
+
+  BATCHEIG_DEVICE Real<T> sum_of_terms(const Real<T>* shared_terms) const {
+    if constexpr (Warps == 1) {
+      return sum_over_warp(sum_of_slots<Rows>(terms_));
+    } else {
+      Real<T> of_warps[Warps];
+      BATCHEIG_UNROLL
+      for (int i = 0; i < Warps; ++i) of_warps[i] = shared_terms[i * warp_size + lane()];
+      return sum_over_warp(sum_of_slots<Warps>(of_warps));
     }
   }
-  const T sum = sum_over_lanes<lanes, rows_per_warp>(sums[0] + sums[1]);
-  if (part == 0) shared.y[row] = sum;
-}
 
-/// One warp finishes w for reflector k - 1, brings column k up to date with it, and forms reflector k, whose tau it
-/// returns.
+  Real<T> terms_[Rows] = {};
+};
+
+/// The last thread writes out column k's entries of T and its tau, since its warp is the least likely to be busy.
 template <class Matrix, class T>
-BATCHEIG_DEVICE T form_reflector(int k, int offset, T previous_tau, const HouseholderVectors<Matrix>& shared,
-                                 const Reduction<T>& out) {
-  constexpr int slices = ceil_div(Matrix::order, warp_size);
-  const auto for_each_row = [](auto visit) {
-    BATCHEIG_UNROLL
-    for (int s = 0; s < slices; ++s) visit(s, s * warp_size + lane());
-  };
-  T v[slices];
-  T y[slices];
-  T x[slices];
-  Real<T> v_dot_y = 0;
-  for_each_row([&](int s, int row) {
-    v[s] = shared.v(k - 1)[row];
-    y[s] = row >= k ? shared.y[row] : T{};
-    x[s] = row > k ? shared.next_column[row] : T{};
-    v_dot_y += real_dot(v[s], y[s]);
-  });
-  const T y_top = shared.y[k];
-  const Real<T> x_top = real(shared.next_column[k]);
-
-  const UpdateVector<T> update(previous_tau, sum_over_lanes(v_dot_y));
-  const T w_top = update(from_real<T>(1), y_top);
-  Real<T> norm_squared = 0;
-  T head{};
-  for_each_row([&](int s, int row) {
-    const T w = update(v[s], y[s]);
-    shared.w[row] = w;
-    subtract_product(x[s], v[s], conj(w_top));
-    x[s] = row > k ? x[s] - w : T{};
-    if (row == k + 1) head = x[s];
-    norm_squared += abs_squared(x[s]);
-  });
-
-  // The head must be the very number that went into the norm: after cancellation, one rounded otherwise is far off.
-  const auto reflector = make_reflector(from_lane(head, (k + 1) % warp_size), sum_over_lanes(norm_squared));
-  for_each_row([&](int s, int row) {
-    const T entry = row == k + 1 ? from_real<T>(1) : x[s] * reflector.scale;
-    shared.v(k)[row] = entry;
-    if (row > k) out.reflectors(row - offset, k - offset) = entry;
-  });
-  if (lane() == 0) out.record(k - offset, x_top - 2 * real(w_top), reflector);
-  return reflector.tau;
+BATCHEIG_DEVICE void record_column(int k, const HouseholderVectors<Matrix>& shared, const Reduction<T>& out) {
+  if (hw::thread() == Matrix::threads - 1 && k >= 0) out.record(k, shared.reduced->diagonal, shared.reduced->reflector);
 }
 
-/// The update by a reflector waits for the next pass over the registers, which also multiplies by the next reflector.
+/// Those of the columns in [Begin, End) that a matrix of order n has.
+template <int Begin, int End, class Step, class Matrix, class T>
+BATCHEIG_DEVICE void reduce_columns(Matrix& a, int n, const HouseholderVectors<Matrix>& shared,
+                                    const Reduction<T>& out) {
+  const int offset = Matrix::order - n;
+  BATCHEIG_UNROLL_BY(1)
+  for (int k = greater(Begin, offset); k < End; ++k) {
+    pass_over_matrix<Begin, End>(a, k, shared);
+    hw::sync_block();
+    Step step;
+    step.advance(k, shared, n, out.reflectors);
+    record_column(k - 1 - offset, shared, out);
+    hw::sync_block();
+    if (warp() == 0) step.find_reflector(shared);
+  }
+}
+
+/// Long vectors are shared among warps. Short ones are not worth the barrier that this takes.
 template <class Matrix, class T>
 BATCHEIG_DEVICE void tridiagonalise(Matrix& a, int n, const HouseholderVectors<Matrix>& shared,
                                     const Reduction<T>& out) {
-  static_assert(Matrix::order % warp_size == 0 && Matrix::order <= Matrix::threads);
-  const int offset = Matrix::order - n;
-  if (const int row = hw::thread(); row < Matrix::order) shared.v(0)[row] = shared.v(1)[row] = shared.w[row] = T{};
-  T tau{};
-  for (int k = offset; k < Matrix::order; ++k) {
-    hw::sync_block();
-    static_switch<0, Matrix::tiles>(k / Matrix::side, [&](auto tile) {
-      constexpr int first = decltype(tile)::value;
-      const auto v = [pending = shared.v(k - 2)](int, int index) { return pending[index]; };
-      const auto w = [&](int, int index) { return shared.w[index]; };
-      a.template subtract_outer_product<first>(v, w);
-      a.template subtract_outer_product<first>(w, v);
-      multiply_hermitian<first>(a, shared.v(k - 1), shared);
-      a.template publish_column<first>(k, shared.next_column);
-    });
-    hw::sync_block();
-    sum_terms(k, shared);
-    hw::sync_block();
-    if (warp() == 0) tau = form_reflector(k, offset, tau, shared, out);
-  }
+  constexpr int order = Matrix::order;
+  constexpr int one_row_left = order - warp_size;
+  constexpr int two_rows_left = order - 2 * warp_size;
+  static_assert(order % warp_size == 0);
+  shared.clear();
+  hw::sync_block();
+  if constexpr (two_rows_left > 0)
+    reduce_columns<0, two_rows_left, VectorStep<Matrix, order / warp_size, 1>>(a, n, shared, out);
+  if constexpr (one_row_left > 0)
+    reduce_columns<two_rows_left, one_row_left, VectorStep<Matrix, 1, 2>>(a, n, shared, out);
+  reduce_columns<one_row_left, order, VectorStep<Matrix, 1, 1>>(a, n, shared, out);
+  hw::sync_block();
+  record_column(n - 1, shared, out);
+}
+
+template <class Matrix, int MinBlocks>
+BATCHEIG_KERNEL(Matrix::threads, MinBlocks)
+void tridiagonalise_kernel(const ProblemDescriptor<typename Matrix::Scalar>* problems) {
+  hw::await_previous_kernel();
+  const auto problem = problems[hw::block_x()];
+  if (problem.n == 0 || has_failed(problem)) return;
+  const int start = first_unreduced(problem.n, tail_order);
+  const Reduction out(problem, start);
+  const auto shared = lay_out<HouseholderVectors<Matrix>>(hw::precomputed(hw::shared_memory<std::byte>()));
+  Matrix a;
+  a.overflow = shared.overflow;
+  a.load(problem.n - start, out.reflectors);
+  tridiagonalise(a, problem.n - start, shared, out);
 }
 
 }  // namespace batcheig::kernels

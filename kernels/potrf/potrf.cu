@@ -4,31 +4,35 @@
 #include "kernels/gemm/gemm.cuh"
 #include "kernels/gemm/hermitian_update.cuh"
 #include "kernels/gemm/triangular_solve.cuh"
-#include "kernels/on_chip/cholesky.cuh"
+#include "kernels/on_chip/potrf.cuh"
 #include "kernels/stages.hpp"
 
 namespace batcheig::kernels {
 namespace {
 
-template <class T>
-using DiagonalBlock = RegisterMatrix<T, 16, tile_rows / 16>;
+constexpr int diagonal_block_threads = tiles_of(tile_rows) * warp_size;
 
 template <class T>
-BATCHEIG_KERNEL(DiagonalBlock<T>::threads, 2)
+struct DiagonalBlock {
+  SharedTriangle<T> b;
+  PotrfPanels<T> panels;
+
+  template <class Memory>
+  BATCHEIG_HOST_DEVICE DiagonalBlock(Memory& memory, int order) : b(memory, order), panels(memory, order) {}
+};
+
+template <class T>
+BATCHEIG_KERNEL(diagonal_block_threads, 2)
 void factor_diagonal_block(ProblemDescriptor<T>* problems, int start) {
   hw::await_previous_kernel();
   ProblemDescriptor<T>& problem = problems[hw::block_x()];
   if (start >= problem.n || !must_factor(problem) || has_failed(problem)) return;
   const View<T> block = workspace_of(problem).factor.from(start, start);
-  const int order = lesser(tile_rows, problem.n - start);
-  const auto factor = lay_out_shared<SharedFactor<DiagonalBlock<T>>>(order);
-
-  DiagonalBlock<T> b;
-  b.load(order, block);
-  const int minor = eliminate(b, order, factor);
-  if (minor == 0) {
-    normalise_factor(order, factor, block);
-  } else if (hw::thread() == 0) {
+  const auto shared = lay_out_shared<DiagonalBlock<T>>(lesser(tile_rows, problem.n - start));
+  shared.b.load(block, 1, [](T, int, int) {});
+  hw::sync_block();
+  const int minor = factor_cholesky(shared.b, shared.panels, block);
+  if (minor != 0 && hw::thread() == 0) {
     problem.info = {Status::not_positive_definite, Stage::potrf, start + minor, InputMatrix::b};
   }
 }
@@ -141,10 +145,10 @@ void update_trailing_b(const Group<T>& group, Update update) {
 template <class T>
 void potrf(const Group<T>& group) {
   if (!group.any_must_factor) return;
-  const std::size_t block_bytes = bytes_of<SharedFactor<DiagonalBlock<T>>>(tile_rows);
+  const std::size_t block_bytes = bytes_of<DiagonalBlock<T>>(tile_rows);
   for (int start = 0; start < group.largest_n; start += tile_rows) {
     hw::launch_early(factor_diagonal_block<T>,
-                     {group.problems_larger_than(start), 1, DiagonalBlock<T>::threads, block_bytes}, group.queue,
+                     {group.problems_larger_than(start), 1, diagonal_block_threads, block_bytes}, group.queue,
                      group.table, start);
     if (start + tile_rows >= group.largest_n) break;
     const Group<T> unfinished = larger_than(group, start + tile_rows);
