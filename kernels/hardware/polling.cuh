@@ -45,11 +45,14 @@ BATCHEIG_DEVICE void load_relaxed(Words<4>& to, const Words<4>* from) {
                : "memory");
 }
 
-/// Calls `has_arrived` until it is true. Only a store_relaxed may make it so. Needs a cooperative launch.
+/// Calls `poll` until it returns an even number. Only a store_relaxed may bring that about. Needs a cooperative launch.
 template <class Poll>
-BATCHEIG_DEVICE void poll_until(Poll has_arrived) {
-  while (!has_arrived()) {
-  }
+BATCHEIG_DEVICE void poll_until_even(Poll poll) {
+  unsigned bits = 0;
+  do {
+    bits = poll();
+    asm("" : "+r"(bits));  // The compiler would test the last bit of each word that went into them.
+  } while (bits % 2 != 0);
 }
 
 }  // namespace batcheig::kernels::hw

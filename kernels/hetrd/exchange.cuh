@@ -1,7 +1,7 @@
 // Long vectors that the blocks of a cooperative launch hand to each other, in one trip through the L2 cache.
 //
-// The last bit of each atomic word is a tag that tells it from the one it replaces, so neither side needs a fence. That
-// costs one more rounding. The tags of a Mailbox lose no bit, but they would double the bytes, which set the time here.
+// The last bit of each 8 bytes, or of a float, is a tag that tells it from what it replaces, so neither side needs a
+// fence. That costs one more rounding. The tags of a Mailbox lose no bit, but they would double what every block reads.
 #pragma once
 
 #include <cstdint>
@@ -11,51 +11,19 @@
 
 namespace batcheig::kernels {
 
-template <class T>
-class TaggedEntry {
- public:
-  TaggedEntry() = default;
-
-  /// Only the last bit of a tag counts.
-  BATCHEIG_DEVICE TaggedEntry(T value, unsigned tag) : bits_(bit_cast<Bits>(value)) {
-    for (int i = 0; i < words; i += 2) set_last_bit(bits_.words[i], tag);
-  }
-
-  [[nodiscard]] BATCHEIG_DEVICE bool has(unsigned tag) const {
-    unsigned wrong_bits = 0;
-    for (int i = 0; i < words; i += 2) wrong_bits |= bits_.words[i] ^ tag;
-    return (wrong_bits & 1) == 0;
-  }
-
-  /// The lost bit becomes a copy of its neighbour. That has no bias, and keeps zeros, Inf and short numbers exact.
-  [[nodiscard]] BATCHEIG_DEVICE T value() const {
-    Bits bits = bits_;
-    for (int i = 0; i < words; i += 2) set_last_bit(bits.words[i], bits.words[i] >> 1);
-    return bit_cast<T>(bits);
-  }
-
-  BATCHEIG_DEVICE void store(TaggedEntry* to) const { hw::store_relaxed(&to->bits_, bits_); }
-  BATCHEIG_DEVICE void load(const TaggedEntry* from) { hw::load_relaxed(bits_, &from->bits_); }
-
- private:
-  static constexpr int words = sizeof(T) / sizeof(std::uint32_t);
-  using Bits = hw::Words<words>;
-
-  BATCHEIG_DEVICE static void set_last_bit(std::uint32_t& word, unsigned bit) { word = (word & ~1U) | (bit & 1U); }
-
-  Bits bits_;
-};
-
 /// A scratch for a few vectors, sent once in each round. The rounds count down, and use two buffers in turn. So a block
 /// may send once it has heard, in the round before, from every block that still reads.
 template <class T>
 class Exchange {
+  static constexpr int words = sizeof(T) / sizeof(std::uint32_t);
+  using Entry = hw::Words<words>;
+
  public:
   static constexpr int vectors = 3;
 
   template <class Memory>
   BATCHEIG_HOST_DEVICE Exchange(Memory& memory, int n)
-      : ld_(round_up(n, warp_size)), entries_(memory.template take<TaggedEntry<T>>(2 * vectors * ld_)) {}
+      : ld_(round_up(n, warp_size)), entries_(memory.template take<Entry>(2 * vectors * ld_)) {}
 
   /// Sends an entry in its first round, whatever the scratch held. A barrier of all the blocks must follow.
   BATCHEIG_DEVICE void start(int round, int vector, int index, T value) const {
@@ -64,7 +32,7 @@ class Exchange {
   }
 
   BATCHEIG_DEVICE void send(int round, int vector, int index, T value) const {
-    TaggedEntry<T>(value, tag(round)).store(address(round, vector, index));
+    hw::store_relaxed(address(round, vector, index), with_tag(rounded(value), tag(round)));
   }
 
   /// Waits for the first vectors at the thread's own indices, which lie `Stride` apart. From `length` on they are zero.
@@ -74,33 +42,56 @@ class Exchange {
       BATCHEIG_UNROLL
       for (int i = 0; i < Count; ++i) {
         BATCHEIG_UNROLL
-        for (int vector = 0; vector < Vectors; ++vector) visit(i, vector, i * Stride + hw::thread());
+        for (int vector = 0; vector < Vectors; ++vector) visit(i, vector);
       }
     };
-    const unsigned awaited = tag(round);
-    TaggedEntry<T> entries[Count][Vectors];
-    for_each([&](int i, int vector, int index) { entries[i][vector] = {T{}, index < length ? ~awaited : awaited}; });
-    hw::poll_until([&] {
+    Entry entries[Count][Vectors];
+    for_each([&](int i, int vector) { entries[i][vector] = with_tag({}, tag(round)); });
+    // Of a few entries only the missing ones are loaded again. With more, finding those would take longer.
+    bool keeps_arrived = false;
+    hw::poll_until_even([&] {
       // All the loads are under way before the first is looked at.
-      for_each([&](int i, int vector, int index) {
-        if (!entries[i][vector].has(awaited)) entries[i][vector].load(address(round, vector, index));
+      for_each([&](int i, int vector) {
+        if (keeps_arrived && (wrong_tags(entries[i][vector], round) & 1U) == 0) return;
+        if (i * Stride + hw::thread() >= length) return;
+        hw::load_relaxed(entries[i][vector], address(round, vector, hw::thread()) + i * Stride);
       });
-      bool complete = true;
-      for_each([&](int i, int vector, int) { complete &= entries[i][vector].has(awaited); });
-      return complete;
+      keeps_arrived = Count == 1;
+      unsigned any_wrong = 0;
+      for_each([&](int i, int vector) { any_wrong |= wrong_tags(entries[i][vector], round); });
+      return any_wrong;
     });
-    for_each([&](int i, int vector, int) { values[i][vector] = entries[i][vector].value(); });
+    for_each([&](int i, int vector) { values[i][vector] = bit_cast<T>(with_tag(entries[i][vector], 0)); });
   }
 
  private:
-  BATCHEIG_DEVICE static unsigned tag(int round) { return static_cast<unsigned>(round) >> 1; }
+  BATCHEIG_DEVICE static unsigned tag(int round) { return static_cast<unsigned>(round) / 2 % 2; }
 
-  [[nodiscard]] BATCHEIG_DEVICE TaggedEntry<T>* address(int round, int vector, int index) const {
+  /// Odd until the entry has arrived.
+  BATCHEIG_DEVICE static unsigned wrong_tags(const Entry& entry, int round) {
+    unsigned bits = 0;
+    for (int word = 0; word < words; word += 2) bits |= entry.words[word] ^ tag(round);
+    return bits;
+  }
+
+  /// To odd, in the last bit but one. That has no bias and no carry, so zero, Inf and NaN stay what they are.
+  BATCHEIG_DEVICE static Entry rounded(T value) {
+    auto entry = bit_cast<Entry>(value);
+    for (int word = 0; word < words; word += 2) entry.words[word] |= (entry.words[word] & 1U) << 1;
+    return entry;
+  }
+
+  BATCHEIG_DEVICE static Entry with_tag(Entry entry, unsigned bit) {
+    for (int word = 0; word < words; word += 2) entry.words[word] = (entry.words[word] & ~1U) | bit;
+    return entry;
+  }
+
+  [[nodiscard]] BATCHEIG_DEVICE Entry* address(int round, int vector, int index) const {
     return entries_ + (((round & 1) * vectors + vector) * ld_ + index);
   }
 
   int ld_;
-  TaggedEntry<T>* entries_;
+  Entry* entries_;
 };
 
 }  // namespace batcheig::kernels

@@ -9,6 +9,15 @@
 #include "kernels/tuning.hpp"
 
 namespace batcheig::kernels {
+namespace tuning {
+
+/// A resident square is faster than panels while each block has at most this many rows of it,
+inline constexpr int most_square_rows = 80;
+/// and faster than a resident triangle while each problem has this many multiprocessors.
+inline constexpr int least_square_multiprocessors = 6;
+
+}  // namespace tuning
+
 namespace {
 
 /// On one multiprocessor. A tile of complex doubles takes half of the registers that a thread can have.
@@ -104,10 +113,13 @@ int one_stage_limit(const DeviceLimits& limits) {
 template <class T>
 void hetrd(const Group<T>& group) {
   const int order = round_up(group.largest_n, hetrd_step);
-  const int in_squares = lesser(order, resident_square_limit(group));
   const int in_triangles = lesser(order, greater(resident_triangle_limit(group), tail_order));
+  const int in_squares = lesser(order, resident_square_limit(group, tuning::most_square_rows));
+  const bool are_few = group.size * tuning::least_square_multiprocessors <= group.queue.limits.multiprocessors;
   reduce_panels(group, order, greater(in_squares, in_triangles));
-  if (in_squares >= in_triangles) return reduce_resident_squares(group, in_squares);
+  if (in_squares > in_triangles || (in_squares == in_triangles && are_few)) {
+    return reduce_resident_squares(group, in_squares);
+  }
   if (in_triangles > tail_order) reduce_resident_triangles(group, in_triangles);
   tridiagonalise_on_chip(group);
 }

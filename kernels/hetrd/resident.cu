@@ -5,15 +5,6 @@
 #include "kernels/hetrd/trailing_matrix.cuh"
 
 namespace batcheig::kernels {
-namespace tuning {
-
-/// With fewer rows of a square for each block, more blocks only slow the exchange.
-inline constexpr int least_square_rows = 4;
-/// With more, a triangle or a panel is faster.
-inline constexpr int most_square_rows = 40;
-
-}  // namespace tuning
-
 namespace {
 
 template <class T>
@@ -39,10 +30,10 @@ int cooperating_multiprocessors(const DeviceLimits& limits) {
 }  // namespace
 
 template <class T>
-int resident_square_limit(const Group<T>& group) {
+int resident_square_limit(const Group<T>& group, int most_rows) {
   const int blocks = cooperating_multiprocessors(group.queue.limits) / group.size;
-  int order = lesser(largest_square<T>, blocks * tuning::most_square_rows) / hetrd_step * hetrd_step;
-  const auto bytes = [&] { return bytes_of<SquareShared<T>>(order, ceil_div(order, blocks)); };
+  int order = lesser(most_square_slots<T> * resident_threads, blocks * most_rows) / hetrd_step * hetrd_step;
+  const auto bytes = [&] { return bytes_of<SquareShared<T>>(order, strips_per_block(order, blocks)); };
   while (order > 0 && bytes() > group.queue.limits.shared_bytes_per_block) order -= hetrd_step;
   return order;
 }
@@ -51,11 +42,11 @@ template <class T>
 void reduce_resident_squares(const Group<T>& group, int remaining) {
   const int order = lesser(remaining, group.largest_n);
   const int available = cooperating_multiprocessors(group.queue.limits) / group.size;
-  const int rows = greater(ceil_div(order, available), tuning::least_square_rows);
-  const LaunchShape shape{.blocks_x = ceil_div(order, rows),
+  const int strips = strips_per_block(order, available);
+  const LaunchShape shape{.blocks_x = ceil_div(order, strips * strip_rows),
                           .blocks_y = group.size,
                           .threads = resident_threads,
-                          .shared_bytes = bytes_of<SquareShared<T>>(order, rows),
+                          .shared_bytes = bytes_of<SquareShared<T>>(order, strips),
                           .cooperative = true};
   hw::launch(reduce_square<T>, shape, group.queue, group.table, remaining);
 }
@@ -85,7 +76,7 @@ void reduce_resident_triangles(const Group<T>& group, int remaining) {
 }
 
 #define BATCHEIG_INSTANTIATE(T)                                \
-  template int resident_square_limit(const Group<T>&);         \
+  template int resident_square_limit(const Group<T>&, int);    \
   template void reduce_resident_squares(const Group<T>&, int); \
   template int resident_triangle_limit(const Group<T>&);       \
   template void reduce_resident_triangles(const Group<T>&, int);

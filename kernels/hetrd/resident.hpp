@@ -5,9 +5,9 @@
 
 namespace batcheig::kernels {
 
-/// The largest `remaining` at which the squares of all the problems fit at once, with few enough rows for each block.
+/// The largest `remaining` at which the squares of all the problems fit at once, with at most so many rows a block.
 template <class T>
-int resident_square_limit(const Group<T>& group);
+int resident_square_limit(const Group<T>& group, int most_rows);
 
 /// Reduces all that remains.
 template <class T>

@@ -1,43 +1,13 @@
-// hetrd of a matrix whose whole square lies in the shared memory of a block group, for the least time a column.
+// hetrd of a matrix whose whole square is spread over a block group, for the least time a column.
 //
-// The rows are dealt out in turn, so a block finishes its entries of A x alone, and a column costs one exchange. A
-// thread keeps the same columns, and its entries of the vectors in registers. Rounding lets the two triangles drift
-// apart, by no more than the error of the updates themselves.
+// A block has whole rows, so it finishes its entries of A x alone, and a column costs one exchange. Rounding lets the
+// two triangles drift apart, by no more than the error of the updates themselves.
 #pragma once
 
-#include "kernels/hetrd/block_group.cuh"
 #include "kernels/hetrd/exchange.cuh"
-#include "kernels/hetrd/resident_vectors.cuh"
+#include "kernels/hetrd/square_strips.cuh"
 
 namespace batcheig::kernels {
-
-/// A warp passes over this many rows at once.
-inline constexpr int square_batch_rows = 4;
-
-/// No GPU has the shared memory for a larger square.
-template <class T>
-inline constexpr int largest_square = sizeof(T) == 16  ? 1280
-                                      : sizeof(T) == 8 ? 2048
-                                                       : 2816;
-
-template <class T>
-struct SquareShared {
-  ResidentScalars<T> scalars;
-  T* v;  ///< For the block's rows, as is p.
-  T* p;
-  T* terms;  ///< Of A x: one from each thread for each batch of rows.
-  int ld;
-  T* entries;  ///< By rows.
-
-  template <class Memory>
-  BATCHEIG_HOST_DEVICE SquareShared(Memory& memory, int order, int rows)
-      : scalars(memory),
-        v(memory.template take<T>(round_up(rows, square_batch_rows))),
-        p(memory.template take<T>(round_up(rows, square_batch_rows))),
-        terms(memory.template take<T>(ceil_div(rows, square_batch_rows) * resident_threads)),
-        ld(round_up(order, warp_size)),
-        entries(memory.template take<T>(rows * ld)) {}
-};
 
 template <class T>
 class ResidentSquare {
@@ -47,163 +17,131 @@ class ResidentSquare {
       : first_order_(order),
         block_group_(&problem.arrivals),
         exchange_(scratch_of<Exchange<T>>(problem)),
-        shared_(lay_out_shared<SquareShared<T>>(order, ceil_div(order, BlockGroup::size()))),
-        steps_(problem, shared_.scalars) {}
+        shared_(lay_out_shared<SquareShared<T>>(order, strips_per_block(order, BlockGroup::size()))),
+        steps_(problem, shared_.scalars),
+        strips_(shared_) {}
 
   BATCHEIG_DEVICE void reduce() {
-    load();
+    strips_.load(first_order_, [&](int row, int column) { return initial(row, column); });
+    start_exchange();
+    find_own_rows();
     block_group_.sync();
-    reduce_from<most_slots>(first_order_);
+    reduce_from<SlotRange<T, most_slots>>(first_order_);
   }
 
  private:
-  static constexpr int most_slots = ceil_div(largest_square<T>, resident_threads);
-  static constexpr int batch_rows = square_batch_rows;
-  static constexpr int lanes_per_row = warp_size / batch_rows;
-  enum Vector : int { product, top_column };
+  static constexpr int most_slots = most_square_slots<T>;
 
-  /// A thread has one column in each of its slots. The code for each count of them is apart, since branches would cost
-  /// more than the work.
-  template <int Slots>
-  BATCHEIG_DEVICE void reduce_from(int order) {
-    constexpr int fewer = Slots <= 5 ? Slots - 1 : Slots * 3 / 4;
-    for (; order > fewer * resident_threads && has_work(order); --order) step<Slots>(order);
-    if constexpr (fewer > 0) reduce_from<fewer>(order);
-  }
-
-  template <int Slots>
-  BATCHEIG_DEVICE void step(int order) {
-    T received[Slots][2];
-    exchange_.template receive<resident_threads>(order, order, received);
-    const Real<T> shift = steps_.find_shift(share_v_and_p(order, received));
-    steps_.template form_q_and_x<Slots>(own_, order, shift);
-    if (rows_ > 0 && position_of(rows_ - 1) == order - 1) --rows_;
-    update_and_multiply<Slots>(order - 1);
-    if (order < first_order_) record_v(order);
-    hw::sync_block();
-    send(order - 1);
-    steps_.form_reflector(order);
-  }
-
-  BATCHEIG_DEVICE static int column_of(int slot) { return slot * resident_threads + hw::thread(); }
-  BATCHEIG_DEVICE static int position_of(int row) { return row * BlockGroup::size() + BlockGroup::rank(); }
+  // The vectors of the exchange.
+  static constexpr int product = 0;
+  static constexpr int top_column = 1;
+  static constexpr int vectors = 2;
 
   /// A block must not read in a round after which it sends nothing, since nobody would wait for it. The first stays.
   BATCHEIG_DEVICE static bool has_work(int order) {
-    return position_of(0) < (BlockGroup::rank() == 0 ? order : order - 1);
+    return strip_position(0, 0) < (BlockGroup::rank() == 0 ? order : order - 1);
   }
 
-  [[nodiscard]] BATCHEIG_DEVICE T& entry(int row, int column) const {
-    return shared_.entries[row * shared_.ld + column];
+  template <class Slots>
+  BATCHEIG_DEVICE void reduce_from(int order) {
+    for (; order > Slots::filled * resident_threads && has_work(order); --order) step<Slots>(order);
+    if constexpr (Slots::filled > 0) reduce_from<SlotRange<T, Slots::filled>>(order);
   }
 
-  /// From the workspace's triangle.
+  template <class Slots>
+  BATCHEIG_DEVICE void step(int order) {
+    T received[Slots::count][vectors];
+    exchange_.template receive<resident_threads>(order, order, received);
+    const UpdateScalars<T> scalars = steps_.sum_form(share_v_and_p<Slots>(order, received));
+    const auto first_pass = strips_.start_pass(0);  // Its loads are under way during the next line.
+    form_q_and_x<Slots>(order, scalars);
+    strips_.template update_and_multiply<Slots>(order - 1, first_pass, columns_);
+    hw::sync_block();
+    send(order - 1);
+    if (order < first_order_) record_v(order);
+    steps_.form_reflector(order);
+  }
+
+  /// From the workspace's triangle, and zero beyond the order.
   [[nodiscard]] BATCHEIG_DEVICE T initial(int row, int column) const {
-    const T stored = steps_.stored(lesser(row, column), greater(row, column));
-    return row < column ? stored : row > column ? conj(stored) : from_real<T>(real(stored));
+    const int last = greater(row, column);
+    T entry = last < first_order_ ? steps_.stored(lesser(row, column), last) : T{};
+    if constexpr (is_complex<T>) entry.im *= static_cast<Real<T>>(int{row < column} - int{row > column});
+    return entry;
   }
 
-  BATCHEIG_DEVICE void load() {
-    while (position_of(rows_) < first_order_) ++rows_;
-    for (int column = hw::thread(); column < first_order_; column += resident_threads) {
-      BATCHEIG_UNROLL_BY(4)
-      for (int row = 0; row < rows_; ++row) entry(row, column) = initial(position_of(row), column);
+  /// Calls visit(row, position) for the block's rows from `first` on, `step` apart.
+  template <class Visit>
+  BATCHEIG_DEVICE void for_each_row(int first, int step, Visit visit) const {
+    BATCHEIG_UNROLL_BY(1)
+    for (int row = first; row < strips_.count() * strip_rows; row += step) {
+      visit(row, strip_position(row / strip_rows, row % strip_rows));
     }
-    for (int row = hw::thread(); row < rows_; row += resident_threads) {
-      exchange_.start(first_order_, product, position_of(row), T{});
-      exchange_.start(first_order_, top_column, position_of(row), initial(position_of(row), first_order_ - 1));
-    }
+  }
+
+  BATCHEIG_DEVICE void start_exchange() const {
+    for_each_row(hw::thread(), resident_threads, [&](int, int position) {
+      exchange_.start(first_order_, product, position, T{});
+      exchange_.start(first_order_, top_column, position, initial(position, first_order_ - 1));
+    });
+  }
+
+  BATCHEIG_DEVICE void find_own_rows() {
     BATCHEIG_UNROLL
     for (int slot = 0; slot < most_slots; ++slot) {
-      const int row = column_of(slot) / BlockGroup::size();
-      own_row_[slot] = row < rows_ && position_of(row) == column_of(slot) ? row : -1;
+      const int position = slot_position(slot);
+      const int strip = position / strip_rows / BlockGroup::size();
+      const int row = position % strip_rows;
+      const bool is_own = strip < strips_.count() && strip_position(strip, row) == position;
+      own_row_[slot] = is_own ? strip * strip_rows + row : -1;
     }
   }
 
   /// Returns the thread's term of v^H A v.
-  template <int Slots>
-  BATCHEIG_DEVICE Real<T> share_v_and_p(int order, const T (&received)[Slots][2]) {
-    Real<T> form_term = 0;
+  template <class Slots>
+  BATCHEIG_DEVICE Real<T> share_v_and_p(int order, const T (&received)[Slots::count][vectors]) {
+    Real<T> terms[Slots::count];
     BATCHEIG_UNROLL
-    for (int slot = 0; slot < Slots; ++slot) {
-      VectorEntries<T>& own = own_[slot];
-      form_term +=
-          steps_.form_v_and_p(own, column_of(slot), order, received[slot][product], received[slot][top_column]);
+    for (int slot = 0; slot < Slots::count; ++slot) {
+      VectorEntries<T>& own = columns_[slot];
+      terms[slot] =
+          steps_.form_v_and_p(own, Slots::depth(slot, order), received[slot][product], received[slot][top_column]);
       if (own_row_[slot] < 0) continue;
       shared_.v[own_row_[slot]] = own.v;
       shared_.p[own_row_[slot]] = own.p;
     }
-    return form_term;
+    return sum_of_slots<Slots::count>(terms);
   }
 
-  /// By the last warp, which has the least to do.
-  BATCHEIG_DEVICE void record_v(int order) const {
-    BATCHEIG_UNROLL_BY(1)
-    for (int row = resident_threads - 1 - hw::thread(); row < rows_; row += resident_threads) {
-      steps_.stored(position_of(row), order) = shared_.v[row];
-    }
-  }
-
-  template <int Slots>
-  BATCHEIG_DEVICE void update_and_multiply(int order) const {
-    if (warp() * warp_size >= order) return;
-    BATCHEIG_UNROLL_BY(1)
-    for (int first = 0; first < rows_; first += batch_rows) {
-      terms_of(first)[hw::thread()] = update_and_multiply_batch<Slots>(first, order);
-    }
-  }
-
-  /// Returns a term of one row's entry of A x. All loads come first, as the compiler cannot move them past stores.
-  template <int Slots>
-  [[nodiscard]] BATCHEIG_DEVICE T update_and_multiply_batch(int first, int order) const {
-    const auto for_each_entry = [&](auto visit) {
-      BATCHEIG_UNROLL
-      for (int slot = 0; slot < Slots; ++slot) {
-        const bool has_column = column_of(slot) < order;
-        BATCHEIG_UNROLL
-        for (int i = 0; i < batch_rows; ++i) visit(i, slot, has_column && first + i < rows_);
-      }
-    };
-    T v[batch_rows];
-    T p[batch_rows];
+  template <class Slots>
+  BATCHEIG_DEVICE void form_q_and_x(int order, const UpdateScalars<T>& scalars) {
+    Real<T> terms[Slots::count];
     BATCHEIG_UNROLL
-    for (int i = 0; i < batch_rows; ++i) {
-      v[i] = shared_.v[first + i];
-      p[i] = shared_.p[first + i];
+    for (int slot = 0; slot < Slots::count; ++slot) {
+      terms[slot] = steps_.form_q_and_x(columns_[slot], Slots::depth(slot, order), scalars);
     }
-    T a[batch_rows][Slots];
-    T sums[batch_rows] = {};
-    for_each_entry([&](int i, int slot, bool live) { a[i][slot] = live ? entry(first + i, column_of(slot)) : T{}; });
-    for_each_entry([&](int i, int slot, bool live) {
-      subtract_product(a[i][slot], v[i], conj(own_[slot].q));
-      subtract_product(a[i][slot], p[i], conj(own_[slot].v));
-      add_product(sums[i], a[i][slot], own_[slot].x);
-      if (live) entry(first + i, column_of(slot)) = a[i][slot];
-    });
-    return scatter_sums<batch_rows, lanes_per_row>(sums);
+    steps_.share_norm_term(sum_of_slots<Slots::count>(terms));
   }
 
-  [[nodiscard]] BATCHEIG_DEVICE T* terms_of(int first_row) const {
-    return shared_.terms + first_row * (resident_threads / batch_rows);
-  }
-
-  /// A warp adds up the terms of a batch of rows. Of each row's lanes, one sends the sum and one the top column.
+  /// A warp sends a strip. Of each row's lanes, one takes the product and one the top column.
   BATCHEIG_DEVICE void send(int order) const {
+    const int row = lane() / SquareStrips<T>::lanes_per_row;
+    const int vector = lane() % SquareStrips<T>::lanes_per_row;
     BATCHEIG_UNROLL_BY(1)
-    for (int first = warp() * batch_rows; first < rows_; first += resident_warps * batch_rows) {
-      const int row = first + lane() / lanes_per_row;
-      const int vector = lane() % lanes_per_row;
-      T terms[resident_warps];
-      BATCHEIG_UNROLL
-      for (int w = 0; w < resident_warps; ++w) {
-        terms[w] = w * warp_size < order ? terms_of(first)[w * warp_size + lane()] : T{};
-      }
-      const T on_top_column = row < rows_ ? entry(row, order - 1) : T{};
-      const T sum = sum_over_lanes<lanes_per_row>(sum_of_slots<resident_warps>(terms));
-      if (row < rows_ && vector <= top_column) {
-        exchange_.send(order, vector, position_of(row), vector == product ? sum : on_top_column);
-      }
+    for (int strip = warp(); strip < strips_.count(); strip += resident_warps) {
+      const T on_top_column = strips_.on_top_column(strip, row, order);
+      const T sum = strips_.product(strip);
+      const T value = vector == product ? sum : on_top_column;
+      if (vector < vectors) exchange_.send(order, vector, strip_position(strip, row), value);
     }
+  }
+
+  /// By the last warp but one, which seldom has a strip to send.
+  BATCHEIG_DEVICE void record_v(int order) const {
+    if (warp() != resident_warps - 2) return;
+    for_each_row(lane(), warp_size, [&](int row, int position) {
+      if (position < order - 1) steps_.stored(position, order) = shared_.v[row];
+    });
   }
 
   int first_order_;
@@ -211,8 +149,8 @@ class ResidentSquare {
   Exchange<T> exchange_;
   SquareShared<T> shared_;
   ResidentSteps<T> steps_;
-  int rows_ = 0;  ///< The block's rows that are left.
-  VectorEntries<T> own_[most_slots] = {};
+  SquareStrips<T> strips_;
+  VectorEntries<T> columns_[most_slots] = {};
   int own_row_[most_slots];  ///< The block's row at the slot's position, or -1.
 };
 

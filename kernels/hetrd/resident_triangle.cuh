@@ -6,7 +6,7 @@
 
 #include "kernels/hetrd/block_group.cuh"
 #include "kernels/hetrd/exchange.cuh"
-#include "kernels/hetrd/resident_vectors.cuh"
+#include "kernels/hetrd/resident_steps.cuh"
 
 namespace batcheig::kernels {
 
@@ -59,11 +59,12 @@ class ResidentTriangle {
     Products known = load();
     block_group_.sync();
     for (int order = first_order_;; --order) {
-      const Real<T> shift = steps_.find_shift(share_v_and_p(order, known));
-      steps_.template form_q_and_x<1>(&own_, order, shift);
+      const UpdateScalars<T> scalars = steps_.sum_form(share_v_and_p(order, known));
+      steps_.share_norm_term(steps_.form_q_and_x(own_, order - 1 - hw::thread(), scalars));
       shared_.x[hw::thread()] = own_.x;
-      update(order, shift);
+      update(order, scalars.shift);
       if (order == last_order) break;
+      share_column(order - 2);
       hw::sync_block();
       multiply(order - 1);
       hw::sync_block();
@@ -147,7 +148,7 @@ class ResidentTriangle {
   /// Returns the thread's term of v^H A v.
   BATCHEIG_DEVICE Real<T> share_v_and_p(int order, const Products& known) {
     const int position = hw::thread();
-    const Real<T> form_term = steps_.form_v_and_p(own_, position, order, known.with_x, known.with_top);
+    const Real<T> form_term = steps_.form_v_and_p(own_, order - 1 - position, known.with_x, known.with_top);
     shared_.v[position] = own_.v;
     shared_.p[position] = own_.p;
     if (order < first_order_ && position < order - 1 && warp() % blocks == rank())
@@ -155,15 +156,15 @@ class ResidentTriangle {
     return form_term;
   }
 
+  /// From the shortest column of tiles up, so that the loads for each row hide behind the work before it.
   BATCHEIG_DEVICE void update(int order, Real<T> shift) {
     T v[tiles];
     T p[tiles];
     BATCHEIG_UNROLL
-    for (int i = 0; i < tiles; ++i) {
-      v[i] = shared_.v[row_of(i)];
-      p[i] = shared_.p[row_of(i)];
-    }
-    for_each_tile_column(order, [&](int j) {
+    for (int j = 0; j < tiles; ++j) {
+      if (!is_live(j, order)) break;
+      v[j] = shared_.v[row_of(j)];
+      p[j] = shared_.p[row_of(j)];
       BATCHEIG_UNROLL
       for (int k = 0; k < warp_columns; ++k) {
         const T v_column = shared_.v[column_of(j, k)];
@@ -176,7 +177,7 @@ class ResidentTriangle {
           entry(i, j, k) = a;
         }
       }
-    });
+    }
   }
 
   /// Writes the terms of A x, and the top column. With S the triangle and its diagonal halved, A = S + S^H.
@@ -206,7 +207,6 @@ class ResidentTriangle {
     constexpr int lanes = tiles * warp_columns;
     const T sum = sum_over_lanes<warp_size / lanes, lanes>(scatter_sums<tiles, warp_columns>(tile_column_sums));
     if (lane() < lanes) shared_.column_terms[column_of(lane() / warp_columns, lane() % warp_columns)] = sum;
-    share_column(order - 1);
   }
 
   BATCHEIG_DEVICE void share_column(int column) {

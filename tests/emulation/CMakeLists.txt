@@ -3,7 +3,7 @@
 
 find_package(Boost REQUIRED COMPONENTS context)
 
-# Whoever links this finds its hardware.cuh before the real one.
+# Whoever links this finds its kernels/hardware before the real one.
 add_library(batcheig_emulator STATIC capture.cpp configuration.cpp grid.cpp guarded_memory.cpp launch_log.cpp)
 target_include_directories(batcheig_emulator BEFORE PUBLIC include)
 target_link_libraries(batcheig_emulator PUBLIC batcheig_internal PRIVATE Boost::context)
@@ -92,3 +92,11 @@ set_tests_properties(emulated_conformance.99_kib PROPERTIES ENVIRONMENT BATCHEIG
 add_test(NAME emulated_conformance.slow_double
   COMMAND emulated_conformance_test --gtest_filter=Conformance.SolvesOrdersOfSeveralPanels/cuda_device_*)
 set_tests_properties(emulated_conformance.slow_double PROPERTIES ENVIRONMENT BATCHEIG_EMULATION_FAST_DOUBLE=0)
+
+# With more multiprocessors hetrd keeps whole squares on chip. In complex double they fit only after some panels.
+set(square_tests *SeveralPanels/cuda_device_float32 *SeveralPanels/cuda_device_complex128
+  *.APenalty*/cuda_device_complex64 *.HugePadding*/cuda_device_float64)
+list(JOIN square_tests : filter)
+add_test(NAME emulated_conformance.resident_squares COMMAND emulated_conformance_test --gtest_filter=${filter})
+set_tests_properties(emulated_conformance.resident_squares PROPERTIES ENVIRONMENT
+  "BATCHEIG_EMULATION_MULTIPROCESSORS=8;BATCHEIG_EMULATION_SHARED_BYTES=101376;BATCHEIG_EMULATION_ORDER=reverse")

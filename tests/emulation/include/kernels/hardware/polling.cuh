@@ -28,8 +28,8 @@ void load_relaxed(Words<Count>& to, const Words<Count>* from) {
 }
 
 template <class Poll>
-void poll_until(Poll has_arrived, Site site = Site::here()) {
-  while (!has_arrived()) emulation::await_counter(&relaxed_stores, relaxed_stores + 1, site);
+void poll_until_even(Poll poll, Site site = Site::here()) {
+  while (poll() % 2 != 0) emulation::await_counter(&relaxed_stores, relaxed_stores + 1, site);
 }
 
 }  // namespace batcheig::kernels::hw

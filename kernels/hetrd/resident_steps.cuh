@@ -25,6 +25,7 @@ struct ResidentScalars {
   Real<T>* diagonal;
   T* p_top;
   T* head;
+  Reflector<T>* reflector;
 
   template <class Memory>
   BATCHEIG_HOST_DEVICE explicit ResidentScalars(Memory& memory)
@@ -32,7 +33,8 @@ struct ResidentScalars {
         form_slots(memory.template take<Real<T>>(resident_warps)),
         diagonal(memory.template take<Real<T>>(1)),
         p_top(memory.template take<T>(1)),
-        head(memory.template take<T>(1)) {}
+        head(memory.template take<T>(1)),
+        reflector(memory.template take<Reflector<T>>(1)) {}
 };
 
 /// A thread's entries of the vectors at one position. They are zero from the order on.
@@ -42,6 +44,12 @@ struct VectorEntries {
   T v;
   T p;
   T q;
+};
+
+template <class T>
+struct UpdateScalars {
+  Real<T> shift;  ///< q = p - shift v.
+  T q_top;
 };
 
 /// The steps of one problem. Each has the order of the trailing matrix that it updates.
@@ -57,57 +65,67 @@ class ResidentSteps {
     return out_.reflectors(last_ - row, last_ - column);
   }
 
-  /// From the entries of A x and A e_top. Leaves the latter in x, and returns a term of v^H A v.
-  BATCHEIG_DEVICE Real<T> form_v_and_p(VectorEntries<T>& own, int position, int order, T product, T top_column) const {
+  /// From the entries of A x and A e_top, `depth` positions below the top. Leaves the latter in x, and returns a term
+  /// of v^H A v.
+  BATCHEIG_DEVICE Real<T> form_v_and_p(VectorEntries<T>& own, int depth, T product, T top_column) const {
     T y = top_column;
     add_product(y, reflector_.scale, product);
-    own.v = position == order - 1 ? from_real<T>(1) : own.x * reflector_.scale;
+    own.v = depth == 0 ? from_real<T>(1) : own.x * reflector_.scale;
     own.p = reflector_.tau * y;
     own.x = top_column;
-    if (position == order - 1) *shared_.p_top = own.p;
+    if (depth == 0) *shared_.p_top = own.p;
     return real_dot(own.v, y);
   }
 
-  /// Has a barrier. Returns the multiple of v by which q falls short of p.
-  [[nodiscard]] BATCHEIG_DEVICE Real<T> find_shift(Real<T> form_term) const {
-    return abs_squared(reflector_.tau) * sum_over_block<resident_warps>(form_term, shared_.form_slots);
+  /// Has a barrier.
+  [[nodiscard]] BATCHEIG_DEVICE UpdateScalars<T> sum_form(Real<T> term) const {
+    const Real<T> shift = abs_squared(reflector_.tau) * sum_over_block<resident_warps>(term, shared_.form_slots);
+    return {shift, *shared_.p_top - from_real<T>(shift)};
   }
 
-  /// Forms q, and updates the top column, which gives the next x. The thread's positions lie a block apart.
-  template <int Count>
-  BATCHEIG_DEVICE void form_q_and_x(VectorEntries<T>* entries, int order, Real<T> shift) const {
-    const int top = order - 1;
-    const T q_top = *shared_.p_top - from_real<T>(shift);
-    Real<T> norm_term = 0;
-    BATCHEIG_UNROLL
-    for (int i = 0; i < Count; ++i) {
-      const int position = i * resident_threads + hw::thread();
-      VectorEntries<T>& own = entries[i];
-      T updated = own.x - own.p;
-      subtract_product(updated, own.v, conj(q_top));
-      if (position == top) *shared_.diagonal = real(updated);
-      if (position == top - 1) *shared_.head = updated;
-      own.x = position < top - 1 ? updated : T{};
-      own.q = own.p - own.v * shift;
-      norm_term += abs_squared(own.x);
-    }
-    shared_.norm_terms[hw::thread()] = norm_term;
+  /// Forms q, and updates the top column, which gives the next x. Returns a term of x^H x.
+  BATCHEIG_DEVICE Real<T> form_q_and_x(VectorEntries<T>& own, int depth, const UpdateScalars<T>& update) const {
+    T updated = own.x - own.p;
+    subtract_product(updated, own.v, conj(update.q_top));
+    if (depth == 0) *shared_.diagonal = real(updated);
+    if (depth == 1) *shared_.head = updated;
+    own.x = depth > 1 ? updated : T{};
+    own.q = own.p - own.v * update.shift;
+    return abs_squared(own.x);
   }
 
-  /// That of the next step, after a barrier that follows form_q_and_x. The first block records it, with the 1 of its v.
+  /// By every thread.
+  BATCHEIG_DEVICE void share_norm_term(Real<T> term) const { shared_.norm_terms[hw::thread()] = term; }
+
+  /// That of the next step, after a barrier that follows share_norm_term. The last warp forms it, since the others have
+  /// the product to finish. Has a barrier.
   BATCHEIG_DEVICE void form_reflector(int order) {
     const int top = order - 1;
-    const T head = top > 0 ? *shared_.head : T{};
-    Real<T> terms[resident_warps];
-    BATCHEIG_UNROLL
-    for (int w = 0; w < resident_warps; ++w) terms[w] = shared_.norm_terms[w * warp_size + lane()];
-    reflector_ = make_reflector(head, abs_squared(head) + sum_over_lanes(sum_of_slots<resident_warps>(terms)));
+    if (warp() == resident_warps - 1) {
+      const T head = top > 0 ? *shared_.head : T{};
+      const auto reflector = make_reflector(head, abs_squared(head) + norm_of_x_squared());
+      if (lane() == 0) *shared_.reflector = reflector;
+    }
+    hw::sync_block();
+    reflector_ = *shared_.reflector;
+    record(top);
+  }
+
+ private:
+  /// The first block records the reflector of this column, with the 1 of its v.
+  BATCHEIG_DEVICE void record(int top) const {
     if (hw::block_x() != 0 || hw::thread() != resident_threads - 1) return;
     out_.record(last_ - top, *shared_.diagonal, reflector_);
     if (top > 0) stored(top - 1, top) = from_real<T>(1);
   }
 
- private:
+  [[nodiscard]] BATCHEIG_DEVICE Real<T> norm_of_x_squared() const {
+    Real<T> terms[resident_warps];
+    BATCHEIG_UNROLL
+    for (int w = 0; w < resident_warps; ++w) terms[w] = shared_.norm_terms[w * warp_size + lane()];
+    return sum_over_lanes(sum_of_slots<resident_warps>(terms));
+  }
+
   int last_;
   Reduction<T> out_;
   ResidentScalars<T> shared_;
