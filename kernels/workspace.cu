@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "kernels/hetrd/exchange.cuh"
 #include "kernels/hetrd/panel_layout.cuh"
 #include "kernels/stages.hpp"
 #include "kernels/stedc/merge.cuh"
@@ -22,8 +23,8 @@ template <class T>
 std::size_t workspace_bytes(int n, bool on_chip) {
   std::size_t scratch = bytes_of<TreeScratch<Real<T>>>(n);
   if (!on_chip) {
-    scratch =
-        std::max({scratch, bytes_of<HalfReduced<T>>(n), bytes_of<PanelScratch<T>>(n), bytes_of<BackTransform<T>>(n)});
+    scratch = std::max({scratch, bytes_of<HalfReduced<T>>(n), bytes_of<PanelScratch<T>>(n), bytes_of<Exchange<T>>(n),
+                        bytes_of<BackTransform<T>>(n)});
   }
   return aligned(bytes_of<Workspace<T>>(n) + scratch);
 }
