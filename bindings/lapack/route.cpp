@@ -32,7 +32,7 @@ bool has_gpu() {
 bool serve_if_faster(const Arguments& arguments, const CallSite& site) {
   if (arguments.first_illegal() != 0 || ForkGuard::was_overrun()) return false;
   const int threads = site.threads();
-  const bool gpu = is_faster_on_gpu(arguments, threads);
+  const bool gpu = is_worth_a_gpu(arguments, threads);
   return (is_faster_on_cpu(arguments, site.is_mkl, threads) || (gpu && has_gpu())) &&
          serve(arguments, {.threads = threads, .may_use_gpu = gpu, .has_fallback = true});
 }
@@ -69,7 +69,7 @@ void route(const Entry& entry) {
   CallRecord record(arguments, chosen.wants_report);
   if (must_serve) {
     const int threads = site.threads();
-    const bool gpu = chosen.names_backend || is_faster_on_gpu(arguments, threads);
+    const bool gpu = chosen.names_backend || is_worth_a_gpu(arguments, threads);
     serve(arguments, {.threads = threads, .may_use_gpu = gpu, .has_fallback = false});
   } else if (!serve_if_faster(arguments, site)) {
     entry.forward(site.own_routine, entry.pointers);

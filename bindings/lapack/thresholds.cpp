@@ -1,6 +1,7 @@
 #include "thresholds.hpp"
 
 #include <array>
+#include <atomic>
 
 namespace batcheig::lapack {
 namespace {
@@ -64,10 +65,17 @@ bool is_faster_on_cpu(const Arguments& arguments, bool is_mkl, int threads) {
   return orders.first <= order && order <= orders.last;
 }
 
-bool is_faster_on_gpu(const Arguments& arguments, int threads) {
+bool is_worth_a_gpu(const Arguments& arguments, int threads) {
   const Work work = work_of(arguments);
-  const Index on_one_thread = work == Work::values || work == Work::few_pairs ? 512 : 256;
-  return work != Work::reduction && arguments.integer(Argument::n) >= (threads > 1 ? 2 : 1) * on_one_thread;
+  const bool is_complex = arguments.routine().is_complex();
+  const Index least_order = !is_complex && (work == Work::values || work == Work::few_pairs) ? 200 : 100;
+  if (work == Work::reduction || arguments.integer(Argument::n) < least_order) return false;
+
+  // Starting CUDA takes about as long as one core does for complex problems whose n^3 add up to this.
+  constexpr double start_in_cubes = 1e9;
+  static std::atomic<double> cubes_so_far;
+  const auto n = static_cast<double>(arguments.integer(Argument::n));
+  return (cubes_so_far += (is_complex ? 1 : 0.4) * n * n * n) >= start_in_cubes * (threads > 1 ? 4 : 1);
 }
 
 }  // namespace batcheig::lapack

@@ -11,7 +11,8 @@ inline constexpr Index smallest_cpu_order = 32;
 /// `threads` is the number that the program's LAPACK would use. Any LAPACK but MKL is taken for OpenBLAS.
 bool is_faster_on_cpu(const Arguments& arguments, bool is_mkl, int threads);
 
-/// Copies included. A program that has no such call never starts CUDA.
-bool is_faster_on_gpu(const Arguments& arguments, int threads);
+/// Whether a GPU is faster, copies included, and such calls have by now come to as much work as starting CUDA takes.
+/// It counts this call, so ask only once for each.
+bool is_worth_a_gpu(const Arguments& arguments, int threads);
 
 }  // namespace batcheig::lapack

@@ -36,12 +36,13 @@ def on_an_emulated_gpu(script: str, backend: str, memory_bytes: int = 1 << 30) -
 @pytest.mark.parametrize(
     ("backend", "orders", "report"),
     [
-        ("auto", [3, 255, 256], "(1 cpu, 1 cuda)"),
-        ("cpu", [3, 256], "(2 cpu, 0 cuda)"),
+        ("auto", [3, 100, 256], "(2 cpu, 0 cuda)"),
+        ("auto", [3, 999, 150, 99, 100], "(2 cpu, 2 cuda)"),
+        ("cpu", [3, 999, 150], "(3 cpu, 0 cuda)"),
         ("cuda", [3], "(0 cpu, 1 cuda)"),
     ],
 )
-def test_only_a_large_problem_goes_to_the_gpu_unless_the_backend_is_named(
+def test_only_enough_large_problems_go_to_the_gpu_unless_the_backend_is_named(
     backend: str, orders: list[int], report: str
 ) -> None:
     script = f"""
