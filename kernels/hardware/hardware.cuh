@@ -65,6 +65,9 @@ BATCHEIG_DEVICE void sync_warp() { __syncwarp(); }
 BATCHEIG_DEVICE bool any_in_warp(bool holds) { return __any_sync(all_lanes, holds) != 0; }
 BATCHEIG_DEVICE int max_in_warp(int value) { return __reduce_max_sync(all_lanes, value); }
 
+/// As sync_block, for warps that reach it at different places in the code, which __syncthreads does not allow.
+BATCHEIG_DEVICE void sync_diverged_block() { asm volatile("barrier.sync 1, %0;" ::"r"(blockDim.x) : "memory"); }
+
 template <class Word>
 BATCHEIG_DEVICE Word shuffle(Word value, int source_lane) {
   return __shfl_sync(all_lanes, value, source_lane);

@@ -88,7 +88,7 @@ class Pass {
       ready_ = static_cast<int>(hw::await_published(progress_.data, needed));
     }
     hw::await_copies();
-    hw::sync_block();
+    hw::sync_diverged_block();
     if (step_ % tuning::steps_between_reports == 0) report();
   }
 

@@ -92,6 +92,7 @@ inline thread_local long threads_that_waited = 0;
 inline void await_previous_kernel() { ++threads_that_waited; }
 
 inline void sync_block(Site site = Site::here()) { emulation::meet_block(false, site); }
+inline void sync_diverged_block(Site site = Site::here()) { sync_block(site); }
 inline bool any_in_block(bool holds, Site site = Site::here()) { return emulation::meet_block(holds, site); }
 inline void sync_warp(Site site = Site::here()) { emulation::meet_warp({}, site); }
 
