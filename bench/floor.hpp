@@ -5,8 +5,7 @@
 
 namespace bench {
 
-/// On an H100, for half of the pairs: the larger of the time for the flops at the rate of GEMM, and the time for a
-/// one-stage tridiagonalisation to read the matrices that fit neither on chip nor in L2.
+/// The time for the flops of a one-stage solve, at the rate of an H100's GEMM.
 double floor_ms(const Shape& shape);
 
 }  // namespace bench

@@ -20,8 +20,8 @@ constexpr const char* notes =
 problem k of size n = NMAX - 37 k mod (NMAX - NMIN + 1), each solved for its lowest max(1, n / DIVISOR) pairs.
 It may end in :i for B = I, :v for eigenvalues alone, or :iv. Problems of one size are passed as a Stack.
 The words throughput, davidson and latency stand for a class of shapes each. The default is all three.
-The word sweep stands for 17 sizes from 8 to 2048, with 1, 16 and 256 problems as far as A stays within 1.1 GB.
-The word tiny stands for long stacks of n = 2 to 16.
+Further classes are standard (B = I), values, tiny (n = 2 to 16), few (a tenth of the pairs), large and float.
+The word sweep stands for 22 sizes from 2 to 8192, with 1, 16 and 256 problems as far as A stays within 1.1 GB.
 
 Two more words print tables of their own, on a GPU:
   enqueue  the host's microseconds for a warm Solver::enqueue: with the library's workspace, with the caller's, and with
@@ -70,8 +70,7 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
   line.flag("--no-coalesce", "do not let those calls share launches", options.solver.coalesce, false);
   line.positive("--repeat", "take the median of N calls, instead of 3 to 101 as fit in 50 ms", options.repeat);
   line.flag("--no-peer", "time and check batcheig alone", options.peer, false);
-  line.flag("--floor", "add the least ms that an H100's GEMM rate and memory bandwidth allow for half the pairs",
-            options.floor);
+  line.flag("--floor", "add the ms that the flops would take at the rate of an H100's GEMM", options.floor);
   line.flag("--stages", "add ms by stage, summed over streams or cores, and peak workspace over the bytes of A",
             options.stages);
   line.flag("--tsv", "print tab-separated rows, and send everything else to standard error", options.tsv);

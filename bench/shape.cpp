@@ -20,7 +20,8 @@ struct ShapeClass {
 ShapeClass sweep() {
   constexpr double most_bytes_of_a = 1.1e9;
   ShapeClass sweep{.name = "sweep", .rows = {}};
-  for (const int n : {8, 17, 32, 33, 63, 65, 97, 128, 129, 191, 256, 385, 512, 777, 1024, 1537, 2048}) {
+  for (const int n :
+       {2, 5, 8, 17, 32, 33, 63, 65, 97, 128, 129, 191, 256, 385, 512, 777, 1024, 1537, 2048, 3001, 4096, 8192}) {
     const std::string start = "z:" + std::to_string(n) + "-" + std::to_string(n) + ":";
     for (const int count : {1, 16, 256}) {
       const double bytes_of_a = static_cast<double>(sizeof(std::complex<double>)) * n * n * count;
@@ -30,11 +31,22 @@ ShapeClass sweep() {
   return sweep;
 }
 
-/// Tight-binding and phonon meshes.
-ShapeClass tiny() {
-  return {"tiny",
-          {"z:2-2:1000000:1:i", "d:3-3:1000000:1:i", "z:4-4:32768:1:i", "z:8-8:200000:1:i", "z:8-8:32768:1",
-           "z:12-12:100000:1:iv", "z:16-16:32768:1:i"}};
+std::vector<ShapeClass> further_classes() {
+  return {
+      {"standard",
+       {"z:32-32:4096:1:i", "z:128-128:512:1:i", "z:256-256:256:1:i", "d:64-64:1024:1:i", "d:512-512:64:1:i"}},
+      {"values", {"z:64-64:4096:1:iv", "z:256-256:256:1:v", "z:1024-1024:16:1:v", "d:4096-4096:1:1:iv"}},
+      // Tight-binding and phonon meshes.
+      {"tiny",
+       {"z:2-2:1000000:1:i", "d:3-3:1000000:1:i", "z:4-4:32768:1:i", "z:8-8:200000:1:i", "z:8-8:32768:1",
+        "z:12-12:100000:1:iv", "z:16-16:32768:1:i"}},
+      {"few", {"z:1024-1024:32:10", "z:4096-4096:4:10"}},
+      {"large", {"z:8192-8192:1:2", "d:8192-8192:1:1", "z:14000-14000:1:10", "z:16384-16384:1:10"}},
+      {"float",
+       {"s:32-32:4096:1:i", "s:176-176:40:1:i", "s:512-512:640:1:i", "s:1024-1024:32:2", "s:4096-4096:1:1",
+        "c:64-64:1024:2", "c:256-256:256:2", "c:1024-1024:32:2"}},
+      sweep(),
+  };
 }
 
 std::vector<ShapeClass> default_classes() {
@@ -64,8 +76,7 @@ Shape parse_shape(const std::string& text) {
     const std::size_t end = rest.find(separator);
     if (end == std::string_view::npos) {
       throw std::invalid_argument("'" + text +
-                                  "' is neither TYPE:NMIN-NMAX:COUNT:DIVISOR nor throughput, davidson, latency, tiny, "
-                                  "sweep, enqueue or sharing");
+                                  "' is neither TYPE:NMIN-NMAX:COUNT:DIVISOR nor a word that --help lists");
     }
     const std::string_view field = rest.substr(0, end);
     rest.remove_prefix(end + 1);
@@ -118,10 +129,10 @@ int parse_at_least(int least, std::string_view text, const std::string& demand) 
 
 std::vector<Shape> parse_shapes(const std::string& argument) {
   std::vector<Shape> shapes;
-  std::vector<ShapeClass> classes = default_classes();
-  classes.insert(classes.end(), {tiny(), sweep()});
-  for (const ShapeClass& shape_class : classes) {
-    if (shape_class.name == argument) append_rows(shape_class, shapes);
+  for (const std::vector<ShapeClass>& classes : {default_classes(), further_classes()}) {
+    for (const ShapeClass& shape_class : classes) {
+      if (shape_class.name == argument) append_rows(shape_class, shapes);
+    }
   }
   if (shapes.empty()) shapes.push_back(parse_shape(argument));
   return shapes;

@@ -31,7 +31,7 @@ struct Shape {
 /// otherwise.
 std::vector<Shape> parse_shapes(const std::string& argument);
 
-/// The rows of every class but the tiny one and the sweep.
+/// The rows of the classes throughput, davidson and latency.
 std::vector<Shape> default_shapes();
 
 /// The number that is the whole of `text`. These two throw std::invalid_argument, naming `what`.

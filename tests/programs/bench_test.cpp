@@ -81,16 +81,15 @@ TEST(BenchShape, FlagsLeaveOutBAndTheVectors) {
 
 TEST(BenchShape, SweepLeavesOutTheLargestBatches) {
   const std::vector<Shape> shapes = parse_shapes("sweep");
-  EXPECT_EQ(shapes.size(), 17U + 17U + 13U);
-  EXPECT_EQ(shapes.back().name, "z:2048-2048:16:2");
+  EXPECT_EQ(shapes.size(), 22U + 19U + 15U);
+  EXPECT_EQ(shapes.back().name, "z:8192-8192:1:2");
 }
 
-TEST(BenchFloor, CountsMemoryOnlyBeyondTheCaches) {
-  const auto floor_of = [](const std::string& shape) { return floor_ms(parse_shapes(shape).at(0)); };
-  EXPECT_NEAR(floor_of("z:128-128:512:2"), 0.33, 0.01);
-  EXPECT_NEAR(floor_of("z:1024-1024:1:2"), 0.33, 0.01);
-  EXPECT_NEAR(floor_of("z:256-256:256:2"), 3.7, 0.1);
-  EXPECT_NEAR(floor_of("d:256-256:256:2"), 1.8, 0.1);
+TEST(BenchFloor, CountsTheStagesThatARowNeeds) {
+  const auto cubes_of = [](const std::string& shape) { return 58 * floor_ms(parse_shapes(shape).at(0)); };
+  EXPECT_NEAR(cubes_of("z:1000-1000:1:2"), 17.5, 1e-9);
+  EXPECT_NEAR(cubes_of("d:1000-1000:3:1"), 3 * 7, 1e-9);
+  EXPECT_NEAR(cubes_of("s:1000-1000:3:1:iv"), 4, 1e-9);
 }
 
 std::vector<std::vector<Size>> batches_of(const std::string& trace) {
