@@ -114,6 +114,9 @@ inline constexpr int most_qr_blocks_for_speed = 32;
 /// Starting and ending a block of he2hb's product takes as long as this many terms of its sums.
 inline constexpr int split_overhead_in_terms = 128;
 
+/// Stopping the chase to pack the problems closer costs a launch, so at most this share of their windows may be left.
+inline constexpr double most_windows_left = 0.75;
+
 /// A pass of unmtr_hb2st holds up one of its warps with each report of its progress, and the next pass until then.
 inline constexpr int steps_between_reports = 8;
 

@@ -4,6 +4,7 @@
 // stays with its window, so the band rests in registers and only a reflector and a column move in each step.
 #include "kernels/hb2st/window.cuh"
 #include "kernels/stages.hpp"
+#include "kernels/tuning.hpp"
 
 namespace batcheig::kernels {
 namespace {
@@ -45,26 +46,39 @@ void cut_into_windows(const ProblemDescriptor<T>* problems) {
   }
 }
 
-/// If there are fewer blocks than windows, each takes turns with a few neighbouring ones.
+/// The sweeps from when `before` columns of a problem are left until `after` are. If there are fewer blocks than
+/// windows, each takes turns with a few neighbouring ones.
 template <class T>
 BATCHEIG_KERNEL(window_threads, sizeof(T) == 16 ? 4 : 8)
-void chase_bulges(const ProblemDescriptor<T>* problems) {
+void chase_bulges(const ProblemDescriptor<T>* problems, int before, int after) {
   const ProblemDescriptor<T>& problem = problems[hw::block_y()];
-  if (has_failed(problem)) return;
+  if (problem.n <= after || has_failed(problem)) return;
   const int n = problem.n;
-  const int each = ceil_div(window_count(n), hw::blocks_x());
+  const int each = ceil_div(window_count(lesser(n, before)), hw::blocks_x());
   const int first = hw::block_x() * each;
+  const int first_sweep = greater(n - before, 0);
+  const int end_sweep = n - greater(after, 1 + first * bandwidth);
   Window<T> window(problem);
   BATCHEIG_UNROLL_BY(1)
-  for (int sweep = 0; sweep + 1 + first * bandwidth < n; ++sweep) {
+  for (int sweep = first_sweep; sweep < end_sweep; ++sweep) {
     const int end = lesser(first + each, window_count(n - 1 - sweep));
     BATCHEIG_UNROLL_BY(1)
     for (int k = first; k < end; ++k) {
-      if (sweep == 0 || each > 1) window.load(k);
+      if (sweep == first_sweep || each > 1) window.load(k);
       window.advance(k, sweep);
-      if (each > 1) window.store(k);
+      if (sweep + 1 == end_sweep || each > 1) window.store(k);
     }
   }
+}
+
+/// Windows fall idle as a problem shrinks. If the GPU cannot hold them all, it pays to stop at the order from which the
+/// problems fit in fewer launches. This is that order, or zero.
+int order_for_fewer_launches(int order, int problems, int resident) {
+  const int windows = window_count(order);
+  if (problems <= resident / windows) return 0;
+  const int launches = ceil_div(problems, greater(resident / windows, 1));
+  const int fitting = resident / ceil_div(problems, greater(launches - 1, 1));
+  return bandwidth * lesser(fitting, static_cast<int>(tuning::most_windows_left * windows));
 }
 
 }  // namespace
@@ -75,11 +89,16 @@ void hb2st(const Group<T>& group) {
              group.table);
   LaunchShape shape{.threads = window_threads, .shared_bytes = bytes_of<WindowShared<T>>(), .cooperative = true};
   const int resident = hw::resident_blocks(chase_bulges<T>, shape, group.queue);
-  for (int first = 0; first < group.size; first += shape.blocks_y) {
-    const int windows = window_count(group.largest_n_from(first));
-    shape.blocks_x = ceil_div(windows, ceil_div(windows, resident));
-    shape.blocks_y = lesser(resident / shape.blocks_x, group.size - first);
-    hw::launch(chase_bulges<T>, shape, group.queue, group.table + first);
+  for (int before = group.largest_n; before > 0;) {
+    const int after = order_for_fewer_launches(before, group.problems_larger_than(before / 2), resident);
+    const int problems = group.problems_larger_than(after);
+    for (int first = 0; first < problems; first += shape.blocks_y) {
+      const int windows = window_count(lesser(group.largest_n_from(first), before));
+      shape.blocks_x = ceil_div(windows, ceil_div(windows, resident));
+      shape.blocks_y = lesser(resident / shape.blocks_x, problems - first);
+      hw::launch(chase_bulges<T>, shape, group.queue, group.table + first, before, after);
+    }
+    before = after;
   }
 }
 
