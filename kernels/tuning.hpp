@@ -89,11 +89,11 @@ inline constexpr double matrix_share_of_cache = 0.4;
 
 // Two stages
 
-/// One stage reads the triangle for each column, where two pay more for each column and for each wanted vector. Two are
-/// faster once the n^3 of the problems that have at least some order add up to some amount of work.
+/// One stage is faster while the matrices fit on chip, since two pay more for each column and for each wanted vector.
+/// Two are faster once the problems that have at least some order have some number of entries in all.
 struct TwoStageThreshold {
   double order;
-  double work;
+  double entries;
 };
 
 /// For eigenvalues alone, and for all the vectors. Between the two, the threshold moves with the share that is wanted.
@@ -101,12 +101,15 @@ struct TwoStageThresholds {
   TwoStageThreshold values;
   TwoStageThreshold vectors;
 };
-inline constexpr int least_two_stage_order = 512;
-inline constexpr TwoStageThresholds two_stage_double{{least_two_stage_order, 2e9}, {least_two_stage_order, 2e9}};
-inline constexpr TwoStageThresholds two_stage_complex_double{{least_two_stage_order, 2.5e9},
-                                                             {least_two_stage_order, 12.5e9}};
+inline constexpr int least_two_stage_order = 384;
+inline constexpr TwoStageThresholds two_stage_double{{least_two_stage_order, 5.8e6}, {448, 7.5e6}};
+inline constexpr TwoStageThresholds two_stage_complex_double{{least_two_stage_order, 4.3e6},
+                                                             {least_two_stage_order, 7.5e6}};
 /// One stage reads half as much in single precision, but the way back through two is in double all the same.
-inline constexpr TwoStageThresholds two_stage_single{{least_two_stage_order, 2e9}, {1400, 2e9}};
+inline constexpr TwoStageThresholds two_stage_single{{512, 10e6}, {1024, 13e6}};
+inline constexpr TwoStageThresholds two_stage_complex_single{{448, 7.8e6}, {1500, 12e6}};
+/// The entries are for so many multiprocessors, and grow with their number.
+inline constexpr double two_stage_multiprocessors = 132;
 
 /// A panel is spread over more blocks than it needs while they are idle, up to this many. All hear from all.
 inline constexpr int most_qr_blocks_for_speed = 32;

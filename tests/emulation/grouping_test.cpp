@@ -105,8 +105,8 @@ TEST(Plan, TakesTwoStagesForEnoughWorkOrWhereOneCannotGo) {
     return choose_method(core::StackSpan(all), settings, {.limits = h100, .fp64_slowdown = fp64_slowdown}).algorithm;
   };
   EXPECT_EQ(algorithm(256, 10000, core::Goal::eigenvalues), Algorithm::one_stage);
-  EXPECT_EQ(algorithm(1024, 4, core::Goal::eigenvalues), Algorithm::two_stage);
-  EXPECT_EQ(algorithm(1024, 4, core::Goal::eigenpairs), Algorithm::one_stage);
+  EXPECT_EQ(algorithm(1024, 5, core::Goal::eigenvalues), Algorithm::two_stage);
+  EXPECT_EQ(algorithm(1024, 5, core::Goal::eigenpairs), Algorithm::one_stage);
   EXPECT_EQ(algorithm(1024, 32, core::Goal::eigenpairs), Algorithm::two_stage);
   EXPECT_EQ(algorithm(1024, 32, core::Goal::eigenpairs, 64), Algorithm::one_stage);
   EXPECT_EQ(algorithm(20000, 1, core::Goal::eigenpairs, 64), Algorithm::two_stage);

@@ -74,22 +74,28 @@ double share_of_vectors(const core::Stack& stack, const core::Settings& settings
   return settings.goal == core::Goal::eigenpairs ? stack.pairs / std::max<double>(stack.n, 1) : 0;
 }
 
-bool two_stages_are_faster(core::StackSpan group, const core::Settings& settings, const runtime::Gpu& gpu) {
+kernels::tuning::TwoStageThresholds two_stage_thresholds(core::ScalarType scalar) {
   namespace tuning = kernels::tuning;
+  const bool is_double = core::is_double_type(scalar);
+  if (core::is_complex_type(scalar))
+    return is_double ? tuning::two_stage_complex_double : tuning::two_stage_complex_single;
+  return is_double ? tuning::two_stage_double : tuning::two_stage_single;
+}
+
+bool two_stages_are_faster(core::StackSpan group, const core::Settings& settings, const runtime::Gpu& gpu) {
   // The thresholds count on tensor cores for double precision.
   if (gpu.fp64_slowdown > 2) return false;
-  const auto& [values, vectors] = !core::is_double_type(settings.scalar)   ? tuning::two_stage_single
-                                  : core::is_complex_type(settings.scalar) ? tuning::two_stage_complex_double
-                                                                           : tuning::two_stage_double;
+  const auto [values, vectors] = two_stage_thresholds(settings.scalar);
   const double share = share_of_vectors(group.front(), settings);
   const double least_order = std::lerp(values.order, vectors.order, share);
-  double work_left = std::lerp(values.work, vectors.work, share);
+  double entries_left = std::lerp(values.entries, vectors.entries, share) * gpu.limits.multiprocessors /
+                        kernels::tuning::two_stage_multiprocessors;
   for (const core::Stack& stack : group) {
     const double n = stack.n;
-    if (n < least_order || work_left <= 0) break;
-    work_left -= stack.count * n * n * n;
+    if (n < least_order || entries_left <= 0) break;
+    entries_left -= stack.count * n * n;
   }
-  return work_left <= 0;
+  return entries_left <= 0;
 }
 
 bool takes_two_stages(core::StackSpan group, const core::Settings& settings, const runtime::Gpu& gpu) {
