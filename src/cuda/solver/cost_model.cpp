@@ -27,22 +27,22 @@ struct Model {
 };
 
 /// One for each Algorithm, in complex double precision and for half the pairs.
-constexpr Polynomial each_in_stages{.constant = 4e-8, .square = 1.4e-10, .cube = 1.3e-12};
 constexpr std::array<Model, 4> models{{
-    {.latency = {.constant = 15e-6, .square = 1.7e-7}, .each = {.square = 1.5e-11, .cube = 4e-12}},
-    {.latency = {.constant = 30e-6, .linear = 2.2e-6, .square = 1e-8}, .each = each_in_stages},
-    {.latency = {.linear = 7e-6}, .each = each_in_stages},
-    {.latency = {.linear = 7e-6}, .each = {.square = 3e-10, .cube = 0.6e-12}},
+    {.latency = {.constant = 15e-6, .linear = 4e-6, .square = 5e-8}, .each = {.square = 1.5e-11, .cube = 4e-12}},
+    {.latency = {.constant = 40e-6, .linear = 0.75e-6, .square = 1.45e-8},
+     .each = {.constant = 2e-8, .square = 1e-10, .cube = 0.45e-12}},
+    {.latency = {.linear = 3.6e-6}, .each = {.square = 2e-10, .cube = 0.8e-12}},
+    {.latency = {.linear = 5.5e-6}, .each = {.square = 3.3e-10, .cube = 0.53e-12}},
 }};
 
 // The tridiagonal stage alone. That of the host is for one core.
-constexpr Polynomial device_stedc_latency{.constant = 20e-6, .linear = 0.8e-6};
-constexpr Polynomial device_stedc_each{.square = 5e-11, .cube = 4e-14};
+constexpr Polynomial device_stedc_latency{.constant = 20e-6, .linear = 0.2e-6};
+constexpr Polynomial device_stedc_each{.square = 2.2e-11, .cube = 1.7e-14};
 constexpr Polynomial host_stedc{.constant = 2e-6, .square = 4e-8, .cube = 2.5e-11};
 
 constexpr double bus_bytes_per_second = 25e9;
 constexpr double enqueue_seconds = 4e-6;
-constexpr double round_trip_seconds = 25e-6;
+constexpr double round_trip_seconds = 15e-6;
 
 /// The kernels keep an H100's FP64 units busy about 40% of the time, and are held up only by units that are slower.
 double arithmetic_slowdown(const runtime::Gpu& gpu) { return std::max(1.0, 0.4 * gpu.fp64_slowdown / 2); }
