@@ -65,7 +65,7 @@ inline constexpr int few_tiny_problems = 16;
 /// From this order on, A and B in complex double leave shared memory for too few warps, unless each has fewer problems.
 inline constexpr int tiny_order_short_of_warps = 16;
 
-// On chip
+// On chip, where on_chip/block_shapes.hpp has the shapes of the blocks
 
 /// A group runs the kernels of the first class that holds its largest n.
 inline constexpr std::array on_chip_classes{32, 64, 96, 128};
@@ -75,6 +75,11 @@ inline constexpr std::array on_chip_classes{32, 64, 96, 128};
 inline constexpr int crowded_problems = 2;
 
 // hetrd
+
+/// A resident square is faster than panels while each block has at most this many rows of it,
+inline constexpr int most_square_rows = 80;
+/// and faster than a resident triangle while each problem has this many multiprocessors.
+inline constexpr int least_square_multiprocessors = 6;
 
 /// Wide panels update the matrix less often; narrow ones cost less to read at every column. Wide wins above this order,
 inline constexpr int wide_panel_order = 640;
@@ -163,11 +168,22 @@ inline constexpr int term_cost_in_rows = 8;
 
 // stedc
 
-/// A larger merge is spread over the device, with a launch for each step.
+/// Up to this order one block ends a merge as soon as a launch for each step would,
+inline constexpr int largest_lone_merge_in_block = 128;
+/// and up to this one if the merges keep half of the multiprocessors busy.
 inline constexpr int largest_merge_in_block = 256;
 
 /// A subwarp repeats the scalar part of each step in every lane, so subwarps grow only until a multiprocessor has this
 /// many lanes at work.
-inline constexpr int busy_lanes = 512;
+inline constexpr long busy_stedc_lanes = 1024;
+
+/// A leaf with subwarps ends sooner, but does more work. It gets them up to this many leaves for each multiprocessor.
+inline constexpr int few_leaves = 4;
+inline constexpr int leaf_lanes = 4;
+
+// Eigenvalues alone
+
+/// A multiprocessor with this many lanes at work on Sturm counts has none idle.
+inline constexpr long busy_sturm_lanes = 256;
 
 }  // namespace batcheig::kernels::tuning

@@ -9,15 +9,6 @@
 #include "kernels/tuning.hpp"
 
 namespace batcheig::kernels {
-namespace tuning {
-
-/// A resident square is faster than panels while each block has at most this many rows of it,
-inline constexpr int most_square_rows = 80;
-/// and faster than a resident triangle while each problem has this many multiprocessors.
-inline constexpr int least_square_multiprocessors = 6;
-
-}  // namespace tuning
-
 namespace {
 
 /// On one multiprocessor. A tile of complex doubles takes half of the registers that a thread can have.

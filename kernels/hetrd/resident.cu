@@ -33,7 +33,7 @@ template <class T>
 int resident_square_limit(const Group<T>& group, int most_rows) {
   const int blocks = cooperating_multiprocessors(group.queue.limits) / group.size;
   int order = lesser(most_square_slots<T> * resident_threads, blocks * most_rows) / hetrd_step * hetrd_step;
-  const auto bytes = [&] { return bytes_of<SquareShared<T>>(order, strips_per_block(order, blocks)); };
+  const auto bytes = [&] { return bytes_of<SquareShared<T>>(order, row_panels_per_block(order, blocks)); };
   while (order > 0 && bytes() > group.queue.limits.shared_bytes_per_block) order -= hetrd_step;
   return order;
 }
@@ -42,11 +42,11 @@ template <class T>
 void reduce_resident_squares(const Group<T>& group, int remaining) {
   const int order = lesser(remaining, group.largest_n);
   const int available = cooperating_multiprocessors(group.queue.limits) / group.size;
-  const int strips = strips_per_block(order, available);
-  const LaunchShape shape{.blocks_x = ceil_div(order, strips * strip_rows),
+  const int panels = row_panels_per_block(order, available);
+  const LaunchShape shape{.blocks_x = ceil_div(order, panels * row_panel_height),
                           .blocks_y = group.size,
                           .threads = resident_threads,
-                          .shared_bytes = bytes_of<SquareShared<T>>(order, strips),
+                          .shared_bytes = bytes_of<SquareShared<T>>(order, panels),
                           .cooperative = true};
   hw::launch(reduce_square<T>, shape, group.queue, group.table, remaining);
 }

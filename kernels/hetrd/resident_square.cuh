@@ -5,7 +5,7 @@
 #pragma once
 
 #include "kernels/hetrd/exchange.cuh"
-#include "kernels/hetrd/square_strips.cuh"
+#include "kernels/hetrd/row_panels.cuh"
 
 namespace batcheig::kernels {
 
@@ -17,12 +17,12 @@ class ResidentSquare {
       : first_order_(order),
         block_group_(&problem.arrivals),
         exchange_(scratch_of<Exchange<T>>(problem)),
-        shared_(lay_out_shared<SquareShared<T>>(order, strips_per_block(order, BlockGroup::size()))),
+        shared_(lay_out_shared<SquareShared<T>>(order, row_panels_per_block(order, BlockGroup::size()))),
         steps_(problem, shared_.scalars),
-        strips_(shared_) {}
+        panels_(shared_) {}
 
   BATCHEIG_DEVICE void reduce() {
-    strips_.load(first_order_, [&](int row, int column) { return initial(row, column); });
+    panels_.load(first_order_, [&](int row, int column) { return initial(row, column); });
     start_exchange();
     find_own_rows();
     block_group_.sync();
@@ -39,7 +39,7 @@ class ResidentSquare {
 
   /// A block must not read in a round after which it sends nothing, since nobody would wait for it. The first stays.
   BATCHEIG_DEVICE static bool has_work(int order) {
-    return strip_position(0, 0) < (BlockGroup::rank() == 0 ? order : order - 1);
+    return panel_position(0, 0) < (BlockGroup::rank() == 0 ? order : order - 1);
   }
 
   template <class Slots>
@@ -53,9 +53,9 @@ class ResidentSquare {
     T received[Slots::count][vectors];
     exchange_.template receive<resident_threads>(order, order, received);
     const UpdateScalars<T> scalars = steps_.sum_form(share_v_and_p<Slots>(order, received));
-    const auto first_pass = strips_.start_pass(0);  // Its loads are under way during the next line.
+    const auto first_pass = panels_.start_pass(0);  // Its loads are under way during the next line.
     form_q_and_x<Slots>(order, scalars);
-    strips_.template update_and_multiply<Slots>(order - 1, first_pass, columns_);
+    panels_.template update_and_multiply<Slots>(order - 1, first_pass, columns_);
     hw::sync_block();
     send(order - 1);
     if (order < first_order_) record_v(order);
@@ -74,8 +74,8 @@ class ResidentSquare {
   template <class Visit>
   BATCHEIG_DEVICE void for_each_row(int first, int step, Visit visit) const {
     BATCHEIG_UNROLL_BY(1)
-    for (int row = first; row < strips_.count() * strip_rows; row += step) {
-      visit(row, strip_position(row / strip_rows, row % strip_rows));
+    for (int row = first; row < panels_.count() * row_panel_height; row += step) {
+      visit(row, panel_position(row / row_panel_height, row % row_panel_height));
     }
   }
 
@@ -90,10 +90,10 @@ class ResidentSquare {
     BATCHEIG_UNROLL
     for (int slot = 0; slot < most_slots; ++slot) {
       const int position = slot_position(slot);
-      const int strip = position / strip_rows / BlockGroup::size();
-      const int row = position % strip_rows;
-      const bool is_own = strip < strips_.count() && strip_position(strip, row) == position;
-      own_row_[slot] = is_own ? strip * strip_rows + row : -1;
+      const int panel = position / row_panel_height / BlockGroup::size();
+      const int row = position % row_panel_height;
+      const bool is_own = panel < panels_.count() && panel_position(panel, row) == position;
+      own_row_[slot] = is_own ? panel * row_panel_height + row : -1;
     }
   }
 
@@ -123,20 +123,20 @@ class ResidentSquare {
     steps_.share_norm_term(sum_of_slots<Slots::count>(terms));
   }
 
-  /// A warp sends a strip. Of each row's lanes, one takes the product and one the top column.
+  /// A warp sends a row panel. Of each row's lanes, one takes the product and one the top column.
   BATCHEIG_DEVICE void send(int order) const {
-    const int row = lane() / SquareStrips<T>::lanes_per_row;
-    const int vector = lane() % SquareStrips<T>::lanes_per_row;
+    const int row = lane() / RowPanels<T>::lanes_per_row;
+    const int vector = lane() % RowPanels<T>::lanes_per_row;
     BATCHEIG_UNROLL_BY(1)
-    for (int strip = warp(); strip < strips_.count(); strip += resident_warps) {
-      const T on_top_column = strips_.on_top_column(strip, row, order);
-      const T sum = strips_.product(strip);
+    for (int panel = warp(); panel < panels_.count(); panel += resident_warps) {
+      const T on_top_column = panels_.on_top_column(panel, row, order);
+      const T sum = panels_.product(panel);
       const T value = vector == product ? sum : on_top_column;
-      if (vector < vectors) exchange_.send(order, vector, strip_position(strip, row), value);
+      if (vector < vectors) exchange_.send(order, vector, panel_position(panel, row), value);
     }
   }
 
-  /// By the last warp but one, which seldom has a strip to send.
+  /// By the last warp but one, which seldom has a row panel to send.
   BATCHEIG_DEVICE void record_v(int order) const {
     if (warp() != resident_warps - 2) return;
     for_each_row(lane(), warp_size, [&](int row, int position) {
@@ -149,7 +149,7 @@ class ResidentSquare {
   Exchange<T> exchange_;
   SquareShared<T> shared_;
   ResidentSteps<T> steps_;
-  SquareStrips<T> strips_;
+  RowPanels<T> panels_;
   VectorEntries<T> columns_[most_slots] = {};
   int own_row_[most_slots];  ///< The block's row at the slot's position, or -1.
 };

@@ -1,5 +1,5 @@
-// Who holds what of a resident square. Its rows are dealt out to the blocks in turn, a *strip* at a time. Its columns
-// are dealt out to the threads, each of which has one in each of its *slots*.
+// Who holds what of a resident square. Its rows are dealt out to the blocks in turn, a *row panel* at a time. Its
+// columns are dealt out to the threads, each of which has one in each of its *slots*.
 #pragma once
 
 #include "kernels/hetrd/block_group.cuh"
@@ -7,7 +7,7 @@
 
 namespace batcheig::kernels {
 
-inline constexpr int strip_rows = 4;
+inline constexpr int row_panel_height = 4;
 
 /// No GPU has the shared memory for a much larger square.
 template <class T>
@@ -16,13 +16,13 @@ inline constexpr int most_square_slots = sizeof(T) == 16  ? 6
                                                           : 10;
 
 /// Of the block that has most.
-BATCHEIG_HOST_DEVICE constexpr int strips_per_block(int order, int blocks) {
-  return ceil_div(order, blocks * strip_rows);
+BATCHEIG_HOST_DEVICE constexpr int row_panels_per_block(int order, int blocks) {
+  return ceil_div(order, blocks * row_panel_height);
 }
 
-/// The position of a row in one of the block's strips.
-BATCHEIG_DEVICE int strip_position(int strip, int row) {
-  return (strip * BlockGroup::size() + BlockGroup::rank()) * strip_rows + row;
+/// The position of a row in one of the block's row panels.
+BATCHEIG_DEVICE int panel_position(int panel, int row) {
+  return (panel * BlockGroup::size() + BlockGroup::rank()) * row_panel_height + row;
 }
 
 BATCHEIG_DEVICE int slot_position(int slot) { return slot * resident_threads + hw::thread(); }
@@ -48,20 +48,20 @@ struct SquareShared {
   ResidentScalars<T> scalars;
   T* v;  ///< For the block's rows, as is p.
   T* p;
-  T* top_column;  ///< For the first strip, which lies in registers.
-  T* terms;       ///< Of A x: one from each thread for each strip.
+  T* top_column;  ///< For the first row panel, which lies in registers.
+  T* terms;       ///< Of A x: one from each thread for each row panel.
   int ld;
-  T* entries;  ///< The other strips, by rows.
+  T* entries;  ///< The other row panels, by rows.
 
   template <class Memory>
-  BATCHEIG_HOST_DEVICE SquareShared(Memory& memory, int order, int strips)
+  BATCHEIG_HOST_DEVICE SquareShared(Memory& memory, int order, int panels)
       : scalars(memory),
-        v(memory.template take<T>(strips * strip_rows)),
-        p(memory.template take<T>(strips * strip_rows)),
-        top_column(memory.template take<T>(strip_rows)),
-        terms(memory.template take<T>(strips * resident_threads)),
+        v(memory.template take<T>(panels * row_panel_height)),
+        p(memory.template take<T>(panels * row_panel_height)),
+        top_column(memory.template take<T>(row_panel_height)),
+        terms(memory.template take<T>(panels * resident_threads)),
         ld(round_up(order, warp_size)),
-        entries(memory.template take<T>((strips - 1) * strip_rows * ld)) {}
+        entries(memory.template take<T>((panels - 1) * row_panel_height * ld)) {}
 };
 
 }  // namespace batcheig::kernels

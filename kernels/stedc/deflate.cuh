@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/stedc/merge.cuh"
-#include "kernels/stedc/team.cuh"
+#include "kernels/stedc/merge_threads.cuh"
 
 namespace batcheig::kernels {
 
@@ -50,14 +50,14 @@ BATCHEIG_DEVICE void sort_row(const Merge<R>& merge, int row) {
 }
 
 /// Lists the chains and their poles, and returns how many there are.
-template <class R, class Team>
-BATCHEIG_DEVICE int list_chains(const Merge<R>& merge, Team team) {
+template <class R, class Threads>
+BATCHEIG_DEVICE int list_chains(const Merge<R>& merge, Threads threads) {
   const auto is_head = [&](int position) { return merge.z[position] != 0 && merge.before[position] == 0; };
   int heads = 0;
-  team.for_each(merge.size, [&](int position) { heads += is_head(position) ? 1 : 0; });
-  const PrefixSum chains = team.scan(heads);
+  threads.for_each(merge.size, [&](int position) { heads += is_head(position) ? 1 : 0; });
+  const PrefixSum chains = threads.scan(heads);
   int chain = chains.before - 1;
-  team.for_each(merge.size, [&](int position) {
+  threads.for_each(merge.size, [&](int position) {
     const Pole<R> pole{merge.value[position] * merge.per_unit(), merge.weight[position]};
     const bool is_coupled = merge.z[position] != 0;
     if (is_head(position)) {
@@ -67,7 +67,7 @@ BATCHEIG_DEVICE int list_chains(const Merge<R>& merge, Team team) {
     merge.chain[position] = is_coupled ? chain : merge.no_chain;
     if (position == 0) *merge.chains = chains.total;
   });
-  team.sync();
+  threads.sync();
   return chains.total;
 }
 
@@ -104,23 +104,23 @@ BATCHEIG_DEVICE void join_run(const Merge<R>& merge, int first, int poles) {
 }
 
 /// From the halves to the poles of the secular equation.
-template <class R, class Team>
-BATCHEIG_DEVICE void sort_and_deflate(const Merge<R>& merge, Team team) {
-  team.for_each(merge.size, [&](int row) { read_row(merge, row); });
-  team.sync();
-  team.for_each(merge.size, [&](int row) { sort_row(merge, row); });
-  team.sync();
-  const int poles = list_chains(merge, team);
+template <class R, class Threads>
+BATCHEIG_DEVICE void sort_and_deflate(const Merge<R>& merge, Threads threads) {
+  threads.for_each(merge.size, [&](int row) { read_row(merge, row); });
+  threads.sync();
+  threads.for_each(merge.size, [&](int row) { sort_row(merge, row); });
+  threads.sync();
+  const int poles = list_chains(merge, threads);
 
   const auto is_close = [&](int i) { return i > 0 && can_join(merge.poles[i - 1], merge.poles[i]); };
   bool has_close_poles = false;
-  team.for_each(poles, [&](int i) { has_close_poles |= is_close(i); });
-  if (!team.any(has_close_poles)) return;
-  team.for_each(poles, [&](int i) {
+  threads.for_each(poles, [&](int i) { has_close_poles |= is_close(i); });
+  if (!threads.any(has_close_poles)) return;
+  threads.for_each(poles, [&](int i) {
     if (!is_close(i)) join_run(merge, i, poles);
   });
-  team.sync();
-  list_chains(merge, team);
+  threads.sync();
+  list_chains(merge, threads);
 }
 
 }  // namespace batcheig::kernels

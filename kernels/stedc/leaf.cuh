@@ -24,7 +24,8 @@ BATCHEIG_DEVICE int tridiagonal_exponent(const ProblemDescriptor<T>& problem, in
 template <int Lanes, class R>
 BATCHEIG_DEVICE void merge_level(const LeafShared<R>& shared, int level) {
   const int half = 1 << level;
-  if (warp() == 0) sort_and_deflate(shared.merge_at(lane(), half), SubwarpTeam{Subwarp::of_thread(lane(), level + 1)});
+  if (warp() == 0)
+    sort_and_deflate(shared.merge_at(lane(), half), SubwarpThreads{Subwarp::of_thread(lane(), level + 1)});
   hw::sync_block();
   const int row = hw::thread() / Lanes;
   const Merge<R> merge = shared.merge_at(row, half);

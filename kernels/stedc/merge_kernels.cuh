@@ -50,11 +50,11 @@ struct NodeBlock {
 
 template <class R>
 struct MergeShared {
-  BlockTeam team;
+  BlockThreads threads;
   MergeVectors<R> vectors;
 
   template <class Memory>
-  BATCHEIG_HOST_DEVICE MergeShared(Memory& memory, int size) : team(memory), vectors(memory, size) {}
+  BATCHEIG_HOST_DEVICE MergeShared(Memory& memory, int size) : threads(memory), vectors(memory, size) {}
 };
 
 /// All the steps before the product, by a block with a subwarp for each row.
@@ -69,7 +69,7 @@ void merge_in_block(const ProblemDescriptor<T>* problems, int depth, int subwarp
   const Merge<R> merge = work.merge(shared.vectors);
   const Eigenvectors<R> result = work.merge();
   const Subwarp subwarp = Subwarp::of_thread(hw::thread(), subwarp_log2);
-  sort_and_deflate(merge, shared.team);
+  sort_and_deflate(merge, shared.threads);
   find_root(merge, subwarp);
   hw::sync_block();
   correct_row(merge, subwarp);
@@ -86,7 +86,7 @@ BATCHEIG_KERNEL(deflation_max_threads, 1)
 void deflate(const ProblemDescriptor<T>* problems, int depth) {
   hw::await_previous_kernel();
   const NodeBlock<T> work(problems, depth);
-  if (!work.is_void()) sort_and_deflate(work.merge(), lay_out_shared<BlockTeam>());
+  if (!work.is_void()) sort_and_deflate(work.merge(), lay_out_shared<BlockThreads>());
 }
 
 /// What follows deflation in a merge that is spread over the device. Each needs all of the one before it.

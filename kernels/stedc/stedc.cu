@@ -7,18 +7,8 @@
 namespace batcheig::kernels {
 namespace {
 
-/// A subwarp repeats the scalar part of each step in every lane, so subwarps grow only until a multiprocessor has this
-/// many lanes at work.
-constexpr long busy_lanes = 1024;
-/// A leaf with subwarps ends sooner, but does more work. It gets them up to this many leaves for each multiprocessor.
-constexpr int few_leaves = 4;
-constexpr int leaf_lanes = 4;
-/// Up to this order one block ends a merge as soon as a launch for each step would. Up to
-/// tuning::largest_merge_in_block it does if the merges keep half of the multiprocessors busy.
-constexpr int largest_lone_merge_in_block = 128;
-
 int subwarp_size_log2(long rows, int largest_subwarp, const DeviceLimits& limits) {
-  const long lanes = busy_lanes * limits.multiprocessors;
+  const long lanes = tuning::busy_stedc_lanes * limits.multiprocessors;
   int log2 = 0;
   while (2 << log2 <= largest_subwarp && rows << (log2 + 1) <= lanes) ++log2;
   return log2;
@@ -27,12 +17,12 @@ int subwarp_size_log2(long rows, int largest_subwarp, const DeviceLimits& limits
 template <class T>
 void launch_leaves(const Group<T>& group, int depth) {
   const int leaves = group.size << depth;
-  const int lanes = leaves <= few_leaves * group.queue.limits.multiprocessors ? leaf_lanes : 1;
+  const int lanes = leaves <= tuning::few_leaves * group.queue.limits.multiprocessors ? tuning::leaf_lanes : 1;
   const LaunchShape shape{1 << depth, group.size, leaf_order * lanes, bytes_of<LeafShared<Real<T>>>()};
   // Blocks that start early all go to the multiprocessors that the reduction leaves idle, and must not share them.
   Queue queue = group.queue;
   queue.launches_early &= group.size + leaves <= queue.limits.multiprocessors;
-  hw::launch_early(lanes == 1 ? solve_leaves<T, 1> : solve_leaves<T, leaf_lanes>, shape, queue, group.table);
+  hw::launch_early(lanes == 1 ? solve_leaves<T, 1> : solve_leaves<T, tuning::leaf_lanes>, shape, queue, group.table);
 }
 
 /// The merges at one depth of a group's trees.
@@ -52,7 +42,7 @@ struct Level {
 
   [[nodiscard]] bool suits_blocks(const DeviceLimits& limits) const {
     const bool are_many = 2 * merges() >= limits.multiprocessors;
-    return size <= (are_many ? tuning::largest_merge_in_block : largest_lone_merge_in_block);
+    return size <= (are_many ? tuning::largest_merge_in_block : tuning::largest_lone_merge_in_block);
   }
 };
 
@@ -68,8 +58,8 @@ void launch_merges_in_blocks(const Group<T>& group, Level level) {
 template <class T>
 void launch_merge_steps(const Group<T>& group, Level level) {
   const int threads = lesser(round_up(level.size, warp_size), deflation_max_threads);
-  hw::launch_early(deflate<T>, {level.nodes, level.problems, threads, bytes_of<BlockTeam>()}, group.queue, group.table,
-                   level.depth);
+  hw::launch_early(deflate<T>, {level.nodes, level.problems, threads, bytes_of<BlockThreads>()}, group.queue,
+                   group.table, level.depth);
   const int subwarp_log2 = subwarp_size_log2(level.merges() * level.size, warp_size, group.queue.limits);
   const LaunchShape shape{level.nodes * ceil_div(level.size << subwarp_log2, step_threads), level.problems,
                           step_threads};

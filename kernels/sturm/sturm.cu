@@ -2,12 +2,10 @@
 // without any vector.
 #include "kernels/stages.hpp"
 #include "kernels/sturm/search.cuh"
+#include "kernels/tuning.hpp"
 
 namespace batcheig::kernels {
 namespace {
-
-/// A multiprocessor with this many lanes at work has none idle.
-constexpr long busy_lanes = 256;
 
 /// Narrows the problem's pairs to those with lower < w 2^exponent <= upper, and returns how many those are. The whole
 /// warp must call this: even lanes count up to the lower end, odd ones up to the upper.
@@ -72,7 +70,7 @@ void find_eigenvalues(const ProblemDescriptor<T>* problems, int subwarp_log2) {
 
 /// Larger subwarps take fewer rounds but do more work, so they grow only into lanes that would be idle.
 int subwarp_size_log2(int problems, int count, const DeviceLimits& limits) {
-  const long lanes_per_problem = greater<long>(warp_size, busy_lanes * limits.multiprocessors / problems);
+  const long lanes_per_problem = greater<long>(warp_size, tuning::busy_sturm_lanes * limits.multiprocessors / problems);
   int log2 = 0;
   while (2 << log2 <= warp_size && count << (log2 + 1) <= lanes_per_problem) ++log2;
   return log2;

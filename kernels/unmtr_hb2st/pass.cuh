@@ -1,8 +1,8 @@
 // One pass up a column panel of the vectors, which applies the reflectors of a few neighbouring windows.
 //
-// Each window has a team of warps side by side, with a span of rows in their registers. In each step the team takes in
-// a slice at the top, applies a block of reflectors, and hands the slice at the bottom to the next team. Only the first
-// team reads the vectors, once the pass before this one has written them.
+// Each window has a group of warps side by side, with a span of rows in their registers. In each step the warp group
+// takes in a slice at the top, applies a block of reflectors, and hands the slice at the bottom to the next warp group.
+// Only the first warp group reads the vectors, once the pass before this one has written them.
 #pragma once
 
 #include "kernels/tuning.hpp"
@@ -11,17 +11,17 @@
 namespace batcheig::kernels {
 
 inline constexpr int pass_windows = 3;
-inline constexpr int team_threads = warps_abreast * warp_size;
-inline constexpr int pass_threads = pass_windows * team_threads;
+inline constexpr int group_threads = warps_abreast * warp_size;
+inline constexpr int pass_threads = pass_windows * group_threads;
 
 template <class T>
 struct PassShared {
   static constexpr int operand_size = 2 * span_entries;
-  static constexpr int slot_size = Slice<T>::count * team_threads;
+  static constexpr int slot_size = Slice<T>::count * group_threads;
   static constexpr int slot_count = pass_windows + 1;
 
-  T* operands;  ///< For each team, V and U of an even step and of an odd one.
-  T* slots;     ///< A team leaves a slice where it has just taken one, and so the slots go round.
+  T* operands;  ///< For each warp group, V and U of an even step and of an odd one.
+  T* slots;     ///< A warp group leaves a slice where it has just taken one, and so the slots go round.
 
   template <class Memory>
   BATCHEIG_HOST_DEVICE explicit PassShared(Memory& memory)
@@ -49,7 +49,7 @@ class Pass {
   BATCHEIG_DEVICE void run() {
     // The steps with arithmetic have a loop of their own, since under a condition the span would be copied about.
     if (columns_ > 0 && has_block(slice_count(n_) - 1)) {
-      keep_pace_until(team() * span_slices);
+      keep_pace_until(warp_group() * span_slices);
       apply_blocks();
     }
     keep_pace_until(slices_to_read() + pass_windows - 1);
@@ -60,10 +60,10 @@ class Pass {
  private:
   using Shared = PassShared<T>;
 
-  BATCHEIG_DEVICE static int team() { return warp() / warps_abreast; }
+  BATCHEIG_DEVICE static int warp_group() { return warp() / warps_abreast; }
   BATCHEIG_DEVICE static int member() { return warp() % warps_abreast; }
 
-  [[nodiscard]] BATCHEIG_DEVICE int window() const { return first_window_ + team(); }
+  [[nodiscard]] BATCHEIG_DEVICE int window() const { return first_window_ + warp_group(); }
   [[nodiscard]] BATCHEIG_DEVICE int first_slice() const { return window() * slices_per_window; }
   [[nodiscard]] BATCHEIG_DEVICE int slices_to_read() const {
     return slice_count(n_) - first_window_ * slices_per_window;
@@ -73,12 +73,13 @@ class Pass {
   }
 
   BATCHEIG_DEVICE static T* operands(int step) {
-    return lay_out_shared<Shared>().operands + (2 * team() + (step & 1)) * Shared::operand_size;
+    return lay_out_shared<Shared>().operands + (2 * warp_group() + (step & 1)) * Shared::operand_size;
   }
 
-  /// This lane's first entry of the slice that its team takes in at this step. The others lie team_threads apart.
+  /// This lane's first entry of the slice that its warp group takes in at this step. The others lie group_threads
+  /// apart.
   BATCHEIG_DEVICE static T* slot(int step) {
-    const auto number = static_cast<unsigned>(step - team()) % Shared::slot_count;
+    const auto number = static_cast<unsigned>(step - warp_group()) % Shared::slot_count;
     return lay_out_shared<Shared>().slots + number * Shared::slot_size + member() * warp_size + lane();
   }
 
@@ -96,7 +97,7 @@ class Pass {
     BATCHEIG_UNROLL_BY(1)
     for (; step_ < end; ++step_) {
       begin_step();
-      const int next_slice = slice_count(n_) - 2 - step_ + team() * span_slices;
+      const int next_slice = slice_count(n_) - 2 - step_ + warp_group() * span_slices;
       if (has_block(next_slice)) fetch(next_slice);
     }
   }
@@ -112,7 +113,7 @@ class Pass {
       const T* u = v + span_entries;
       T* const own_slot = slot(step_);
       BATCHEIG_UNROLL
-      for (int i = 0; i < Slice<T>::count; ++i) span[0].set(i, own_slot[i * team_threads]);
+      for (int i = 0; i < Slice<T>::count; ++i) span[0].set(i, own_slot[i * group_threads]);
       Slice<T> weights{};
       BATCHEIG_UNROLL
       for (int s = span_slices - 1; s >= 0; --s) weights.template add_product<true>(span[s], v + s * square);
@@ -142,7 +143,7 @@ class Pass {
     }
   }
 
-  /// Starts to copy the operands of the next step. The warps of a team take turns with runs of 32 entries.
+  /// Starts to copy the operands of the next step. The warps of a warp group take turns with runs of 32 entries.
   BATCHEIG_DEVICE void fetch(int slice) {
     T* to = operands(step_ + 1) + member() * warp_size + lane();
     BATCHEIG_UNROLL
@@ -154,10 +155,10 @@ class Pass {
     }
     next_v_ += step_of_v_;
     next_u_ -= span_entries;
-    if (team() > 0) return;
+    if (warp_group() > 0) return;
     T* const next_slot = slot(step_ + 1);
     for_each_in_memory(
-        slice, [&](int i, const T* from, bool exists) { hw::copy_async(next_slot + i * team_threads, from, exists); });
+        slice, [&](int i, const T* from, bool exists) { hw::copy_async(next_slot + i * group_threads, from, exists); });
   }
 
   BATCHEIG_DEVICE void store(const Slice<T>& from, int slice) const {
@@ -167,15 +168,15 @@ class Pass {
   }
 
   BATCHEIG_DEVICE void hand_on(const Slice<T>& bottom, int slice, T* own_slot) const {
-    if (team() == pass_windows - 1) return store(bottom, slice);
+    if (warp_group() == pass_windows - 1) return store(bottom, slice);
     BATCHEIG_UNROLL
-    for (int i = 0; i < Slice<T>::count; ++i) own_slot[i * team_threads] = bottom.get(i);
+    for (int i = 0; i < Slice<T>::count; ++i) own_slot[i * group_threads] = bottom.get(i);
   }
 
   /// Tells the next pass what the steps before this one have written.
   BATCHEIG_DEVICE void report() const {
     const int written = step_ - (pass_windows * span_slices - 1);
-    if (hw::thread() == team_threads && written > 0 && first_window_ + pass_windows < window_count(n_)) {
+    if (hw::thread() == group_threads && written > 0 && first_window_ + pass_windows < window_count(n_)) {
       hw::publish(progress_.address(0, pass_windows), written);
     }
   }

@@ -21,8 +21,8 @@ BATCHEIG_DEVICE PrefixSum prefix_sum(Subwarp subwarp, int own) {
   return sum;
 }
 
-/// It has a lane for each index. All the teams of a warp go in step.
-struct SubwarpTeam {
+/// It has a lane for each index. All the subwarps of a warp go in step.
+struct SubwarpThreads {
   Subwarp subwarp;
 
   template <class Visit>
@@ -35,11 +35,11 @@ struct SubwarpTeam {
   [[nodiscard]] BATCHEIG_DEVICE PrefixSum scan(int own) const { return prefix_sum(subwarp, own); }
 };
 
-struct BlockTeam {
+struct BlockThreads {
   int* slots;  ///< One for each warp.
 
   template <class Memory>
-  BATCHEIG_HOST_DEVICE explicit BlockTeam(Memory& memory) : slots(memory.template take<int>(warp_size)) {}
+  BATCHEIG_HOST_DEVICE explicit BlockThreads(Memory& memory) : slots(memory.template take<int>(warp_size)) {}
 
   template <class Visit>
   BATCHEIG_DEVICE static void for_each(int count, Visit visit) {
