@@ -94,7 +94,7 @@ add_test(NAME emulated_conformance.slow_double
 set_tests_properties(emulated_conformance.slow_double PROPERTIES ENVIRONMENT BATCHEIG_EMULATION_FAST_DOUBLE=0)
 
 # With more multiprocessors hetrd keeps whole squares on chip. In complex double they fit only after some panels.
-set(square_tests *SeveralPanels/cuda_device_float32 *SeveralPanels/cuda_device_complex128
+set(square_tests *OrdersOfSeveralPanels/cuda_device_float32 *OrdersOfSeveralPanels/cuda_device_complex128
   *.APenalty*/cuda_device_complex64 *.HugePadding*/cuda_device_float64)
 list(JOIN square_tests : filter)
 add_test(NAME emulated_conformance.resident_squares COMMAND emulated_conformance_test --gtest_filter=${filter})
