@@ -70,8 +70,9 @@ TEST_F(CudaBackend, AKeptFactorSavesTheLaunchesOfPotrf) {
   EXPECT_LT(launches(batch), from_scratch);
 }
 
-TEST_F(CudaBackend, EigenvaluesAloneTakeAReductionABisectionAndAStoreBetweenTheFirstAndLastKernel) {
-  EXPECT_EQ(launches(DeviceBatch(2, 100), {.eigenvalues_only = true}), 5U);
+TEST_F(CudaBackend, EigenvaluesAloneTakeOnlyTheLaunchesThatTheyNeed) {
+  // The descriptors, the standard form, hetrd, the eigenvalues, their store and the statuses.
+  EXPECT_EQ(launches(DeviceBatch(2, 100), {.eigenvalues_only = true}), 6U);
 }
 
 TEST_F(CudaBackend, ATinyStackTakesOneLaunchAndNoWorkspace) {

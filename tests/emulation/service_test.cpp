@@ -130,7 +130,7 @@ TEST_F(CudaService, CopiesLargePinnedArraysWithoutStagingThem) {
 
 TEST_F(CudaService, AnIdleGpuTakesOverProblemsThatLiveOnAnother) {
   Solver solver({.backend = Backend::cuda});
-  DeviceBatch batch(24, 96, 1);
+  DeviceBatch batch(64, 96, 1);
   for (Problem<double>& problem : batch.problems) problem.select = lowest(2);
   const Report report = solver.solve_batch(batch.problems);
   EXPECT_TRUE(report.ok());
@@ -152,9 +152,9 @@ TEST_F(CudaService, SendsAFewTinyHostProblemsToTheCpuWithoutTouchingAGpu) {
 
 TEST_F(CudaService, KeepsEachFactorOnTheGpuThatHoldsItsB) {
   Solver solver({.backend = Backend::cuda});
-  DeviceBatch batch(24, 96, 1);
+  DeviceBatch batch(64, 96, 1);
   batch.add_b(1);
-  EXPECT_EQ(solver.factorise(batch.problems).report.load(1).problems, 24U);
+  EXPECT_EQ(solver.factorise(batch.problems).report.load(1).problems, 64U);
 }
 
 TEST_F(CudaService, TheFactorOfATinyHostBServesAnAOnTheGpu) {

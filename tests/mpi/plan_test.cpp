@@ -116,7 +116,7 @@ TEST(Balancing, ReachesNinetyPercentOnSixtyFourSimulatedNodes) {
 
 TEST(Balancing, IsNotMadeForBatchesThatEndAsSoonWithoutOne) {
   const bench::Simulated run = bench::simulate({.least_order = 32, .greatest_order = 128});
-  EXPECT_LT(run.balanced_seconds, 1.1 * run.unbalanced_seconds);
+  EXPECT_NEAR(run.balanced_seconds - run.unbalanced_seconds, 100e-6, 1e-9) << "only the first all-gather is added";
   EXPECT_EQ(run.planning_bytes, 0U);
 }
 
