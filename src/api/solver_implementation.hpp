@@ -10,9 +10,9 @@
 #include "api/job_state.hpp"
 #include "api/recycler.hpp"
 #include "batcheig/solver.hpp"
+#include "core/check_list.hpp"
 #include "core/check_stack.hpp"
 #include "core/scalar.hpp"
-#include "core/stack_list.hpp"
 
 namespace batcheig {
 namespace api {
@@ -71,7 +71,6 @@ class [[gnu::visibility("hidden")]] Solver::Implementation {
   /// The problems of a stack in which each has a factor of its own.
   template <class T>
   struct Members {
-    using Scalar = T;
     const Stack<T>& stack;
 
     [[nodiscard]] std::size_t size() const { return static_cast<std::size_t>(stack.count); }
@@ -80,13 +79,8 @@ class [[gnu::visibility("hidden")]] Solver::Implementation {
 
   template <class List>
   std::shared_ptr<Job::State> check(const List& problems, const core::Settings& settings) {
-    using T = typename List::Scalar;
     std::shared_ptr<Job::State> state = blank_call(problems.size(), problems.size(), settings);
-    const core::Checker checker{settings, backend_of_factors()};
-    core::StackList stacks(state->call.stacks, sizeof(T), sizeof(Real<T>));
-    for (std::size_t k = 0; k < problems.size(); ++k) {
-      if (const auto problem = core::check_problem(problems[k], k, checker)) stacks.add(*problem);
-    }
+    core::check_list(problems, {settings, backend_of_factors()}, state->call.stacks);
     return state;
   }
 

@@ -5,8 +5,11 @@
 #include <functional>
 #include <numeric>
 #include <random>
+#include <variant>
 #include <vector>
 
+#include "batcheig/errors.hpp"
+#include "core/check_list.hpp"
 #include "core/stack_list.hpp"
 #include "core/stack_span.hpp"
 #include "tests/dispatch/fake_device.hpp"
@@ -15,6 +18,7 @@ namespace batcheig::test {
 namespace {
 
 const std::array<double, 400> inputs{};
+std::array<double, 400> outputs;
 
 /// Problem k has its A at inputs[k].
 void expect_problems(core::StackSpan span, const Indices& expected) {
@@ -62,7 +66,6 @@ using Counts = std::vector<std::uint32_t>;
 /// Joins 40 evenly spaced problems after `change` has had its way with those from 20 on, and checks that each problem
 /// is still what it was. Returns the counts of the stacks.
 Counts join_with(const std::function<void(core::Stack&)>& change) {
-  static std::array<double, 400> outputs;
   std::vector<core::Stack> problems = problems_of_orders(std::vector(40, 2));
   std::vector<core::Stack> stacks;
   core::StackList list(stacks, sizeof(double), sizeof(double));
@@ -118,6 +121,56 @@ TEST(StackList, LeavesShortRunsAndDescendingArraysAsLoneProblems) {
   expected[0] = 20;
   EXPECT_EQ(join_with([](core::Stack& p) { p.n = static_cast<int>(p.index / 3); }), expected);
   EXPECT_EQ(join_with([](core::Stack& p) { p.a.data = &inputs[300 - p.index]; }), expected);
+}
+
+/// Checks 40 evenly spaced problems of order 2, after `change` has had its way with number 20. Returns the counts of
+/// the stacks, or the problem that is refused.
+std::variant<Counts, std::size_t> check_with(const std::function<void(Problem<double>&)>& change,
+                                             const double* b = &inputs[200]) try {
+  std::vector<Problem<double>> problems;
+  for (std::size_t k = 0; k < 40; ++k) {
+    problems.push_back({.a = {&inputs[4 * k], 2, 2},
+                        .b = {b, 2, 2},
+                        .values = &outputs[2 * k],
+                        .vectors = {&outputs[100 + 4 * k], 2, 2}});
+  }
+  change(problems[20]);
+  std::vector<core::Stack> stacks;
+  core::check_list(problems, {{}, Backend::cpu}, stacks);
+  Counts counts;
+  for (const core::Stack& stack : stacks) counts.push_back(stack.count);
+  return counts;
+} catch (const InvalidProblem& error) {
+  return error.problem();
+}
+
+using ProblemChanges = std::vector<std::function<void(Problem<double>&)>>;
+
+TEST(CheckList, EndsAStackAtAnyDifference) {
+  EXPECT_EQ(std::get<Counts>(check_with([](auto&) {})), Counts{40});
+  const ProblemChanges changes{[](auto& p) { p.a.data += 300 - 4 * 20; },
+                               [](auto& p) { ++p.a.ld; },
+                               [](auto& p) { p.a.layout = Layout::row_major; },
+                               [](auto& p) { p.b = {}; },
+                               [](auto& p) { ++p.vectors.ld; },
+                               [](auto& p) { p.values += 300; },
+                               [](auto& p) { p.triangle = Triangle::upper; },
+                               [](auto& p) { p.select.first = 1; },
+                               [](auto& p) { p.select.last = 1; },
+                               [](auto& p) { p.select = value_interval(0, 1); }};
+  for (std::size_t k = 0; k < changes.size(); ++k) {
+    const Counts counts = std::get<Counts>(check_with(changes[k]));
+    EXPECT_EQ(Counts(counts.begin(), counts.begin() + 2), (Counts{20, 1})) << k;
+  }
+}
+
+TEST(CheckList, RefusesAProblemInTheMiddleOfAStack) {
+  const Factor empty;
+  const ProblemChanges changes{[](auto& p) { ++p.b.n; }, [](auto& p) { p.values = nullptr; },
+                               [](auto& p) { p.select.by_value = true; }, [&](auto& p) { p.factor = &empty; }};
+  for (std::size_t k = 0; k < changes.size(); ++k) EXPECT_EQ(std::get<std::size_t>(check_with(changes[k])), 20U) << k;
+  const double* vectors_of_30 = &outputs[100 + 4 * 30];
+  EXPECT_EQ(std::get<std::size_t>(check_with([](auto&) {}, vectors_of_30)), 30U);
 }
 
 }  // namespace
