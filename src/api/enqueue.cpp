@@ -9,6 +9,7 @@
 #include "api/solver_implementation.hpp"
 #include "api/versioned.hpp"
 #include "batcheig/errors.hpp"
+#include "core/scalar.hpp"
 #include "core/stream_solver.hpp"
 
 namespace batcheig {
@@ -195,9 +196,6 @@ std::size_t Solver::measure_workspace(const Stack<T>* stack, std::size_t stack_s
   template void Solver::solve_on_stream(const Stack<T>*, std::size_t, const Request*, std::size_t, Status*, \
                                         Workspace);                                                         \
   template std::size_t Solver::measure_workspace(const Stack<T>*, std::size_t, const Request*, std::size_t);
-BATCHEIG_INSTANTIATE(float)
-BATCHEIG_INSTANTIATE(double)
-BATCHEIG_INSTANTIATE(std::complex<float>)
-BATCHEIG_INSTANTIATE(std::complex<double>)
+BATCHEIG_FOR_EACH_HOST_SCALAR(BATCHEIG_INSTANTIATE)
 
 }  // namespace batcheig

@@ -5,6 +5,7 @@
 
 #include "api/solver_implementation.hpp"
 #include "api/versioned.hpp"
+#include "core/scalar.hpp"
 
 namespace batcheig {
 namespace {
@@ -109,10 +110,7 @@ Factorisation Solver::keep_factors(const Stack<T>* stack, std::size_t stack_size
   template Job Solver::start(const Stack<T>*, std::size_t, const Request*, std::size_t);                       \
   template Estimate Solver::predict(const Stack<T>*, std::size_t, const Request*, std::size_t);                \
   template Factorisation Solver::keep_factors(const Stack<T>*, std::size_t, const Request*, std::size_t);
-BATCHEIG_INSTANTIATE(float)
-BATCHEIG_INSTANTIATE(double)
-BATCHEIG_INSTANTIATE(std::complex<float>)
-BATCHEIG_INSTANTIATE(std::complex<double>)
+BATCHEIG_FOR_EACH_HOST_SCALAR(BATCHEIG_INSTANTIATE)
 
 Solver& default_solver() {
   // Never destroyed: at exit another thread may still be using it, and the CUDA runtime may be gone already.

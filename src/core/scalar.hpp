@@ -9,6 +9,9 @@
 #include "batcheig/types.hpp"
 #include "core/stack.hpp"
 
+/// For explicit instantiations.
+#define BATCHEIG_FOR_EACH_HOST_SCALAR(X) X(float) X(double) X(std::complex<float>) X(std::complex<double>)
+
 namespace batcheig::core {
 
 template <class T>

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <complex>
 
+#include "core/scalar.hpp"
 #include "cpu/hetrd/hb2st.hpp"
 #include "cpu/hetrd/he2hb.hpp"
 
@@ -19,9 +20,6 @@ void hetrd_2stage(Matrix<T> c, Real<T>* diagonal, Real<T>* subdiagonal, T* work,
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): T is a type.
 #define BATCHEIG_INSTANTIATE(T) template void hetrd_2stage(Matrix<T>, Real<T>*, Real<T>*, T*, int);
-BATCHEIG_INSTANTIATE(float)
-BATCHEIG_INSTANTIATE(double)
-BATCHEIG_INSTANTIATE(std::complex<float>)
-BATCHEIG_INSTANTIATE(std::complex<double>)
+BATCHEIG_FOR_EACH_HOST_SCALAR(BATCHEIG_INSTANTIATE)
 
 }  // namespace batcheig::cpu

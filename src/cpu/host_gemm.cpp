@@ -5,6 +5,7 @@
 #include <complex>
 #include <cstddef>
 
+#include "core/scalar.hpp"
 #include "cpu/linalg/blas.hpp"
 #include "cpu/threading/cores.hpp"
 
@@ -45,9 +46,6 @@ void host_gemm(int m, int n, int k, T alpha, Operand<T> a, Operand<T> b, T beta,
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): T is a type.
 #define BATCHEIG_INSTANTIATE(T) template void host_gemm(int, int, int, T, Operand<T>, Operand<T>, T, T*, int);
-BATCHEIG_INSTANTIATE(float)
-BATCHEIG_INSTANTIATE(double)
-BATCHEIG_INSTANTIATE(std::complex<float>)
-BATCHEIG_INSTANTIATE(std::complex<double>)
+BATCHEIG_FOR_EACH_HOST_SCALAR(BATCHEIG_INSTANTIATE)
 
 }  // namespace batcheig::cpu

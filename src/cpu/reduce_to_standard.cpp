@@ -5,6 +5,7 @@
 #include <new>
 #include <span>
 
+#include "core/scalar.hpp"
 #include "cpu/arena.hpp"
 #include "cpu/hegst.hpp"
 #include "cpu/threading/cores.hpp"
@@ -54,9 +55,6 @@ void reduce_to_standard(ProblemType type, Triangle triangle, int n, T* a, Index 
 #define BATCHEIG_INSTANTIATE(T) \
   template void reduce_to_standard(ProblemType, Triangle, int, T*, Index, const T*, Index);
 // NOLINTEND(bugprone-macro-parentheses)
-BATCHEIG_INSTANTIATE(float)
-BATCHEIG_INSTANTIATE(double)
-BATCHEIG_INSTANTIATE(std::complex<float>)
-BATCHEIG_INSTANTIATE(std::complex<double>)
+BATCHEIG_FOR_EACH_HOST_SCALAR(BATCHEIG_INSTANTIATE)
 
 }  // namespace batcheig::cpu

@@ -2,6 +2,7 @@
 
 #include <complex>
 
+#include "core/scalar.hpp"
 #include "cpu/linalg/column_groups.hpp"
 #include "cpu/linalg/left_operand.hpp"
 
@@ -41,9 +42,6 @@ void trsm(Quotient quotient, Block<T> l, Block<T> x, std::span<T> work, int vect
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): T is a type.
 #define BATCHEIG_INSTANTIATE(T) template void trsm(Quotient, Block<T>, Block<T>, std::span<T>, int);
-BATCHEIG_INSTANTIATE(float)
-BATCHEIG_INSTANTIATE(double)
-BATCHEIG_INSTANTIATE(std::complex<float>)
-BATCHEIG_INSTANTIATE(std::complex<double>)
+BATCHEIG_FOR_EACH_HOST_SCALAR(BATCHEIG_INSTANTIATE)
 
 }  // namespace batcheig::cpu

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <complex>
 
+#include "core/scalar.hpp"
 #include "cpu/linalg/blas.hpp"
 #include "cpu/linalg/column_groups.hpp"
 #include "cpu/linalg/left_operand.hpp"
@@ -86,9 +87,6 @@ void unmtr(Matrix<T> c, const T* tau, Block<T> z, std::span<T> work, int vector_
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): T is a type.
 #define BATCHEIG_INSTANTIATE(T) template void unmtr(Matrix<T>, const T*, Block<T>, std::span<T>, int);
-BATCHEIG_INSTANTIATE(float)
-BATCHEIG_INSTANTIATE(double)
-BATCHEIG_INSTANTIATE(std::complex<float>)
-BATCHEIG_INSTANTIATE(std::complex<double>)
+BATCHEIG_FOR_EACH_HOST_SCALAR(BATCHEIG_INSTANTIATE)
 
 }  // namespace batcheig::cpu

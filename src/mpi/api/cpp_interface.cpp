@@ -7,6 +7,7 @@
 
 #include "api/versioned.hpp"
 #include "core/check.hpp"
+#include "core/scalar.hpp"
 #include "mpi/api/collective.hpp"
 #include "mpi/api/context.hpp"
 #include "mpi/api/node_sharing.hpp"
@@ -108,9 +109,6 @@ using Values = std::vector<std::vector<Real<T>>>;
 #define BATCHEIG_INSTANTIATE(T)                                                                      \
   template Report detail::solve<T>(Solver*, MPI_Comm, Versioned, std::size_t, Versioned, Versioned); \
   template Values<T> detail::allgather_values<T>(MPI_Comm, Versioned, std::size_t, const batcheig::Report&);
-BATCHEIG_INSTANTIATE(float)
-BATCHEIG_INSTANTIATE(double)
-BATCHEIG_INSTANTIATE(std::complex<float>)
-BATCHEIG_INSTANTIATE(std::complex<double>)
+BATCHEIG_FOR_EACH_HOST_SCALAR(BATCHEIG_INSTANTIATE)
 
 }  // namespace batcheig::mpi
