@@ -3,7 +3,7 @@
 namespace bench {
 namespace {
 
-// Measured on an H100 80GB HBM3, whose peak in single precision is that of its tensor cores in double.
+// cuBLAS's zgemm on an H100 80GB HBM3. Its peak in true single precision is about the same.
 constexpr double flops_per_ms = 58e9;
 
 /// Of LAPACK's stages, with no deflation in stedc.

@@ -18,7 +18,8 @@ The cpu backend, which is the default without a GPU, is timed beside the best of
 constexpr const char* notes =
     R"(A SHAPE is TYPE:NMIN-NMAX:COUNT:DIVISOR, such as z:64-128:8:2. It stands for COUNT problems of TYPE s, d, c or z,
 problem k of size n = NMAX - 37 k mod (NMAX - NMIN + 1), each solved for its lowest max(1, n / DIVISOR) pairs.
-It may end in :i for B = I, :v for eigenvalues alone, or :iv. Problems of one size are passed as a Stack.
+It may end in :i for B = I, :v for eigenvalues alone, or :iv. The problems are passed as a list, largest first,
+or as a Stack if there are more than 4096 of one size.
 The words throughput, davidson and latency stand for a class of shapes each. The default is all three.
 Further classes are standard (B = I), values, tiny (n = 2 to 16), few (a tenth of the pairs), large and float.
 The word sweep stands for 22 sizes from 2 to 8192, with 1, 16 and 256 problems as far as A stays within 1.1 GB.

@@ -13,6 +13,9 @@
 
 namespace bench {
 
+/// Most programs pass a list. Nobody would for a longer batch of one size, which is passed as a stack.
+constexpr std::size_t longest_list = 4096;
+
 /// One call of solve_batch, ready to be made.
 template <class T>
 struct Call {
@@ -21,7 +24,7 @@ struct Call {
         inputs(make_batch<T>(sizes, flags), home),
         outputs(inputs.on_host().slots, home),
         request{.eigenvalues_only = !flags.wants_vectors} {
-    if (options.callers == 0) stack = describe_stack(inputs.at_home(), outputs);
+    if (options.callers == 0 && sizes.size() > longest_list) stack = describe_stack(inputs.at_home(), outputs);
     if (!stack) problems = describe_problems(inputs.at_home(), outputs);
   }
 

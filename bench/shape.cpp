@@ -4,6 +4,7 @@
 #include <charconv>
 #include <complex>
 #include <cstdint>
+#include <functional>
 #include <stdexcept>
 
 #include "batcheig/problem.hpp"
@@ -60,13 +61,14 @@ std::vector<ShapeClass> default_classes() {
   };
 }
 
-/// Sizes come unsorted, as they do from a real caller.
+/// Largest first, as the peers get them.
 std::vector<Size> spread_sizes(int n_min, int n_max, int count, int divisor) {
   std::vector<Size> sizes(count);
   for (int k = 0; k < count; ++k) {
     const int n = n_max - static_cast<int>(std::int64_t{37} * k % (n_max - n_min + 1));
     sizes[k] = {.n = n, .m = std::max(1, n / divisor)};
   }
+  std::ranges::sort(sizes, std::greater{}, &Size::n);
   return sizes;
 }
 

@@ -58,11 +58,8 @@ TEST(CommandLine, KeepsShapesAndTracesInOrder) {
   EXPECT_EQ(names, (std::vector<std::string>{"z:2-2:1:1", trace, "d:3-3:1:1", "s:4-4:1:1", trace}));
 }
 
-TEST(BenchShape, GivesUnsortedSizes) {
-  std::vector<Size> sizes = parse_shapes("z:9-18:58:2").at(0).batches.at(0);
-  EXPECT_EQ(sizes.size(), 58U);
-  sizes.resize(4);
-  EXPECT_EQ(sizes, (std::vector<Size>{{18, 9}, {11, 5}, {14, 7}, {17, 8}}));
+TEST(BenchShape, SpreadsTheSizesAndPutsTheLargestFirst) {
+  EXPECT_EQ(parse_shapes("z:9-18:4:2").at(0).batches.at(0), (std::vector<Size>{{18, 9}, {17, 8}, {14, 7}, {11, 5}}));
 }
 
 TEST(BenchShape, ClassesMakeUpTheDefaultTable) {
