@@ -13,7 +13,8 @@ struct DeviceLimits {
   /// A cooperative launch waits until all its blocks fit at once, so it leaves this many to other streams' kernels.
   int spare_multiprocessors = 0;
   bool has_early_launch = false;  ///< CUDA's programmatic dependent launch.
-  bool has_fast_double = true;  ///< Whether its tensor cores do double precision as fast as its other cores do single.
+
+  [[nodiscard]] int cooperating_multiprocessors() const { return multiprocessors - spare_multiprocessors; }
 };
 
 /// A stream of the current device.

@@ -19,12 +19,15 @@ inline constexpr std::size_t group_bytes = 8192 * megabyte;
 inline constexpr std::size_t overlapping_groups = 8;
 /// Each must be worth its overhead: by the bytes that its host stedc produces,
 inline constexpr std::size_t host_stedc_group_bytes = 256 * kilobyte;
-/// by the bytes that it stages, along with rows enough to fill the device,
+/// or by the bytes that it stages, along with rows enough to fill the device.
 inline constexpr std::size_t staged_group_bytes = 4 * megabyte;
 inline constexpr std::size_t staged_group_rows = 6144;
-/// or by the count of its problems and of their entries.
-inline constexpr std::size_t overlapping_problems = 512;
-inline constexpr std::size_t overlapping_entries = 1 << 20;
+
+/// Any other call is cut in two if each half can fill the gaps that the last blocks of the other's kernels leave. That
+/// takes this many entries in a half on chip, and this many problems for each multiprocessor in one stage. Two stages
+/// gain nothing, since their cooperative launches hold the whole GPU.
+inline constexpr std::size_t entries_of_half_on_chip = 2'500'000;
+inline constexpr double halved_one_stage_problems = 0.75;
 
 /// A group of tiny problems has a place for the failure of each in pinned memory, which this keeps small.
 inline constexpr std::size_t most_tiny_problems = 1 << 20;
@@ -61,6 +64,9 @@ inline constexpr int largest_order_staged_whole = 16;
 
 /// Up to this many problems for each multiprocessor, latency counts for more than throughput: each row gets a lane.
 inline constexpr int few_tiny_problems = 16;
+
+/// From this order on, problems that do not crowd the GPU end sooner on chip, with a block for each.
+inline constexpr int least_order_of_few_on_chip = 12;
 
 /// From this order on, A and B in complex double leave shared memory for too few warps, unless each has fewer problems.
 inline constexpr int tiny_order_short_of_warps = 16;
@@ -110,9 +116,9 @@ inline constexpr int least_two_stage_order = 384;
 inline constexpr TwoStageThresholds two_stage_double{{least_two_stage_order, 5.8e6}, {448, 7.5e6}};
 inline constexpr TwoStageThresholds two_stage_complex_double{{least_two_stage_order, 4.3e6},
                                                              {least_two_stage_order, 7.5e6}};
-/// One stage reads half as much in single precision, but the way back through two is in double all the same.
+/// One stage reads half as much in single precision, but the panels and the chase of two stages wait as long.
 inline constexpr TwoStageThresholds two_stage_single{{512, 10e6}, {1024, 13e6}};
-inline constexpr TwoStageThresholds two_stage_complex_single{{448, 7.8e6}, {1500, 12e6}};
+inline constexpr TwoStageThresholds two_stage_complex_single{{448, 7.8e6}, {1024, 12e6}};
 /// The entries are for so many multiprocessors, and grow with their number.
 inline constexpr double two_stage_multiprocessors = 132;
 
@@ -139,20 +145,15 @@ inline constexpr double least_wide_column_panels = 1.5;
 /// Up to this order such panels do all of unmtr and trsm, since they write each row once. Beyond it, the better tile of
 /// a separate product gains more.
 inline constexpr int largest_order_in_wide_panels = 1024;
-/// In single precision it always does, except in a real unmtr up to this order, whose blocks fill half of that tile.
-inline constexpr int largest_real_order_in_wide_panels = 512;
 
 /// Narrow panels leave the device idle, but up to this order that costs less than a launch for each block of rows.
-/// Without the tensor cores, in single precision, it is half of it.
 constexpr int largest_order_in_narrow_panels(int multiprocessors) { return 128 + 3 * multiprocessors; }
 
 /// The rows of a block of hegst and trsm. A high block makes the products deep, but leaves more of the work to column
-/// panels. It pays from this order on, and later where those do without the tensor cores.
+/// panels. It pays from this order on.
 inline constexpr int low_block_rows = 128;
 inline constexpr int high_block_rows = 256;
 inline constexpr int high_block_order = 640;
-inline constexpr int high_block_order_in_single = 1024;
-inline constexpr int high_block_order_in_complex_single = 2048;
 
 /// potrf delays its updates up to this depth, which saves passes over the trailing matrix,
 inline constexpr int deepest_potrf_update = 256;

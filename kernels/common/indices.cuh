@@ -1,6 +1,7 @@
 // Index arithmetic, and loops whose index is a compile-time constant, as arrays in registers need.
 #pragma once
 
+#include <cstddef>
 #include <type_traits>
 
 #include "kernels/complex.hpp"
@@ -28,6 +29,19 @@ BATCHEIG_HOST_DEVICE constexpr Number greater(Number a, Number b) {
 /// The number of entries in a triangle of this order.
 BATCHEIG_HOST_DEVICE constexpr int triangular(int order) { return order * (order + 1) / 2; }
 
+struct TrianglePlace {
+  int row;
+  int column;
+};
+
+/// The place of entry `index` of a lower triangle stored by rows.
+BATCHEIG_DEVICE TrianglePlace triangle_place(int index) {
+  const auto square = static_cast<float>(2 * index + 1);
+  int row = static_cast<int>(square * hw::rough_inverse_root(square));
+  if (triangular(row) > index) --row;
+  return {row, index - triangular(row)};
+}
+
 template <int Value>
 struct Constant {
   static constexpr int value = Value;
@@ -54,6 +68,14 @@ BATCHEIG_DEVICE void static_switch(int index, Body&& body) {
     static_switch<middle, End>(index, body);
   }
 }
+
+/// Consecutive entries, which are read and written up to 16 bytes at a time.
+template <class T, int Count = 16 / sizeof(T)>
+struct alignas(lesser<std::size_t>(16, Count * sizeof(T))) Pack {
+  T entries[Count];
+
+  BATCHEIG_DEVICE static Pack& at(T* first) { return *reinterpret_cast<Pack*>(first); }
+};
 
 /// A matrix with any strides, negative ones too.
 template <class T>

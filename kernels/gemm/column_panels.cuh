@@ -1,8 +1,6 @@
 // Launches in which a block takes a panel of columns through a whole stage, or through one block of its rows.
 #pragma once
 
-#include <type_traits>
-
 #include "kernels/gemm/tile.cuh"
 #include "kernels/group.hpp"
 #include "kernels/tuning.hpp"
@@ -10,11 +8,7 @@
 namespace batcheig::kernels {
 
 template <class T>
-inline constexpr bool is_double = std::is_same_v<Real<T>, double>;
-
-/// In single precision, panels that would be wider are left to the products of gemm.cuh.
-template <class T>
-inline constexpr int wide_columns = is_double<T> ? 2 * tile_columns<T> : tile_columns<T>;
+inline constexpr int wide_columns = 2 * tile_columns<T>;
 template <class T>
 inline constexpr int narrow_columns = tile_columns<T> / 2;
 
@@ -39,18 +33,16 @@ bool wide_panels_fill_device(const Group<T>& group, int columns) {
 /// Whether one launch of column panels does a whole stage sooner than many launches by blocks of rows.
 template <class T>
 bool column_panels_suffice(const Group<T>& group, int columns) {
-  if (wide_panels_fill_device(group, columns))
-    return is_double<T> && group.largest_n <= tuning::largest_order_in_wide_panels;
-  const int largest = tuning::largest_order_in_narrow_panels(group.queue.limits.multiprocessors);
-  return group.largest_n <= (is_double<T> ? largest : largest / 2);
+  const int largest = wide_panels_fill_device(group, columns)
+                          ? tuning::largest_order_in_wide_panels
+                          : tuning::largest_order_in_narrow_panels(group.queue.limits.multiprocessors);
+  return group.largest_n <= largest;
 }
 
 /// The rows that a solve with L takes in one step.
 template <class T>
 int block_rows(const Group<T>& group) {
-  const int in_single = is_complex<T> ? tuning::high_block_order_in_complex_single : tuning::high_block_order_in_single;
-  const int high_order = is_double<T> ? tuning::high_block_order : in_single;
-  return group.largest_n >= high_order ? tuning::high_block_rows : tuning::low_block_rows;
+  return group.largest_n >= tuning::high_block_order ? tuning::high_block_rows : tuning::low_block_rows;
 }
 
 /// Calls launch(Constant<width>, shape) for column panels that cover `columns` columns of each problem.

@@ -23,23 +23,6 @@ template <class T>
 inline constexpr int gemm_rows = 2 * warp_fragments* fragment_rows<T>;
 inline constexpr int gemm_columns = 2 * warp_fragments * fragment_columns;
 
-template <class T>
-using InDouble = std::conditional_t<is_complex<T>, Complex<double>, double>;
-
-template <class To, class From>
-BATCHEIG_DEVICE To converted(From x) {
-  if constexpr (is_complex<To>)
-    return {static_cast<Real<To>>(x.re), static_cast<Real<To>>(x.im)};
-  else
-    return static_cast<To>(x);
-}
-
-/// A floating-point negation would queue behind the tensor cores' work.
-template <bool Negate>
-BATCHEIG_DEVICE double negated_if(double x) {
-  return Negate ? bit_cast<double>(bit_cast<std::uint64_t>(x) ^ std::uint64_t{1} << 63) : x;
-}
-
 /// The tiles that cover the largest result of a group.
 template <class T>
 struct GemmGrid {
@@ -89,17 +72,6 @@ LaunchShape gemm_launch(int tiles, int problems) {
   return {tiles, problems, tile_threads, bytes_of<GemmBuffers<T, Form>>()};
 }
 
-/// Calls launch(Sum{}) with the type in which to add up products. The tensor cores have no true single precision, but
-/// where their double precision is fast, it is faster than the other cores' single.
-template <class T, class Launch>
-void with_sum_type(const Group<T>& group, Launch launch) {
-  if (group.queue.limits.has_fast_double) {
-    launch(InDouble<T>{});
-  } else {
-    launch(T{});
-  }
-}
-
 /// The entries of a result that are wanted.
 enum class Part { whole, lower, upper };
 
@@ -132,7 +104,7 @@ BATCHEIG_DEVICE void fetch_chunk(Chunk<T, Outer, Order, chunk_depth, Padding> ch
 }
 
 /// Rows and columns count from the corner of the whole result, not of the tile.
-template <class T, class Sum, Part Wanted = Part::whole>
+template <class T, Part Wanted = Part::whole>
 class GemmTile {
  public:
   /// Tile `index` of the grid, in a result of rows x columns. Its sums start at zero.
@@ -145,19 +117,19 @@ class GemmTile {
   /// Starts the sums at read(row, column).
   template <class Read>
   BATCHEIG_DEVICE void load(Read read) {
-    for_each([&](Sum& sum, int i, int j) { sum = converted<Sum>(wants(i, j) ? read(i, j) : T{}); });
+    for_each([&](T& sum, int i, int j) { sum = wants(i, j) ? read(i, j) : T{}; });
   }
 
   template <class Read>
   BATCHEIG_DEVICE void subtract(Read read) {
-    for_each([&](Sum& sum, int i, int j) { sum = sum - converted<Sum>(wants(i, j) ? read(i, j) : T{}); });
+    for_each([&](T& sum, int i, int j) { sum = sum - (wants(i, j) ? read(i, j) : T{}); });
   }
 
   /// Calls write(row, column, sum).
   template <class Write>
   BATCHEIG_DEVICE void for_each_sum(Write write) {
-    for_each([&](Sum& sum, int i, int j) {
-      if (wants(i, j)) write(i, j, converted<T>(sum));
+    for_each([&](T& sum, int i, int j) {
+      if (wants(i, j)) write(i, j, sum);
     });
   }
 
@@ -177,13 +149,10 @@ class GemmTile {
     };
     const int fragments = wanted_fragments();
     for_each_chunk(ceil_div(end - begin, chunk_depth), fetch, [&](int chunk) {
-      if constexpr (!std::is_same_v<Real<Sum>, double>) {
-        multiply_with_fma<Form>(buffers.left(chunk), buffers.right(chunk));
-      } else if (fragments == every_fragment) {
-        multiply_on_tensor_cores<Form, chunk_depth / fragment_depth>(buffers.left(chunk), buffers.right(chunk),
-                                                                     every_fragment);
+      if (fragments == every_fragment) {
+        multiply_fragments<Form, chunk_depth>(buffers.left(chunk), buffers.right(chunk), every_fragment);
       } else {
-        multiply_on_tensor_cores<Form, 1>(buffers.left(chunk), buffers.right(chunk), fragments);
+        multiply_fragments<Form, 1>(buffers.left(chunk), buffers.right(chunk), fragments);
       }
     });
   }
@@ -192,7 +161,7 @@ class GemmTile {
   static constexpr int slices_per_fragment = fragment_rows<T> / 8;
   static constexpr int slices = warp_fragments * slices_per_fragment;
   static constexpr int lane_columns = 2 * warp_fragments;
-  static constexpr int fragment_depth = is_complex<T> ? 4 : 8;
+  static constexpr int step_depth = is_complex<T> ? 4 : 8;
   static constexpr int every_fragment = (1 << warp_fragments * warp_fragments) - 1;
 
   // These four count from the corner of the tile.
@@ -230,16 +199,25 @@ class GemmTile {
     }
   }
 
+  template <Product Form, int Unrolled, class Left, class Right>
+  BATCHEIG_DEVICE void multiply_fragments(Left left, Right right, int fragments) {
+    if constexpr (std::is_same_v<Real<T>, double>) {
+      multiply_in_double<Form, Unrolled>(left, right, fragments);
+    } else {
+      multiply_in_single<Form, Unrolled>(left, right, fragments);
+    }
+  }
+
   /// The tensor cores see each complex entry a of the left factor as the square (re a, -im a; im a, re a).
   template <Product Form, class Left>
   BATCHEIG_DEVICE static void read_left_fragment(Left left, int i, int depth, double (&a)[4]) {
     const int outer = fragment_top(i) + lane() / 4;
     if constexpr (is_complex<T>) {
-      const Sum entry = converted<Sum>(left(outer, depth));
-      a[0] = negated_if<Form.subtract>(entry.re);
-      a[1] = negated_if<Form.subtract != Form.conjugate_left>(entry.im);
-      a[2] = negated_if<(Form.subtract != Form.conjugate_left) == Form.conjugate_right>(entry.im);
-      a[3] = negated_if<Form.subtract != Form.conjugate_right>(entry.re);
+      const T entry = left(outer, depth);
+      a[0] = negated_if(Form.subtract, entry.re);
+      a[1] = negated_if(Form.subtract != Form.conjugate_left, entry.im);
+      a[2] = negated_if((Form.subtract != Form.conjugate_left) == Form.conjugate_right, entry.im);
+      a[3] = negated_if(Form.subtract != Form.conjugate_right, entry.re);
     } else {
       BATCHEIG_UNROLL
       for (int e = 0; e < 4; ++e) a[e] = left(outer + e % 2 * 8, depth + e / 2 * 4);
@@ -250,29 +228,29 @@ class GemmTile {
   BATCHEIG_DEVICE static void read_right_fragment(Right right, int j, int depth, double (&b)[2]) {
     const int outer = fragment_left(j) + lane() / 4;
     if constexpr (is_complex<T>) {
-      const Sum entry = converted<Sum>(right(outer, depth));
+      const T entry = right(outer, depth);
       b[0] = entry.re;
       b[1] = entry.im;
     } else {
-      b[0] = negated_if<Form.subtract>(right(outer, depth));
-      b[1] = negated_if<Form.subtract>(right(outer, depth + 4));
+      b[0] = negated_if(Form.subtract, right(outer, depth));
+      b[1] = negated_if(Form.subtract, right(outer, depth + 4));
     }
   }
 
   BATCHEIG_DEVICE void multiply_fragment(int i, int j, const double (&a)[4], const double (&b)[2]) {
-    Sum* upper = sums_[i * slices_per_fragment] + 2 * j;
+    T* upper = sums_[i * slices_per_fragment] + 2 * j;
     if constexpr (is_complex<T>) {
       hw::mma_16x8x8(upper[0].re, upper[1].re, upper[0].im, upper[1].im, a, b);
     } else {
-      Sum* lower = sums_[2 * i + 1] + 2 * j;
+      T* lower = sums_[2 * i + 1] + 2 * j;
       hw::mma_16x8x8(upper[0], upper[1], lower[0], lower[1], a, b);
     }
   }
 
   template <Product Form, int Unrolled, class Left, class Right>
-  BATCHEIG_DEVICE void multiply_on_tensor_cores(Left left, Right right, int fragments) {
+  BATCHEIG_DEVICE void multiply_in_double(Left left, Right right, int fragments) {
     BATCHEIG_UNROLL_BY(Unrolled)
-    for (int start = 0; start < chunk_depth; start += fragment_depth) {
+    for (int start = 0; start < chunk_depth; start += step_depth) {
       double a[warp_fragments][4];
       double b[warp_fragments][2];
       BATCHEIG_UNROLL
@@ -289,25 +267,39 @@ class GemmTile {
     }
   }
 
-  template <Product Form, class Left, class Right>
-  BATCHEIG_DEVICE void multiply_with_fma(Left left, Right right) {
-    BATCHEIG_UNROLL_BY(1)
-    for (int k = 0; k < chunk_depth; ++k) {
+  /// Single precision is bound by its instructions. These operands take more registers, but half as many additions.
+  template <Product Form, int Unrolled, class Left, class Right>
+  BATCHEIG_DEVICE void multiply_in_single(Left left, Right right, int fragments) {
+    BATCHEIG_UNROLL_BY(Unrolled)
+    for (int start = 0; start < chunk_depth; start += product_depth<T>) {
+      const int depth = start + lane() % 4;
+      LeftFactor<T> a[slices / 2];
       BATCHEIG_UNROLL
-      for (int c = 0; c < lane_columns; ++c) {
-        const T b = conj_if<Form.conjugate_right>(right(column(c), k));
+      for (int s = 0; s < slices; s += 2)
+        a[s / 2].read([&](int half, int k) { return left(row(s + half), depth + k); });
+      BATCHEIG_UNROLL
+      for (int j = 0; j < warp_fragments; ++j) {
+        const RightFactor<T> b(Form, [&](int k) { return right(fragment_left(j) + lane() / 4, depth + k); });
         BATCHEIG_UNROLL
-        for (int s = 0; s < slices; ++s)
-          add_product(sums_[s][c], conj_if<Form.conjugate_left>(left(row(s), k)), Form.subtract ? -b : b);
+        for (int s = 0; s < slices; s += 2) {
+          if ((fragments & (bit_of(s, j) | bit_of(s + 1, j))) == 0) continue;
+          T* upper = sums_[s] + 2 * j;
+          T* lower = sums_[s + 1] + 2 * j;
+          b.add_product(upper[0], upper[1], lower[0], lower[1], a[s / 2]);
+        }
       }
     }
+  }
+
+  BATCHEIG_DEVICE static int bit_of(int slice, int j) {
+    return 1 << (slice / slices_per_fragment * warp_fragments + j);
   }
 
   int top_;
   int left_;
   int rows_;
   int columns_;
-  Sum sums_[slices][lane_columns]{};
+  T sums_[slices][lane_columns]{};
 };
 
 }  // namespace batcheig::kernels

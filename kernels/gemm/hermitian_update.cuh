@@ -11,18 +11,6 @@ int hermitian_update_tiles(int order) {
   return triangular(ceil_div(order, tile_rows)) * (tile_rows / tile_columns<T>);
 }
 
-struct TrianglePlace {
-  int row;
-  int column;
-};
-
-/// The place of entry `index` of a lower triangle stored by rows.
-BATCHEIG_DEVICE TrianglePlace triangle_place(int index) {
-  int row = static_cast<int>(std::sqrt(2.0F * static_cast<float>(index)));
-  if (triangular(row) > index) --row;
-  return {row, index - triangular(row)};
-}
-
 /// The first row and column of this block's tile, among hermitian_update_tiles.
 template <class T>
 BATCHEIG_DEVICE TrianglePlace hermitian_tile_corner() {

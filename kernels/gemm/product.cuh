@@ -1,6 +1,8 @@
 // The product of two matrices, a tile for each block.
 #pragma once
 
+#include <type_traits>
+
 #include "kernels/gemm/tile.cuh"
 
 namespace batcheig::kernels {
@@ -28,6 +30,17 @@ struct MatrixProduct {
 template <class T>
 LaunchShape product_launch(int rows, int columns, int problems) {
   return tile_launch<T>(ceil_div(rows, tile_rows) * ceil_div(columns, tile_columns<T>), problems);
+}
+
+/// TF32 parts lose the last bit of a number. These products also serve the smallest orders, whose gates leave no room
+/// for that, and must keep the eigenvalues of a diagonal matrix exact.
+template <bool ConjugateLeft, class T, class Left, class Right>
+BATCHEIG_DEVICE void multiply_with_fma(Tile<T>& tile, Left left, Right right) {
+  BATCHEIG_UNROLL_BY(4)
+  for (int k = 0; k < chunk_depth; ++k) {
+    tile.for_each(
+        [&](T& sum, int i, int j) { add_product(sum, ConjugateLeft ? conj(left(i, k)) : left(i, k), right(j, k)); });
+  }
 }
 
 template <bool AdjointLeft, class T>
@@ -59,8 +72,13 @@ BATCHEIG_DEVICE void multiply_tile(const MatrixProduct<T>& product) {
   Tile<T> tile{};
   for_each_chunk(ceil_div(end - begin, chunk_depth), fetch, [&](int chunk) {
     if (warp() * tile.warp_columns >= columns) return;
-    multiply_chunks<Product{.conjugate_left = AdjointLeft}>(tile, buffers.template left<order>(chunk),
-                                                            buffers.template right<Along::depth>(chunk), 0, rows);
+    const auto a = buffers.template left<order>(chunk);
+    const auto b = buffers.template right<Along::depth>(chunk);
+    if constexpr (std::is_same_v<Real<T>, float>) {
+      multiply_with_fma<AdjointLeft>(tile, a, b);
+    } else {
+      multiply_chunks<Product{.conjugate_left = AdjointLeft}>(tile, a, b, 0, rows);
+    }
   });
   tile.store(product.result.entries.from(top, left), rows, columns);
 }

@@ -2,10 +2,8 @@
 // Operands pass through shared memory in chunks of depth 16, one arriving while the last is multiplied.
 #pragma once
 
-#include <cstdint>
-#include <type_traits>
-
 #include "kernels/common/workspace.cuh"
+#include "kernels/gemm/fragment_factors.cuh"
 
 namespace batcheig::kernels {
 
@@ -63,8 +61,14 @@ struct Tile {
 /// the index that is contiguous in global memory. The shared copy keeps that order.
 enum class Along { outer, depth };
 
-/// A chunk in shared memory. The padding lets a warp read its fragments without bank conflicts.
-template <class T, int Outer, Along Order, int Depth, int Padding = Order == Along::depth && sizeof(T) == 16 ? 2 : 4>
+/// What lets a warp read a fragment of RealFactors without bank conflicts.
+template <class T, Along Order>
+inline constexpr int chunk_padding = Order == Along::outer ? 32 / sizeof(Real<T>)
+                                     : is_complex<T>       ? 2
+                                                           : 4;
+
+/// A chunk in shared memory.
+template <class T, int Outer, Along Order, int Depth, int Padding = chunk_padding<T, Order>>
 struct Chunk {
   static constexpr int outer_step = Order == Along::outer ? 1 : Depth + Padding;
   static constexpr int depth_step = Order == Along::depth ? 1 : Outer + Padding;
@@ -100,9 +104,6 @@ struct Chunk {
   /// Starts to copy a whole chunk, 16 bytes at a time. Its runs must be so aligned.
   BATCHEIG_DEVICE void fetch_aligned(View<T> from) const {
     constexpr int per_pack = 16 / sizeof(T);
-    struct alignas(16) Pack {
-      T entries[per_pack];
-    };
     constexpr int packs = (Order == Along::outer ? Outer : chunk_depth) / per_pack;
     constexpr int runs = Order == Along::outer ? chunk_depth : Outer;
     constexpr int run_step = Order == Along::outer ? depth_step : outer_step;
@@ -113,7 +114,8 @@ struct Chunk {
     const T* source = from.data + (first_run * source_step + within);
     BATCHEIG_UNROLL
     for (int run = 0; run < runs; run += tile_threads / packs) {
-      hw::copy_async(reinterpret_cast<Pack*>(target + run * run_step), reinterpret_cast<const Pack*>(source), true);
+      hw::copy_async(reinterpret_cast<Pack<T>*>(target + run * run_step), reinterpret_cast<const Pack<T>*>(source),
+                     true);
       source += tile_threads / packs * source_step;
     }
   }
@@ -164,108 +166,68 @@ BATCHEIG_DEVICE void for_each_chunk(int chunks, Fetch fetch, Use use) {
   }
 }
 
-/// Which product of a left and a right factor goes into a tile.
-struct Product {
-  bool subtract = false;
-  bool conjugate_left = false;
-  bool conjugate_right = false;
-};
-
-template <bool Conjugate, class T>
-BATCHEIG_DEVICE T conj_if(T x) {
-  if constexpr (Conjugate)
-    return conj(x);
-  else
-    return x;
-}
-
 /// The tensor cores see a complex product as a real one of twice the depth and width: the left factor as it lies in
 /// memory, and each entry b of the right one as the square (re b, im b; -im b, re b). This is a lane's part in it.
 template <Product Form, class T, class Left, class Right>
 class RealFactors {
  public:
-  static constexpr int parts = sizeof(T) / sizeof(double);
+  using R = Real<T>;
+  static constexpr int parts = is_complex<T> ? 2 : 1;
 
   BATCHEIG_DEVICE RealFactors(Left left, Right right, int first_column) {
     const int depth = lane() % 4;
     const int outer = lane() / 4;
     const int left_part = depth % parts;
     const int right_part = (depth + outer) % parts;
-    left_ = reinterpret_cast<const double*>(&left(outer, depth / parts)) + left_part;
-    right_ = reinterpret_cast<const double*>(&right(first_column + outer / parts, depth / parts)) + right_part;
+    left_ = reinterpret_cast<const R*>(&left(outer, depth / parts)) + left_part;
+    right_ = reinterpret_cast<const R*>(&right(first_column + outer / parts, depth / parts)) + right_part;
     const int sign_changes =
         Form.subtract + left_part * (right_part + Form.conjugate_left) + right_part * Form.conjugate_right;
-    sign_bit_ = static_cast<std::uint64_t>(sign_changes % 2) << 63;
+    negates_ = sign_changes % 2 != 0;
   }
 
   /// Of the fragment that starts at this real row or column, a multiple of 8, and depth, a multiple of 4.
-  [[nodiscard]] BATCHEIG_DEVICE double left(int row, int depth) const {
+  [[nodiscard]] BATCHEIG_DEVICE R left(int row, int depth) const {
     return left_[row * parts * Left::outer_step + depth * Left::depth_step];
   }
-  [[nodiscard]] BATCHEIG_DEVICE double right(int column, int depth) const {
-    // A floating-point negation would queue behind the tensor cores' work.
-    return bit_cast<double>(bit_cast<std::uint64_t>(right_[column * Right::outer_step + depth * Right::depth_step]) ^
-                            sign_bit_);
+  [[nodiscard]] BATCHEIG_DEVICE R right(int column, int depth) const {
+    return negated_if(negates_, right_[column * Right::outer_step + depth * Right::depth_step]);
   }
 
  private:
-  const double* left_;
-  const double* right_;
-  std::uint64_t sign_bit_;
+  const R* left_;
+  const R* right_;
+  bool negates_;
 };
 
-template <class T>
-BATCHEIG_DEVICE void multiply_fragment(T* upper, T* lower, int fragment, const double (&a)[4], const double (&b)[2]) {
+template <class T, class Left, class Right>
+BATCHEIG_DEVICE void multiply_fragment(T* upper, T* lower, int fragment, const Left& a, const Right& b) {
   if constexpr (is_complex<T>) {
-    hw::mma_16x8x8(upper[fragment].re, upper[fragment].im, lower[fragment].re, lower[fragment].im, a, b);
+    multiply_add(upper[fragment].re, upper[fragment].im, lower[fragment].re, lower[fragment].im, a, b);
   } else {
-    hw::mma_16x8x8(upper[2 * fragment], upper[2 * fragment + 1], lower[2 * fragment], lower[2 * fragment + 1], a, b);
+    multiply_add(upper[2 * fragment], upper[2 * fragment + 1], lower[2 * fragment], lower[2 * fragment + 1], a, b);
   }
 }
 
 template <Product Form, class T, int Columns, class Left, class Right>
-BATCHEIG_DEVICE void multiply_on_tensor_cores(Tile<T, Columns>& tile, Left left, Right right, int row_begin,
-                                              int row_end) {
+BATCHEIG_DEVICE void multiply_rows(Tile<T, Columns>& tile, Left left, Right right, int row_begin, int row_end) {
   using Factors = RealFactors<Form, T, Left, Right>;
   constexpr int fragments = Factors::parts * Tile<T, Columns>::warp_columns / 8;
   const Factors factors(left, right, warp() * tile.warp_columns);
   BATCHEIG_UNROLL
   for (int start = 0; start < Factors::parts * chunk_depth; start += 16) {
-    double b[2][fragments][2];
+    RightOperand<Real<T>, 2> b[fragments];
     BATCHEIG_UNROLL
-    for (int i = 0; i < 4 * fragments; ++i) b[i / 2 % 2][i / 4][i % 2] = factors.right(i / 4 * 8, start + i % 4 * 4);
+    for (int f = 0; f < fragments; ++f) {
+      b[f].fill([&](int step, int i) { return factors.right(8 * f, start + 8 * step + 4 * i); });
+    }
     BATCHEIG_UNROLL
     for (int s = 0; s < tile.slices; s += 2) {
       if (8 * s + 16 <= row_begin || 8 * s >= row_end) continue;
+      LeftOperand<Real<T>, 2> a;
+      a.fill([&](int step, int i) { return factors.left(8 * (s + i % 2), start + 8 * step + i / 2 * 4); });
       BATCHEIG_UNROLL
-      for (int k = 0; k < 2; ++k) {
-        const int depth = start + 8 * k;
-        const double a[4] = {factors.left(8 * s, depth), factors.left(8 * s + 8, depth), factors.left(8 * s, depth + 4),
-                             factors.left(8 * s + 8, depth + 4)};
-        BATCHEIG_UNROLL
-        for (int f = 0; f < fragments; ++f) multiply_fragment(tile.entry[s], tile.entry[s + 1], f, a, b[k][f]);
-      }
-    }
-  }
-}
-
-// The tensor cores have no true single precision.
-template <Product Form, class T, int Columns, class Left, class Right>
-BATCHEIG_DEVICE void multiply_with_fma(Tile<T, Columns>& tile, Left left, Right right, int row_begin) {
-  BATCHEIG_UNROLL_BY(4)
-  for (int k = 0; k < chunk_depth; ++k) {
-    T b[Tile<T, Columns>::lane_columns];
-    BATCHEIG_UNROLL
-    for (int c = 0; c < tile.lane_columns; ++c) {
-      const T entry = conj_if<Form.conjugate_right>(right(tile.column(c), k));
-      b[c] = Form.subtract ? -entry : entry;
-    }
-    BATCHEIG_UNROLL
-    for (int s = 0; s < tile.slices; ++s) {
-      if (8 * s < row_begin) continue;
-      const T a = conj_if<Form.conjugate_left>(left(tile.row(s), k));
-      BATCHEIG_UNROLL
-      for (int c = 0; c < tile.lane_columns; ++c) add_product(tile.entry[s][c], a, b[c]);
+      for (int f = 0; f < fragments; ++f) multiply_fragment(tile.entry[s], tile.entry[s + 1], f, a, b[f]);
     }
   }
 }
@@ -274,11 +236,11 @@ BATCHEIG_DEVICE void multiply_with_fma(Tile<T, Columns>& tile, Left left, Right 
 /// may be.
 template <Product Form, class T, int Columns, class Left, class Right>
 BATCHEIG_DEVICE void multiply_chunks(Tile<T, Columns>& tile, Left left, Right right, int row_begin, int row_end) {
-  if constexpr (std::is_same_v<Real<T>, double>) {
-    multiply_on_tensor_cores<Form>(tile, left, right, row_begin, row_end);
-  } else {
-    multiply_with_fma<Form>(tile, left, right, row_begin);
+  // The products of a narrow tile overlap only if no branch parts its rows. A wider one has no registers for that.
+  if constexpr (Columns < tile_columns<T>) {
+    if (row_begin <= 0 && row_end >= tile_rows) return multiply_rows<Form>(tile, left, right, 0, tile_rows);
   }
+  multiply_rows<Form>(tile, left, right, row_begin, row_end);
 }
 
 }  // namespace batcheig::kernels

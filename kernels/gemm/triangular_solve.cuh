@@ -18,8 +18,8 @@ BATCHEIG_DEVICE void substitute(Tile<T, Columns>& tile, Left lower, Invert inver
     const auto inverse = invert(lower(tile.row(slice), first_depth + own));
     BATCHEIG_UNROLL_BY(2)
     for (int pivot = 0; pivot < 8; ++pivot) {
-      const T beside = own > pivot ? conj_if<Conjugate>(lower(tile.row(slice), first_depth + pivot)) : T{};
-      const T below = conj_if<Conjugate>(lower(tile.row(end - 1), first_depth + pivot));
+      const T beside = own > pivot ? conj_if(Conjugate, lower(tile.row(slice), first_depth + pivot)) : T{};
+      const T below = conj_if(Conjugate, lower(tile.row(end - 1), first_depth + pivot));
       BATCHEIG_UNROLL
       for (int c = 0; c < tile.lane_columns; ++c) {
         const T solution = from_lane(tile.entry[slice][c] * inverse, 4 * pivot + lane() % 4);

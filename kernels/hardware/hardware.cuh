@@ -78,28 +78,6 @@ BATCHEIG_DEVICE Word shuffle_xor(Word value, int lane_mask) {
   return __shfl_xor_sync(all_lanes, value, lane_mask);
 }
 
-/// C (16 x 8) += A (16 x 8) B (8 x 8) on the FP64 tensor cores. With g = lane / 4 and t = lane % 4, a lane holds
-/// C(g, 2t), C(g, 2t + 1), C(g + 8, 2t), C(g + 8, 2t + 1); A(g, t), A(g + 8, t), A(g, t + 4), A(g + 8, t + 4); and
-/// B(t, g), B(t + 4, g).
-BATCHEIG_DEVICE void mma_16x8x8(double& c0, double& c1, double& c2, double& c3, const double (&a)[4],
-                                const double (&b)[2]) {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
-               : "+d"(c0), "+d"(c1), "+d"(c2), "+d"(c3)
-               : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b[0]), "d"(b[1]));
-#else
-  const auto mma_8x8x4 = [](double& left, double& right, double x, double y) {
-    asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
-                 : "+d"(left), "+d"(right)
-                 : "d"(x), "d"(y));
-  };
-  mma_8x8x4(c0, c1, a[0], b[0]);
-  mma_8x8x4(c2, c3, a[1], b[0]);
-  mma_8x8x4(c0, c1, a[2], b[1]);
-  mma_8x8x4(c2, c3, a[3], b[1]);
-#endif
-}
-
 /// Starts a copy of 4, 8 or 16 bytes from global to shared memory. Unless `wanted`, it reads nothing and writes zero.
 template <class T>
 BATCHEIG_DEVICE void copy_async(T* to_shared, const T* from_global, bool wanted) {
@@ -237,7 +215,7 @@ int resident_blocks(void (*kernel)(Parameters...), const LaunchShape& shape, con
   int per_multiprocessor = 0;
   check_launch(
       cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_multiprocessor, kernel, shape.threads, shape.shared_bytes));
-  return per_multiprocessor * (queue.limits.multiprocessors - queue.limits.spare_multiprocessors);
+  return per_multiprocessor * queue.limits.cooperating_multiprocessors();
 }
 
 template <class... Parameters, class... Arguments>

@@ -186,10 +186,10 @@ void update_trailing_triangle(const ProblemDescriptor<T>* problems, int remainin
 
 /// Blocks with fewer rows are done sooner, but have more to tell each other.
 int choose_batches(int remaining, int problems, const DeviceLimits& limits) {
-  const int most_blocks = qr_blocks(remaining, most_qr_batches) == 1
-                              ? 1
-                              : lesser(tuning::most_qr_blocks_for_speed,
-                                       (limits.multiprocessors - limits.spare_multiprocessors) / problems);
+  const int most_blocks =
+      qr_blocks(remaining, most_qr_batches) == 1
+          ? 1
+          : lesser(tuning::most_qr_blocks_for_speed, limits.cooperating_multiprocessors() / problems);
   int batches = 1;
   while (batches < most_qr_batches && qr_blocks(remaining, batches) > most_blocks) ++batches;
   return batches;

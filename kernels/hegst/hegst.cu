@@ -79,11 +79,11 @@ constexpr Product plain_form{.subtract = true};
 constexpr Product adjoint_form{.subtract = true, .conjugate_right = true};
 
 /// U goes to the scratch. The sums are 2 U, and then 2 U - W^H.
-template <class T, class Sum>
+template <class T>
 BATCHEIG_KERNEL(tile_threads, gemm_min_blocks)
 void form_panel(const ProblemDescriptor<T>* problems, GemmGrid<T> grid, Step step) {
   const ProblemDescriptor<T>& problem = problems[hw::block_y()];
-  GemmTile<T, Sum> tile(grid, hw::block_x(), problem.n - step.next, step.width());
+  GemmTile<T> tile(grid, hw::block_x(), problem.n - step.next, step.width());
   if (tile.is_empty() || !takes_part(problem, step)) return;
   const auto workspace = workspace_of(problem);
   const View<T> w = workspace.matrix.from(step.start, step.next);
@@ -97,9 +97,9 @@ void form_panel(const ProblemDescriptor<T>* problems, GemmGrid<T> grid, Step ste
 }
 
 /// The next step's A11 gets both triangles.
-template <class Sum, class T>
+template <class T>
 BATCHEIG_DEVICE void update_a22(const ProblemDescriptor<T>& problem, GemmGrid<T> grid, int index, Step step) {
-  GemmTile<T, Sum, Part::upper> tile(grid, index, problem.n - step.next, problem.n - step.next);
+  GemmTile<T, Part::upper> tile(grid, index, problem.n - step.next, problem.n - step.next);
   if (tile.is_empty()) return;
   const auto workspace = workspace_of(problem);
   const View<T> a22 = workspace.matrix.from(step.next, step.next);
@@ -115,9 +115,9 @@ BATCHEIG_DEVICE void update_a22(const ProblemDescriptor<T>& problem, GemmGrid<T>
   });
 }
 
-template <class Sum, class T>
+template <class T>
 BATCHEIG_DEVICE void update_a20(const ProblemDescriptor<T>& problem, GemmGrid<T> grid, int index, Step step) {
-  GemmTile<T, Sum> tile(grid, index, problem.n - step.next, step.start);
+  GemmTile<T> tile(grid, index, problem.n - step.next, step.start);
   if (tile.is_empty()) return;
   const auto workspace = workspace_of(problem);
   const View<T> a20 = workspace.matrix.from(step.next, 0);
@@ -127,15 +127,15 @@ BATCHEIG_DEVICE void update_a20(const ProblemDescriptor<T>& problem, GemmGrid<T>
 }
 
 /// The tiles of A20 take half as long, so they come last and fill the gaps.
-template <class T, class Sum>
+template <class T>
 BATCHEIG_KERNEL(tile_threads, gemm_min_blocks)
 void update_rows_below(const ProblemDescriptor<T>* problems, GemmGrid<T> a22, GemmGrid<T> a20, Step step) {
   const ProblemDescriptor<T>& problem = problems[hw::block_y()];
   if (!takes_part(problem, step)) return;
   if (hw::block_x() < a22.tiles()) {
-    update_a22<Sum>(problem, a22, hw::block_x(), step);
+    update_a22(problem, a22, hw::block_x(), step);
   } else {
-    update_a20<Sum>(problem, a20, hw::block_x() - a22.tiles(), step);
+    update_a20(problem, a20, hw::block_x() - a22.tiles(), step);
   }
 }
 
@@ -178,11 +178,8 @@ void update_rest(const Group<T>& group, Step step) {
   const GemmGrid<T> a22(rows, rows);
   LaunchShape both = gemm_launch<T, plain_form>(a22.tiles() + a20.tiles(), group.size);
   both.shared_bytes = greater(both.shared_bytes, bytes_of<GemmBuffers<T, adjoint_form>>());
-  with_sum_type(group, [&]<class Sum>(Sum) {
-    hw::launch(form_panel<T, Sum>, gemm_launch<T, plain_form>(a21.tiles(), group.size), group.queue, group.table, a21,
-               step);
-    hw::launch(update_rows_below<T, Sum>, both, group.queue, group.table, a22, a20, step);
-  });
+  hw::launch(form_panel<T>, gemm_launch<T, plain_form>(a21.tiles(), group.size), group.queue, group.table, a21, step);
+  hw::launch(update_rows_below<T>, both, group.queue, group.table, a22, a20, step);
 }
 
 /// With one block of rows the stage is two solves, which have twice the flops and the fewest launches.

@@ -23,15 +23,11 @@ void reduce_triangle(ProblemDescriptor<T>* problems, int remaining) {
   ResidentTriangle<T>(problem, trailing_order(problem.n, remaining)).reduce(trailing_order(problem.n, tail_order));
 }
 
-int cooperating_multiprocessors(const DeviceLimits& limits) {
-  return limits.multiprocessors - limits.spare_multiprocessors;
-}
-
 }  // namespace
 
 template <class T>
 int resident_square_limit(const Group<T>& group, int most_rows) {
-  const int blocks = cooperating_multiprocessors(group.queue.limits) / group.size;
+  const int blocks = group.queue.limits.cooperating_multiprocessors() / group.size;
   int order = lesser(most_square_slots<T> * resident_threads, blocks * most_rows) / hetrd_step * hetrd_step;
   const auto bytes = [&] { return bytes_of<SquareShared<T>>(order, row_panels_per_block(order, blocks)); };
   while (order > 0 && bytes() > group.queue.limits.shared_bytes_per_block) order -= hetrd_step;
@@ -41,7 +37,7 @@ int resident_square_limit(const Group<T>& group, int most_rows) {
 template <class T>
 void reduce_resident_squares(const Group<T>& group, int remaining) {
   const int order = lesser(remaining, group.largest_n);
-  const int available = cooperating_multiprocessors(group.queue.limits) / group.size;
+  const int available = group.queue.limits.cooperating_multiprocessors() / group.size;
   const int panels = row_panels_per_block(order, available);
   const LaunchShape shape{.blocks_x = ceil_div(order, panels * row_panel_height),
                           .blocks_y = group.size,
@@ -54,7 +50,7 @@ void reduce_resident_squares(const Group<T>& group, int remaining) {
 template <class T>
 int resident_triangle_limit(const Group<T>& group) {
   const DeviceLimits& limits = group.queue.limits;
-  if (cooperating_multiprocessors(limits) < TriangleLayout<T>::blocks) return 0;
+  if (limits.cooperating_multiprocessors() < TriangleLayout<T>::blocks) return 0;
   int order = TriangleLayout<T>::order;
   while (order > 0 && bytes_of<TriangleLayout<T>>(order) > limits.shared_bytes_per_block) order -= warp_size;
   return order;
@@ -68,7 +64,7 @@ void reduce_resident_triangles(const Group<T>& group, int remaining) {
                     .shared_bytes = bytes_of<TriangleLayout<T>>(remaining),
                     .cooperative = blocks > 1};
   const int problems = group.problems_larger_than(tail_order);
-  const int at_once = shape.cooperative ? cooperating_multiprocessors(group.queue.limits) / blocks : problems;
+  const int at_once = shape.cooperative ? group.queue.limits.cooperating_multiprocessors() / blocks : problems;
   for (int first = 0; first < problems; first += at_once) {
     shape.blocks_y = lesser(at_once, problems - first);
     hw::launch(reduce_triangle<T>, shape, group.queue, group.table + first, remaining);

@@ -29,11 +29,11 @@ class SymvTile {
     BATCHEIG_UNROLL
     for (int c = 0; c < columns; ++c) {
       const int j = lesser(greater(column(c), begin), end - 1);
-      const Pack* source = reinterpret_cast<const Pack*>(from.address(row(0), j));
+      const Pack<T>* source = reinterpret_cast<const Pack<T>*>(from.address(row(0), j));
       BATCHEIG_UNROLL
       for (int p = 0; p < packs; ++p) {
         const bool above = OnDiagonal && (p + 1) * pack_rows <= 4 * c;
-        packs_[c][p] = above ? Pack{} : hw::load_streaming<EvictFirst>(source + 8 * p);
+        packs_[c][p] = above ? Pack<T>{} : hw::load_streaming<EvictFirst>(source + 8 * p);
       }
     }
     if constexpr (OnDiagonal) halve_diagonal();
@@ -41,10 +41,10 @@ class SymvTile {
 
   /// A lane reads back only what it saved itself, so these need no barrier.
   BATCHEIG_DEVICE void save(T* slot) {
-    for_each_pack([=](Pack& pack, int index) { reinterpret_cast<Pack*>(slot)[index] = pack; });
+    for_each_pack([=](Pack<T>& pack, int index) { reinterpret_cast<Pack<T>*>(slot)[index] = pack; });
   }
   BATCHEIG_DEVICE void restore(const T* slot) {
-    for_each_pack([=](Pack& pack, int index) { pack = reinterpret_cast<const Pack*>(slot)[index]; });
+    for_each_pack([=](Pack<T>& pack, int index) { pack = reinterpret_cast<const Pack<T>*>(slot)[index]; });
   }
 
   BATCHEIG_DEVICE SymvSums<T> multiply(const T* v_of_rows, const T* v_of_columns) const {
@@ -58,7 +58,7 @@ class SymvTile {
       const T v_column = v_of_columns[column(c)];
       BATCHEIG_UNROLL
       for (int r = 0; r < rows; ++r) {
-        const T entry = packs_[c][r / pack_size].entry[r % pack_size];
+        const T entry = packs_[c][r / pack_size].entries[r % pack_size];
         add_product(row_sums[r], entry, v_column);
         add_product(column_sums[c], conj(entry), v[r]);
       }
@@ -72,11 +72,6 @@ class SymvTile {
   static constexpr int pack_size = 16 / sizeof(T);
   static constexpr int packs = rows / pack_size;
   static constexpr int pack_rows = 8 * pack_size;  ///< That the lanes' packs cover together.
-
-  /// As many neighbouring entries of a column as one instruction loads.
-  struct alignas(16) Pack {
-    T entry[pack_size];
-  };
 
   BATCHEIG_DEVICE static int row(int r) { return (r / pack_size * 8 + lane() % 8) * pack_size + r % pack_size; }
   BATCHEIG_DEVICE static int column(int c) { return 4 * c + lane() / 8; }
@@ -94,13 +89,13 @@ class SymvTile {
       const int p = 4 * c / pack_rows;
       BATCHEIG_UNROLL
       for (int r = 0; r < pack_size; ++r) {
-        T& entry = packs_[c][p].entry[r];
+        T& entry = packs_[c][p].entries[r];
         entry = entry * (row(p * pack_size + r) == column(c) ? Real<T>(0.5) : Real<T>(1));
       }
     }
   }
 
-  Pack packs_[columns][packs];
+  Pack<T> packs_[columns][packs];
 };
 
 }  // namespace batcheig::kernels

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/common/collectives.cuh"
-#include "kernels/hardware/mma.cuh"
+#include "kernels/common/tensor_cores.cuh"
 
 namespace batcheig::kernels {
 
@@ -32,27 +32,9 @@ struct Fragment {
   }
 };
 
-/// A floating-point negation would queue behind the tensor cores' work.
-template <class T>
-BATCHEIG_DEVICE T sign_flipped(T x) {
-  using Bits = typename Limits<Real<T>>::Bits;
-  constexpr Bits sign = ~(~Bits{0} >> 1);
-  return map_parts(x, [](Real<T> part) { return bit_cast<Real<T>>(bit_cast<Bits>(part) ^ sign); });
-}
-
-/// Without a branch.
-template <class T>
-BATCHEIG_DEVICE T conj_if(bool holds, T x) {
-  if constexpr (is_complex<T>) {
-    using Bits = typename Limits<Real<T>>::Bits;
-    x.im = bit_cast<Real<T>>(bit_cast<Bits>(x.im) ^ Bits{holds} << (8 * sizeof(Bits) - 1));
-  }
-  return x;
-}
-
 template <class T>
 BATCHEIG_DEVICE Fragment<T> operator-(const Fragment<T>& x) {
-  return {{sign_flipped(x.entries[0]), sign_flipped(x.entries[1])}};
+  return {{negated(x.entries[0]), negated(x.entries[1])}};
 }
 
 /// Gives each lane the sum over its row of a Fragment. In double precision, products with ones take less time than

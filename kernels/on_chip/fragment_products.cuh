@@ -5,42 +5,6 @@
 
 namespace batcheig::kernels {
 
-/// As the sum of its nearest TF32 number and a remainder.
-template <int Count>
-struct SplitFloats {
-  float high[Count];
-  float low[Count];
-
-  BATCHEIG_DEVICE explicit SplitFloats(const float (&x)[Count]) {
-    BATCHEIG_UNROLL
-    for (int i = 0; i < Count; ++i) {
-      high[i] = bit_cast<float>((bit_cast<std::uint32_t>(x[i]) + (~hw::tf32_bits + 1) / 2) & hw::tf32_bits);
-      low[i] = x[i] - high[i];
-    }
-  }
-};
-
-/// hw::mma_16x8x8 in single precision, by three TF32 products (Ootomo and Yokota, 2022). C is added apart, so that
-/// it is rounded and not truncated.
-BATCHEIG_DEVICE void multiply_add(float& c0, float& c1, float& c2, float& c3, const float (&a)[4],
-                                  const float (&b)[2]) {
-  const SplitFloats left(a);
-  const SplitFloats right(b);
-  float product[4] = {};
-  hw::mma_tf32(product, left.low, right.high);
-  hw::mma_tf32(product, left.high, right.low);
-  hw::mma_tf32(product, left.high, right.high);
-  c0 += product[0];
-  c1 += product[1];
-  c2 += product[2];
-  c3 += product[3];
-}
-
-BATCHEIG_DEVICE void multiply_add(double& c0, double& c1, double& c2, double& c3, const double (&a)[4],
-                                  const double (&b)[2]) {
-  hw::mma_16x8x8(c0, c1, c2, c3, a, b);
-}
-
 /// C += X Y^T, or X Y^H. The imaginary parts of a complex C are rows 8 to 15 of the accumulator.
 template <bool Conjugate, class T>
 BATCHEIG_DEVICE void add_product_with_rows(Fragment<T>& c, const Fragment<T>& x, const Fragment<T>& y) {
@@ -49,7 +13,7 @@ BATCHEIG_DEVICE void add_product_with_rows(Fragment<T>& c, const Fragment<T>& x,
     BATCHEIG_UNROLL
     for (int i = 0; i < 2; ++i) {
       const auto [re, im] = x.entries[i];
-      const T turned = Conjugate ? T{im, sign_flipped(re)} : T{sign_flipped(im), re};
+      const T turned = Conjugate ? T{im, negated(re)} : T{negated(im), re};
       multiply_add(c0.re, c1.re, c0.im, c1.im, {re, im, turned.re, turned.im}, {y.entries[i].re, y.entries[i].im});
     }
   } else if constexpr (std::is_same_v<T, double>) {

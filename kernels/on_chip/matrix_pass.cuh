@@ -48,7 +48,7 @@ struct RankTwoUpdate<Complex<double>> {
     const int part = lane() % 2;
     const T x = (takes_v ? v : w)[row];
     const auto* parts = reinterpret_cast<const double*>((takes_v ? w : v) + Fragment<T>::row());
-    return {parts + part, {sign_flipped(part == 0 ? x.re : x.im), part == 0 ? sign_flipped(x.im) : x.re}};
+    return {parts + part, {negated(part == 0 ? x.re : x.im), part == 0 ? negated(x.im) : x.re}};
   }
 
   [[nodiscard]] BATCHEIG_DEVICE double columns(int first) const { return right[2 * first]; }

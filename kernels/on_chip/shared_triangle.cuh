@@ -30,28 +30,24 @@ class AccumulatorTile {
     const Pair re = own_pair(0);
     if constexpr (is_complex<T>) {
       const Pair im = own_pair(imaginary);
-      return {{{re.left, im.left}, {re.right, im.right}}};
+      return {{{re.entries[0], im.entries[0]}, {re.entries[1], im.entries[1]}}};
     } else {
-      return {{re.left, re.right}};
+      return {{re.entries[0], re.entries[1]}};
     }
   }
 
   BATCHEIG_DEVICE void store(const Fragment<T>& fragment) const {
     const auto& [left, right] = fragment.entries;
-    own_pair(0) = {real(left), real(right)};
-    if constexpr (is_complex<T>) own_pair(imaginary) = {left.im, right.im};
+    own_pair(0) = {{real(left), real(right)}};
+    if constexpr (is_complex<T>) own_pair(imaginary) = {{left.im, right.im}};
   }
 
  private:
+  using Pair = Pack<Real<T>, 2>;
   static constexpr int imaginary = SharedTile<T>::size;
 
-  struct alignas(2 * sizeof(Real<T>)) Pair {
-    Real<T> left;
-    Real<T> right;
-  };
-
   [[nodiscard]] BATCHEIG_DEVICE Pair& own_pair(int start) const {
-    return *reinterpret_cast<Pair*>(parts_ + start + place(Fragment<T>::row(), Fragment<T>::column(0)));
+    return Pair::at(parts_ + start + place(Fragment<T>::row(), Fragment<T>::column(0)));
   }
 
   Real<T>* parts_;
@@ -157,9 +153,8 @@ struct SharedTriangle {
   };
 
   BATCHEIG_DEVICE static Corner corner_of(int number) {
-    const auto square = static_cast<float>(8 * number + 2);  // Of a little more than 2 j + 1 where column j starts.
-    const int j = (static_cast<int>(square * hw::rough_inverse_root(square)) - 1) >> 1;
-    return {(number - triangular(j)) * fragment_order, j * fragment_order};
+    const TrianglePlace mirrored = triangle_place(number);
+    return {mirrored.column * fragment_order, mirrored.row * fragment_order};
   }
 
   template <class Visit>

@@ -161,13 +161,13 @@ void tridiagonalise_kernel(const ProblemDescriptor<typename Matrix::Scalar>* pro
   hw::await_previous_kernel();
   const auto problem = problems[hw::block_x()];
   if (problem.n == 0 || has_failed(problem)) return;
-  const int start = first_unreduced(problem.n, tail_order);
-  const Reduction out(problem, start);
+  const int n = trailing_order(problem.n, tail_order);
+  const Reduction out(problem, problem.n - n);
   const auto shared = lay_out<HouseholderVectors<Matrix>>(hw::precomputed(hw::shared_memory<std::byte>()));
   Matrix a;
   a.overflow = shared.overflow;
-  a.load(problem.n - start, out.reflectors);
-  tridiagonalise(a, problem.n - start, shared, out);
+  a.load(n, out.reflectors);
+  tridiagonalise(a, n, shared, out);
 }
 
 }  // namespace batcheig::kernels

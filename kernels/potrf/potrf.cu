@@ -94,12 +94,12 @@ void update_in_small_tiles(const ProblemDescriptor<T>* problems, Update update) 
 
 constexpr Product update_form{.subtract = true, .conjugate_right = true};
 
-template <class T, class Sum>
+template <class T>
 BATCHEIG_KERNEL(tile_threads, gemm_min_blocks)
 void update_in_large_tiles(const ProblemDescriptor<T>* problems, GemmGrid<T> grid, Update update) {
   hw::await_previous_kernel();
   const ProblemDescriptor<T>& problem = problems[hw::block_y()];
-  GemmTile<T, Sum, Part::lower> tile(grid, hw::block_x(), problem.n - update.next, update.columns(problem.n));
+  GemmTile<T, Part::lower> tile(grid, hw::block_x(), problem.n - update.next, update.columns(problem.n));
   if (tile.is_empty() || !must_factor(problem) || has_failed(problem)) return;
   const View<T> rows = workspace_of(problem).factor.from(update.next, 0);
   tile.load(rows.from(0, update.next));
@@ -121,18 +121,15 @@ Update update_at(const Group<T>& group, int next) {
   return {next, depth, depth == tuning::deepest_potrf_update};
 }
 
-/// Small tiles win where large ones would be few, or would do little between loading and storing. But in single
-/// precision only large ones use the tensor cores, which a complex product needs even then.
+/// Small tiles win where large ones would be few, or would do little between loading and storing.
 template <class T>
 void update_trailing_b(const Group<T>& group, Update update) {
   const int rows = group.largest_n - update.next;
   const GemmGrid<T> grid(rows, update.columns(group.largest_n));
   const bool are_many = grid.tiles() >= ceil_div(gemm_min_blocks * group.queue.limits.multiprocessors, group.size);
-  if (is_double<T> ? are_many && update.depth > tile_rows : are_many || is_complex<T>) {
-    with_sum_type(group, [&]<class Sum>(Sum) {
-      hw::launch_early(update_in_large_tiles<T, Sum>, gemm_launch<T, update_form>(grid.tiles(), group.size),
-                       group.queue, group.table, grid, update);
-    });
+  if (are_many && update.depth > tile_rows) {
+    hw::launch_early(update_in_large_tiles<T>, gemm_launch<T, update_form>(grid.tiles(), group.size), group.queue,
+                     group.table, grid, update);
   } else {
     const int tiles = update.is_complete ? hermitian_update_tiles<T>(rows)
                                          : ceil_div(rows, tile_rows) * (update.depth / tile_columns<T>);

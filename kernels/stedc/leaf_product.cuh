@@ -6,20 +6,10 @@
 
 namespace batcheig::kernels {
 
-/// Consecutive entries of a column, which are read and written 16 bytes at a time.
-template <class R, int Count>
-struct alignas(lesser<std::size_t>(16, Count * sizeof(R))) Segment {
-  R entries[Count];
-
-  BATCHEIG_DEVICE static Segment& at(View<R> matrix, int row, int column) {
-    return *reinterpret_cast<Segment*>(matrix.address(row, column));
-  }
-};
-
 /// Adds the product of some rows of one half's vectors, from `top` on, with that half of a column. Returns the sum of
 /// the squares in that half of the column.
 template <int Half, class R, int Rows>
-BATCHEIG_DEVICE R multiply_half(const Merge<R>& merge, const Column<R>& column, int top, Segment<R, Rows>& sums) {
+BATCHEIG_DEVICE R multiply_half(const Merge<R>& merge, const Column<R>& column, int top, Pack<R, Rows>& sums) {
   constexpr int batch = lesser(Half, 4);
   const int start = top & Half;
   R norm_squared = 0;
@@ -29,7 +19,7 @@ BATCHEIG_DEVICE R multiply_half(const Merge<R>& merge, const Column<R>& column, 
     compute_entries<1>(column, merge.rows + start + first, merge.position + start + first, entries);
     BATCHEIG_UNROLL
     for (int k = 0; k < batch; ++k) {
-      const auto factors = Segment<R, Rows>::at(merge.halves, top, first + k);
+      const auto factors = Pack<R, Rows>::at(merge.halves.address(top, first + k));
       BATCHEIG_UNROLL
       for (int i = 0; i < Rows; ++i) sums.entries[i] += factors.entries[i] * entries[k];
       norm_squared += entries[k] * entries[k];
@@ -47,7 +37,7 @@ BATCHEIG_DEVICE void multiply_in_place(const LeafShared<R>& shared) {
   const Merge<R> merge = shared.merge_at(lane(), Half);
   const Column<R> column = column_at(merge, lane() % (2 * Half));
   const auto top = [](int segment) { return ((Warps == 1 ? 0 : warp()) + segment) * rows; };
-  Segment<R, rows> sums[segments]{};
+  Pack<R, rows> sums[segments]{};
   BATCHEIG_UNROLL
   for (int s = 0; s < segments; ++s) {
     const R norm_squared = multiply_half<Half>(merge, column, top(s), sums[s]);
@@ -59,7 +49,7 @@ BATCHEIG_DEVICE void multiply_in_place(const LeafShared<R>& shared) {
   for (int s = 0; s < segments; ++s) {
     BATCHEIG_UNROLL
     for (int i = 0; i < rows; ++i) sums[s].entries[i] *= scale;
-    Segment<R, rows>::at(merge.halves, top(s), shared.ranks[lane()]) = sums[s];
+    Pack<R, rows>::at(merge.halves.address(top(s), shared.ranks[lane()])) = sums[s];
   }
 }
 

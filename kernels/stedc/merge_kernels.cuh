@@ -110,7 +110,7 @@ void merge_step(const ProblemDescriptor<T>* problems, int depth, int subwarp_log
 }
 
 /// Multiplies each half's eigenvectors by its rows of the merge's.
-template <class T, class Sum>
+template <class T>
 BATCHEIG_KERNEL(tile_threads, 4)
 void multiply_halves(const ProblemDescriptor<T>* problems, int depth, int row_tiles) {
   hw::await_previous_kernel();
@@ -126,14 +126,14 @@ void multiply_halves(const ProblemDescriptor<T>* problems, int depth, int row_ti
   const int top = work.block / 2 % row_tiles * tile_rows;
   const int left = work.block / 2 / row_tiles * product_columns;
   if (top >= order || left >= work.wanted.count) return;
-  ProductTile<R, Sum> tile({.vectors = merge.halves.from(start + top, 0),
-                            .rows = merge.rows + start,
-                            .positions = merge.position + start,
-                            .columns = merge.columns + left,
-                            .result = work.wanted.vectors.from(start + top, left),
-                            .height = order - top,
-                            .width = work.wanted.count - left,
-                            .depth = order});
+  ProductTile<R> tile({.vectors = merge.halves.from(start + top, 0),
+                       .rows = merge.rows + start,
+                       .positions = merge.position + start,
+                       .columns = merge.columns + left,
+                       .result = work.wanted.vectors.from(start + top, left),
+                       .height = order - top,
+                       .width = work.wanted.count - left,
+                       .depth = order});
   tile.multiply();
   tile.store();
 }

@@ -14,7 +14,7 @@ inline constexpr int product_columns = tile_threads / warp_size * product_warp_c
 /// The terms of a tile's sums, for one chunk of their depth.
 template <class R>
 struct ProductChunk {
-  using Vectors = Chunk<R, tile_rows, Along::outer, chunk_depth, 32 / sizeof(R)>;
+  using Vectors = Chunk<R, tile_rows, Along::outer, chunk_depth>;
 
   alignas(16) R vectors[Vectors::size];
   Row<R> rows[chunk_depth];
@@ -34,7 +34,7 @@ struct HalfProduct {
 };
 
 /// Each warp has 16 columns. A lane has two of them, and two neighbouring rows in each fragment of 8.
-template <class R, class Sum>
+template <class R>
 class ProductTile {
  public:
   BATCHEIG_DEVICE explicit ProductTile(const HalfProduct<R>& product) : product_(product) {
@@ -55,18 +55,18 @@ class ProductTile {
     BATCHEIG_UNROLL
     for (int c = 0; c < 2; ++c) {
       if (column(c) >= product_.width) continue;
-      const Sum scale = product_.columns[column(c)].scale;
+      const R scale = product_.columns[column(c)].scale;
       R* to = hw::in_global(product_.result.address(2 * depth_lane(), column(c)));
       const bool is_aligned = reinterpret_cast<std::uintptr_t>(to) % sizeof(Pair) == 0;
       BATCHEIG_UNROLL
       for (int f = 0; f < fragments; ++f) {
-        const Pair pair{static_cast<R>(sums_[f][c][0] * scale), static_cast<R>(sums_[f][c][1] * scale)};
+        const Pair pair{{sums_[f][c][0] * scale, sums_[f][c][1] * scale}};
         const int rows_left = product_.height - 8 * f - 2 * depth_lane();
         if (is_aligned && rows_left > 1) {
-          *reinterpret_cast<Pair*>(to + 8 * f) = pair;
+          Pair::at(to + 8 * f) = pair;
         } else {
-          if (rows_left > 0) to[8 * f] = pair.first;
-          if (rows_left > 1) to[8 * f + 1] = pair.second;
+          if (rows_left > 0) to[8 * f] = pair.entries[0];
+          if (rows_left > 1) to[8 * f + 1] = pair.entries[1];
         }
       }
     }
@@ -74,13 +74,9 @@ class ProductTile {
 
  private:
   using Vectors = typename ProductChunk<R>::Vectors;
+  using Pair = Pack<R, 2>;
   static constexpr int fragments = tile_rows / 8;
   static constexpr int lane_depth = chunk_depth / 4;
-
-  struct alignas(2 * sizeof(R)) Pair {
-    R first;
-    R second;
-  };
 
   BATCHEIG_DEVICE static int column(int c) { return warp() * product_warp_columns + 8 * c + lane() / 4; }
   /// A lane computes every fourth entry of its columns, from this one on.
@@ -108,54 +104,22 @@ class ProductTile {
     for (int c = 0; c < 2; ++c) {
       compute_entries<4>(columns_[c], chunk.rows + depth_lane(), chunk.positions + depth_lane(), entries[c]);
     }
-    if constexpr (std::is_same_v<Sum, double>) {
-      add_on_tensor_cores({chunk.vectors}, entries);
-    } else {
-      add_with_fma({chunk.vectors}, entries);
-    }
-  }
-
-  BATCHEIG_DEVICE void add_on_tensor_cores(Vectors vectors, const R (&entries)[2][lane_depth]) {
+    const Vectors vectors{chunk.vectors};
     constexpr int fragments_at_once = 4;
-    const double a[2][4] = {{entries[0][0], entries[1][0], entries[0][1], entries[1][1]},
-                            {entries[0][2], entries[1][2], entries[0][3], entries[1][3]}};
+    LeftOperand<R, 2> a;
+    a.fill([&](int step, int i) { return entries[i % 2][2 * step + i / 2]; });
     BATCHEIG_UNROLL
-    for (int first = 0; first < fragments; first += fragments_at_once) {
-      if (8 * first >= product_.height) break;
-      BATCHEIG_UNROLL
-      for (int i = 0; i < 2 * fragments_at_once; ++i) {
-        const int f = first + i % fragments_at_once;
-        const int step = i / fragments_at_once;
-        const int row = 8 * f + lane() / 4;
-        const double b[2] = {vectors(row, 8 * step + depth_lane()), vectors(row, 8 * step + 4 + depth_lane())};
-        hw::mma_16x8x8(sums_[f][0][0], sums_[f][0][1], sums_[f][1][0], sums_[f][1][1], a[step], b);
-      }
-    }
-  }
-
-  BATCHEIG_DEVICE void add_with_fma(Vectors vectors, const R (&entries)[2][lane_depth]) {
-    BATCHEIG_UNROLL_BY(1)
-    for (int source = 0; source < 4; ++source) {
-      BATCHEIG_UNROLL
-      for (int k = 0; k < lane_depth; ++k) {
-        const int owner = lane() - depth_lane() + source;
-        const R entry[2] = {hw::shuffle(entries[0][k], owner), hw::shuffle(entries[1][k], owner)};
-        BATCHEIG_UNROLL
-        for (int f = 0; f < fragments; ++f) {
-          const Pair pair = reinterpret_cast<const Pair&>(vectors(8 * f + 2 * depth_lane(), 4 * k + source));
-          BATCHEIG_UNROLL
-          for (int c = 0; c < 2; ++c) {
-            sums_[f][c][0] += pair.first * entry[c];
-            sums_[f][c][1] += pair.second * entry[c];
-          }
-        }
-      }
+    for (int f = 0; f < fragments; ++f) {
+      if (f % fragments_at_once == 0 && 8 * f >= product_.height) break;
+      RightOperand<R, 2> b;
+      b.fill([&](int step, int i) { return vectors(8 * f + lane() / 4, 8 * step + 4 * i + depth_lane()); });
+      multiply_add(sums_[f][0][0], sums_[f][0][1], sums_[f][1][0], sums_[f][1][1], a, b);
     }
   }
 
   HalfProduct<R> product_;
   Column<R> columns_[2];
-  Sum sums_[fragments][2][2]{};
+  R sums_[fragments][2][2]{};
 };
 
 }  // namespace batcheig::kernels

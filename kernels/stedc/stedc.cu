@@ -74,9 +74,7 @@ void launch_products(const Group<T>& group, Level level) {
   const int row_tiles = ceil_div(ceil_div(level.size, 2), tile_rows);
   const int tiles = 2 * row_tiles * ceil_div(level.depth == 0 ? group.most_pairs : level.size, product_columns);
   const LaunchShape shape{level.nodes * tiles, level.problems, tile_threads, 2 * sizeof(ProductChunk<Real<T>>)};
-  with_sum_type(group, [&]<class Sum>(Sum) {
-    hw::launch_early(multiply_halves<T, Real<Sum>>, shape, group.queue, group.table, level.depth, row_tiles);
-  });
+  hw::launch_early(multiply_halves<T>, shape, group.queue, group.table, level.depth, row_tiles);
 }
 
 }  // namespace

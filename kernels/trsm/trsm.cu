@@ -30,11 +30,11 @@ void solve_backwards(const ProblemDescriptor<T>* problems, int start, int width)
 constexpr Product update_form{.subtract = true, .conjugate_left = true};
 
 /// Y0 -= L10^H Z1.
-template <class T, class Sum>
+template <class T>
 BATCHEIG_KERNEL(tile_threads, gemm_min_blocks)
 void update_rows_above(const ProblemDescriptor<T>* problems, GemmGrid<T> grid, int start, int width) {
   const ProblemDescriptor<T>& problem = problems[hw::block_y()];
-  GemmTile<T, Sum> tile(grid, hw::block_x(), start, problem.pairs);
+  GemmTile<T> tile(grid, hw::block_x(), start, problem.pairs);
   if (tile.is_empty() || !takes_part(problem, start)) return;
   const View<T> vectors = scratch_of<BackTransform<T>>(problem).vectors;
   tile.load(vectors);
@@ -55,10 +55,8 @@ void trsm(const Group<T>& group) {
     });
     if (start == 0) break;
     const GemmGrid<T> grid(start, group.most_pairs);
-    with_sum_type(group, [&]<class Sum>(Sum) {
-      hw::launch(update_rows_above<T, Sum>, gemm_launch<T, update_form>(grid.tiles(), active.size), group.queue,
-                 group.table, grid, start, width);
-    });
+    hw::launch(update_rows_above<T>, gemm_launch<T, update_form>(grid.tiles(), active.size), group.queue, group.table,
+               grid, start, width);
   }
 }
 

@@ -33,12 +33,12 @@ constexpr Product project_form{.conjugate_left = true};
 constexpr Product subtract_form{.subtract = true};
 
 /// G, for every block.
-template <class T, class Sum>
+template <class T>
 BATCHEIG_KERNEL(tile_threads, gemm_min_blocks)
 void couple_reflectors(const ProblemDescriptor<T>* problems, GemmGrid<T> grid, ReflectorBlocking blocking) {
   const ProblemDescriptor<T>& problem = problems[hw::block_y()];
   const ReflectorBlock<T> block(problem, blocking, hw::block_x() / grid.tiles());
-  GemmTile<T, Sum, Part::upper> tile(grid, hw::block_x() % grid.tiles(), block.count, block.count);
+  GemmTile<T, Part::upper> tile(grid, hw::block_x() % grid.tiles(), block.count, block.count);
   if (tile.is_empty() || has_failed(problem)) return;
   const T* tau = workspace_of(problem).tau + block.start;
   tile.template multiply<project_form>(block.vectors, block.vectors, tile.top(), block.rows, block.shape, block.shape);
@@ -65,12 +65,12 @@ struct Weights {
   }
 };
 
-template <class T, class Sum>
+template <class T>
 BATCHEIG_KERNEL(tile_threads, gemm_min_blocks)
 void project_vectors(const ProblemDescriptor<T>* problems, GemmGrid<T> grid, Step step) {
   const ProblemDescriptor<T>& problem = problems[hw::block_y()];
   const ReflectorBlock<T> block(problem, step.blocking, step.index);
-  GemmTile<T, Sum> tile(grid, hw::block_x() % grid.tiles(), block.count, problem.pairs);
+  GemmTile<T> tile(grid, hw::block_x() % grid.tiles(), block.count, problem.pairs);
   if (tile.is_empty() || !has_eigenpairs(problem)) return;
   const Weights<T> weights(problem, step);
   const int term = hw::block_x() / grid.tiles();
@@ -105,12 +105,12 @@ void solve_for_weights(const ProblemDescriptor<T>* problems, Step step) {
   }
 }
 
-template <class T, class Sum>
+template <class T>
 BATCHEIG_KERNEL(tile_threads, gemm_min_blocks)
 void subtract_weighted(const ProblemDescriptor<T>* problems, GemmGrid<T> grid, Step step) {
   const ProblemDescriptor<T>& problem = problems[hw::block_y()];
   const ReflectorBlock<T> block(problem, step.blocking, step.index);
-  GemmTile<T, Sum> tile(grid, hw::block_x(), block.rows, problem.pairs);
+  GemmTile<T> tile(grid, hw::block_x(), block.rows, problem.pairs);
   if (block.count <= 0 || tile.is_empty() || !has_eigenpairs(problem)) return;
   const View<T> vectors = scratch_of<BackTransform<T>>(problem).vectors.from(block.top, 0);
   tile.load(vectors);
@@ -131,26 +131,19 @@ int best_terms(int tiles, int rows, const DeviceLimits& limits) {
   return best;
 }
 
-template <class Sum, class T>
+template <class T>
 void apply_block(const Group<T>& group, ReflectorBlocking blocking, int index) {
   const int rows = blocking.most_rows(group.largest_n, index) + blocking.offset % chunk_depth;
   const GemmGrid<T> weights(blocking.widest, group.most_pairs);
   const GemmGrid<T> vectors(rows, group.most_pairs);
   const Step step{blocking, index, best_terms(weights.tiles() * group.size, rows, group.queue.limits)};
-  hw::launch(project_vectors<T, Sum>, gemm_launch<T, project_form>(weights.tiles() * step.most_terms, group.size),
+  hw::launch(project_vectors<T>, gemm_launch<T, project_form>(weights.tiles() * step.most_terms, group.size),
              group.queue, group.table, weights, step);
   hw::launch(solve_for_weights<T>,
              tile_launch<T, narrow_columns<T>>(ceil_div(group.most_pairs, narrow_columns<T>), group.size), group.queue,
              group.table, step);
-  hw::launch(subtract_weighted<T, Sum>, gemm_launch<T, subtract_form>(vectors.tiles(), group.size), group.queue,
-             group.table, vectors, step);
-}
-
-template <class T>
-bool prefers_column_panels(const Group<T>& group) {
-  const bool has_short_products = !is_complex<T> && group.largest_n <= tuning::largest_real_order_in_wide_panels;
-  return column_panels_suffice(group, group.most_pairs) ||
-         (has_short_products && wide_panels_fill_device(group, group.most_pairs));
+  hw::launch(subtract_weighted<T>, gemm_launch<T, subtract_form>(vectors.tiles(), group.size), group.queue, group.table,
+             vectors, step);
 }
 
 template <class T>
@@ -168,25 +161,23 @@ void reflect_by_products(const Group<T>& group, int offset) {
   const int blocks = blocking.most_blocks(group.largest_n);
   if (blocks == 0) return;
   const GemmGrid<T> grid(blocking.widest, blocking.widest);
-  with_sum_type(group, [&]<class Sum>(Sum) {
-    hw::launch(couple_reflectors<T, Sum>, gemm_launch<T, project_form>(grid.tiles() * blocks, group.size), group.queue,
-               group.table, grid, blocking);
-    for (int index = blocks - 1; index >= 0; --index)
-      apply_block<Sum>(larger_than(group, offset + index * reflector_block), blocking, index);
-  });
+  hw::launch(couple_reflectors<T>, gemm_launch<T, project_form>(grid.tiles() * blocks, group.size), group.queue,
+             group.table, grid, blocking);
+  for (int index = blocks - 1; index >= 0; --index)
+    apply_block(larger_than(group, offset + index * reflector_block), blocking, index);
 }
 
 }  // namespace
 
 template <class T>
 void apply_reflectors(const Group<T>& group, int offset) {
-  if (prefers_column_panels(group)) return reflect_by_column_panels(group, offset, false);
+  if (column_panels_suffice(group, group.most_pairs)) return reflect_by_column_panels(group, offset, false);
   reflect_by_products(group, offset);
 }
 
 template <class T>
 void unmtr(const Group<T>& group) {
-  if (prefers_column_panels(group)) return reflect_by_column_panels(group, 1, true);
+  if (column_panels_suffice(group, group.most_pairs)) return reflect_by_column_panels(group, 1, true);
   const int tile_count = ceil_div(group.largest_n, copy_tile_size);
   hw::launch(widen_vectors<T>, {tile_count * ceil_div(group.most_pairs, copy_tile_size), group.size, copy_threads},
              group.queue, group.table, tile_count);

@@ -113,7 +113,7 @@ class Pass {
       const T* u = v + span_entries;
       T* const own_slot = slot(step_);
       BATCHEIG_UNROLL
-      for (int i = 0; i < Slice<T>::count; ++i) span[0].set(i, own_slot[i * group_threads]);
+      for (int i = 0; i < Slice<T>::count; ++i) span[0].entries[i] = own_slot[i * group_threads];
       Slice<T> weights{};
       BATCHEIG_UNROLL
       for (int s = span_slices - 1; s >= 0; --s) weights.template add_product<true>(span[s], v + s * square);
@@ -163,14 +163,14 @@ class Pass {
 
   BATCHEIG_DEVICE void store(const Slice<T>& from, int slice) const {
     for_each_in_memory(slice, [&](int i, T* to, bool exists) {
-      if (exists) *to = from.get(i);
+      if (exists) *to = from.entries[i];
     });
   }
 
   BATCHEIG_DEVICE void hand_on(const Slice<T>& bottom, int slice, T* own_slot) const {
     if (warp_group() == pass_windows - 1) return store(bottom, slice);
     BATCHEIG_UNROLL
-    for (int i = 0; i < Slice<T>::count; ++i) own_slot[i * group_threads] = bottom.get(i);
+    for (int i = 0; i < Slice<T>::count; ++i) own_slot[i * group_threads] = bottom.entries[i];
   }
 
   /// Tells the next pass what the steps before this one have written.

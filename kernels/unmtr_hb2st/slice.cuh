@@ -1,10 +1,10 @@
-// Eight rows of a warp's vectors, transposed, as accumulators of the tensor cores. Every type is worked on in double.
+// Eight rows of a warp's vectors, transposed, as accumulators of the tensor cores.
 //
 // Column 2t + i of an accumulator stands for row t + 4i. The lanes then hold what they need of it as a left operand
 // too, so the result of one product goes into the next without leaving the registers.
 #pragma once
 
-#include "kernels/gemm/gemm.cuh"
+#include "kernels/gemm/fragment_factors.cuh"
 #include "kernels/unmtr_hb2st/scratch.cuh"
 
 namespace batcheig::kernels {
@@ -20,51 +20,30 @@ BATCHEIG_DEVICE int operand_column() { return lane() / 8 + lane() / 4 % 2 * 4; }
 
 template <class T>
 struct Slice {
-  using Wide = InDouble<T>;
   static constexpr int count = warp_vectors<T> * slice_rows / warp_size;
 
-  Wide entries[count];
+  T entries[count];
 
   BATCHEIG_DEVICE static int row(int i) { return lane() % 4 + i % 2 * 4; }
   BATCHEIG_DEVICE static int vector(int i) { return lane() / 4 + i / 2 * 8; }
 
-  [[nodiscard]] BATCHEIG_DEVICE T get(int i) const { return converted<T>(entries[i]); }
-  BATCHEIG_DEVICE void set(int i, T x) { entries[i] = converted<Wide>(x); }
-
   /// Adds left times right, or times its conjugate. `right` is in the order of operand_place.
   template <bool Conjugate>
   BATCHEIG_DEVICE void add_product(const Slice& left, const T* right) {
-    const Wide b[] = {converted<Wide>(right[lane()]), converted<Wide>(right[warp_size + lane()])};
+    const T b[] = {right[lane()], right[warp_size + lane()]};
     if constexpr (is_complex<T>) {
-      const double re[] = {b[0].re, b[1].re};
-      const double im[] = {b[0].im, b[1].im};
-      const double minus_im[] = {negated_if<true>(b[0].im), negated_if<true>(b[1].im)};
-      multiply<0, 0>(left, re);
-      multiply<1, 1>(left, re);
-      multiply<0, 1>(left, Conjugate ? im : minus_im);
-      multiply<1, 0>(left, Conjugate ? minus_im : im);
+      LeftFactor<T> a;
+      a.read([&](int half, int k) { return left.entries[2 * half + k / 4]; });
+      const RightFactor<T> columns({.conjugate_right = Conjugate}, [&](int k) { return b[k / 4]; });
+      columns.add_product(entries[0], entries[1], entries[2], entries[3], a);
     } else {
-      multiply<0, 0>(left, b);
-      multiply<1, 1>(left, b);
+      BATCHEIG_UNROLL
+      for (int first = 0; first < count; first += 4) {
+        const T* from = left.entries + first;
+        const T a[] = {from[0], from[2], from[1], from[3]};
+        multiply_add(entries[first], entries[first + 1], entries[first + 2], entries[first + 3], a, b);
+      }
     }
-  }
-
- private:
-  /// A slice is two accumulators: its real and imaginary parts, or its two halves.
-  template <int Which, class Self>
-  BATCHEIG_DEVICE static auto& part(Self& slice, int i) {
-    if constexpr (!is_complex<T>)
-      return slice.entries[4 * Which + i];
-    else if constexpr (Which == 0)
-      return slice.entries[i].re;
-    else
-      return slice.entries[i].im;
-  }
-
-  template <int To, int From>
-  BATCHEIG_DEVICE void multiply(const Slice& left, const double (&b)[2]) {
-    const double a[] = {part<From>(left, 0), part<From>(left, 2), part<From>(left, 1), part<From>(left, 3)};
-    hw::mma_16x8x8(part<To>(*this, 0), part<To>(*this, 1), part<To>(*this, 2), part<To>(*this, 3), a, b);
   }
 };
 

@@ -39,7 +39,9 @@ class Device final : public core::Device {
 
   [[nodiscard]] core::Fit fit(const core::Stack& stack, const core::Settings& settings) const override {
     core::Fit fit{.largest_order = kernels::largest_order, .bytes_available = memory_bytes_};
-    if (stack.n <= fit.largest_order) fit.bytes_needed = make_plan(stack.member(0), settings, gpu_).workspace.total();
+    core::Settings alone = settings;
+    alone.problems_on_device = 1;
+    if (stack.n <= fit.largest_order) fit.bytes_needed = make_plan(stack.member(0), alone, gpu_).workspace.total();
     return fit;
   }
 

@@ -98,10 +98,10 @@ class Trial {
 
   /// Solves each order up to the largest by itself, since the largest order of a group chooses its kernels. The orders
   /// take turns with the kinds and with the requests that the tiny kernels take.
-  void run_every_order(int draws_of_each_order, Index largest_order) {
+  void run_every_order(int draws_of_each_order, Index largest_order, Index smallest_order = 1) {
     const HardKind& ordinary = hard_kinds().front();
     std::size_t turn = 0;
-    for (Index n = 1; n <= largest_order; ++n) {
+    for (Index n = smallest_order; n <= largest_order; ++n) {
       const Combination combination{{.type = every_type[n % 3], .eigenvalues_only = n % 7 == 0}, Overlap::given};
       std::vector draws{draw(ordinary, n, combination)};
       while (std::ssize(draws) < draws_of_each_order) {
@@ -173,6 +173,13 @@ TEST_P(Conformance, HoldsEveryOrderUpTo33ToTheGates) { Trial(random_, GetParam()
 
 TEST_P(Large, HoldsEveryOrderUpTo33ToTheGatesInEveryHardKind) {
   Trial(random_, GetParam()).run_every_order(3 * static_cast<int>(hard_kinds().size()), 33);
+}
+
+// From n = 12 on, the tiny kernels take only more than two problems for each multiprocessor. The emulator has four.
+TEST_P(Conformance, HoldsTheLargestTinyOrdersToTheGates) { Trial(random_, GetParam()).run_every_order(9, 16, 12); }
+
+TEST_P(Large, HoldsTheLargestTinyOrdersToTheGatesInEveryHardKind) {
+  Trial(random_, GetParam()).run_every_order(400, 16, 12);
 }
 
 TEST_P(Large, SolvesEveryHardKindUnderEveryOptionAndSelection) { Trial(random_, GetParam()).run(3, 70); }

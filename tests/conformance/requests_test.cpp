@@ -50,6 +50,20 @@ TEST_P(Conformance, IncludesTheUpperEndOfAnIntervalAndNotTheLower) {
   expect_solved(cases);
 }
 
+// These entries use every bit of a float.
+TEST_P(Conformance, TellsTheEndsOfAnIntervalFromTheEntriesOfADiagonalMatrixInEveryType) {
+  constexpr Index n = 12;
+  const std::vector<double> entries = sequence(n, [](Index k) { return 1.1F + 0.2F * static_cast<float>(k); });
+  std::vector<Case> cases;
+  for (Index k = 1; k < n; ++k) {
+    cases.push_back({.a = diagonal(entries),
+                     .b = identity(n),
+                     .select = value_interval(entries[k - 1], entries[k]),
+                     .found = Stretch{k, 1}});
+  }
+  for (const ProblemType type : every_type) expect_solved(cases, {.type = type});
+}
+
 TEST_P(Conformance, CountsThePairsOfAnIntervalThatDoNotFit) {
   std::vector<Case> cases;
   for (const Index n : orders_of_each_path()) {

@@ -235,6 +235,9 @@ TEST_P(Conformance, PenaltiesOfVeryDifferentSizesCostTheRestNoAccuracy) {
   }
   expect_solved(cases);
   expect_solved(cases, {.eigenvalues_only = true});
+  // On a GPU, a few problems get the tiny kernels only without the larger orders.
+  std::erase_if(cases, [](const Case& each) { return each.a.rows() >= 12; });
+  expect_solved(cases);
 }
 
 // The reduced matrix has a small last row, and the back-transformation magnifies any error in that row of a vector.

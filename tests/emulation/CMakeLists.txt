@@ -88,11 +88,6 @@ add_test(NAME emulated_conformance.99_kib
   COMMAND emulated_conformance_test --gtest_filter=Conformance.*/cuda_device_complex128)
 set_tests_properties(emulated_conformance.99_kib PROPERTIES ENVIRONMENT BATCHEIG_EMULATION_SHARED_BYTES=101376)
 
-# Where double precision is slow, large products in single precision do without the tensor cores.
-add_test(NAME emulated_conformance.slow_double
-  COMMAND emulated_conformance_test --gtest_filter=Conformance.SolvesOrdersOfSeveralPanels/cuda_device_*)
-set_tests_properties(emulated_conformance.slow_double PROPERTIES ENVIRONMENT BATCHEIG_EMULATION_FAST_DOUBLE=0)
-
 # With more multiprocessors hetrd keeps whole squares on chip. In complex double they fit only after some panels.
 set(square_tests *OrdersOfSeveralPanels/cuda_device_float32 *OrdersOfSeveralPanels/cuda_device_complex128
   *.APenalty*/cuda_device_complex64 *.HugePadding*/cuda_device_float64)

@@ -130,9 +130,11 @@ TEST_F(CudaBackend, CopiesAFactorIntoDeviceMemory) {
 
 TEST_F(CudaBackend, RefusesAProblemThatCouldNeverFit) {
   const DeviceBatch batch(1, 100);
+  const DeviceBatch solved_on_chip(1, 16);
   const std::size_t before = batcheig_emulated_count().allocations;
   Solver limited({.backend = Backend::cuda, .workspace_limit = 16 << 10});
   EXPECT_THROW(limited.solve_batch(batch.problems), InvalidProblem);
+  EXPECT_THROW(limited.solve_batch(solved_on_chip.problems), InvalidProblem);
   EXPECT_EQ(batcheig_emulated_count().allocations, before);
 }
 

@@ -24,8 +24,7 @@ Configuration read_environment() {
   return {.reverse = order == "reverse",
           .limits = {.multiprocessors = static_cast<int>(number("MULTIPROCESSORS", 4)),
                      .shared_bytes_per_block = number("SHARED_BYTES", 227 << 10),
-                     .spare_multiprocessors = static_cast<int>(number("SPARE_MULTIPROCESSORS", 0)),
-                     .has_fast_double = number("FAST_DOUBLE", 1) != 0},
+                     .spare_multiprocessors = static_cast<int>(number("SPARE_MULTIPROCESSORS", 0))},
           .devices = static_cast<int>(number("DEVICES", 1)),
           .memory_bytes = number("MEMORY_BYTES", 1 << 30)};
 }

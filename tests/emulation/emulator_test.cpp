@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "emulation/configuration.hpp"
-#include "kernels/hardware/hardware.cuh"
+#include "kernels/hardware/mma.cuh"
 
 namespace batcheig::kernels {
 namespace {

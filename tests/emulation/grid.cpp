@@ -260,8 +260,8 @@ void check(const LaunchShape& shape, const kernels::DeviceLimits& limits) {
   if (shape.shared_bytes > limits.shared_bytes_per_block) {
     throw LaunchError("too much shared memory: " + std::to_string(shape.shared_bytes) + " bytes");
   }
-  if (shape.cooperative && shape.blocks_x * shape.blocks_y >
-                               blocks_per_multiprocessor * (limits.multiprocessors - limits.spare_multiprocessors)) {
+  if (shape.cooperative &&
+      shape.blocks_x * shape.blocks_y > blocks_per_multiprocessor * limits.cooperating_multiprocessors()) {
     throw LaunchError("too many blocks for a cooperative launch");
   }
 }

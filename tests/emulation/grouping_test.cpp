@@ -112,6 +112,17 @@ TEST(Plan, TakesTwoStagesForEnoughWorkOrWhereOneCannotGo) {
   EXPECT_EQ(algorithm(20000, 1, core::Goal::eigenpairs, 64), Algorithm::two_stage);
 }
 
+TEST(Plan, SolvesAFewOfTheLargestTinyProblemsOnChipUnlessTheyAreEnqueued) {
+  const auto algorithm = [](int n, int count, std::size_t on_device) {
+    const Stacks all = stacks({{n, count}});
+    return choose_method(core::StackSpan(all), {.problems_on_device = on_device}, {.limits = h100}).algorithm;
+  };
+  EXPECT_EQ(algorithm(16, 100, 100), Algorithm::on_chip);
+  EXPECT_EQ(algorithm(8, 100, 100), Algorithm::tiny);
+  EXPECT_EQ(algorithm(16, 100, 1000), Algorithm::tiny);
+  EXPECT_EQ(algorithm(16, 100, 0), Algorithm::tiny);
+}
+
 TEST(Plan, NeedsAtMostFiveTimesTheBytesOfAUpToTheLargestOrder) {
   using enum core::ScalarType;
   for (const core::ScalarType scalar : {float32, float64, complex64, complex128}) {
@@ -125,9 +136,16 @@ TEST(Plan, NeedsAtMostFiveTimesTheBytesOfAUpToTheLargestOrder) {
   }
 }
 
+TEST(Grouping, HalvesALargeBatchUnlessItTakesTwoStages) {
+  EXPECT_EQ(groups(stacks({{64, 1000}})), Sizes{1000});
+  EXPECT_EQ(groups(stacks({{64, 4000}})), (Sizes{2000, 2000}));
+  EXPECT_EQ(groups(stacks({{256, 64}})), Sizes{64});
+  EXPECT_EQ(groups(stacks({{256, 255}})), (Sizes{128, 127}));
+  EXPECT_EQ(groups(stacks({{512, 256}})), Sizes{256});
+}
+
 TEST(Grouping, CutsALargeBatchToOverlapTheHostsWork) {
   const core::Settings host_stedc{.tridiagonal = Tridiagonal::host};
-  EXPECT_EQ(groups(stacks({{256, 256}})).size(), 1U);
   EXPECT_GE(groups(stacks({{256, 256}}), host_stedc).size(), workers_per_device);
   EXPECT_GE(groups(stacks({{256, 256}}, core::on_host)).size(), workers_per_device);
   EXPECT_EQ(groups(stacks({{16, 58}}, core::on_host), host_stedc).size(), 1U);

@@ -29,7 +29,7 @@ class EveryKernel : public testing::TestWithParam<Scalar> {
  protected:
   void SetUp() override {
     if (gpu_count() == 0) GTEST_SKIP() << "no GPU";
-    plan_for(SmallerGpu{.multiprocessors = multiprocessors});
+    plan_for(multiprocessors);
   }
 
   static Solver make_solver() { return Solver({Backend::cuda, Tridiagonal::device}); }
@@ -110,20 +110,14 @@ TEST_P(EveryKernel, SizesWithoutPairs) {
 
 TEST_P(EveryKernel, NarrowPanels) { solve(cases({panel_order}, lowest(5))); }
 
-/// In real double precision, each problem fills one wide column panel.
+/// In real types, each problem fills one wide column panel.
 TEST_P(EveryKernel, WidePanels) {
-  const std::size_t count = GetParam().is_complex || GetParam().is_single() ? 2 : 3;
+  const std::size_t count = GetParam().is_complex ? 2 : 3;
   solve(cases(std::vector(count, panel_order)));
 }
 
 /// Delayed updates of potrf, blocks of rows, and merges that are spread over the device.
-TEST_P(EveryKernel, Products) {
-  const std::vector<Case> problems = cases({tuning::largest_merge_in_block + 3, product_order + 64}, lowest(5));
-  solve(problems);
-  if (!GetParam().is_single()) return;
-  plan_for(SmallerGpu{.multiprocessors = multiprocessors, .has_fast_double = false});
-  solve(problems);
-}
+TEST_P(EveryKernel, Products) { solve(cases({tuning::largest_merge_in_block + 3, product_order + 64}, lowest(5))); }
 
 /// With all its multiprocessors, a GPU spreads a problem over more blocks.
 TEST_P(EveryKernel, PanelsOnTheWholeGpu) {

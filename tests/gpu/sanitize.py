@@ -20,9 +20,6 @@ TOOLS = ["memcheck", "racecheck", "initcheck", "synccheck"]
 # The library reads BATCHEIG_TWO_STAGE once, so each value needs a process. These are the tests to run with each.
 TESTS_BY_TWO_STAGE = {"0": "*", "1": "*.NarrowPanels/*:*.PanelsOnTheWholeGpu/*"}
 
-# Compiled, but never launched: in complex single precision, unmtr and potrf always prefer other kernels to these.
-UNREACHABLE = {"reflect_column_panel<Complex<float>, 32>", "update_in_small_tiles<Complex<float> >"}
-
 
 def kernels_of(program: Path) -> dict[int, str]:
     """The address and name of each kernel instantiation in the program."""
@@ -51,15 +48,13 @@ def run(program: Path, tool: str, log: Path) -> bool:
 
 
 def report_coverage(kernels: dict[int, str], launched: set[int]) -> bool:
-    """Whether every kernel was launched that can be."""
+    """Whether every kernel was launched."""
     if not launched:
         print("No kernel was launched. Is there a usable GPU?")
         return False
-    unreachable = {address for address, name in kernels.items() if name in UNREACHABLE}
-    faults = [f"never launched: {kernels[address]}" for address in kernels.keys() - launched - unreachable]
-    faults += [f"launched, though listed as unreachable: {kernels[address]}" for address in unreachable & launched]
+    faults = [f"never launched: {kernels[address]}" for address in kernels.keys() - launched]
     faults += [f"launched, but not recognised as a kernel: {address:#x}" for address in launched - kernels.keys()]
-    summary = f"{len(launched)} of {len(kernels)} kernels were launched, and {len(unreachable)} cannot be."
+    summary = f"{len(launched)} of {len(kernels)} kernels were launched."
     print(*sorted(faults), summary, sep="\n")
     return not faults
 

@@ -5,12 +5,7 @@
 
 namespace batcheig::test {
 
-struct SmallerGpu {
-  int multiprocessors = 0;
-  bool has_fast_double = true;
-};
-
 /// Applies to the solvers that are made from now on. Nothing stands for the GPU as it is.
-void plan_for(std::optional<SmallerGpu> gpu);
+void plan_for(std::optional<int> multiprocessors);
 
 }  // namespace batcheig::test

@@ -131,8 +131,7 @@ std::vector<Gpu> usable_gpus() {
                                .shared_bytes_per_block = properties.sharedMemPerBlockOptin,
                                .l2_cache_bytes = static_cast<std::size_t>(properties.l2CacheSize),
                                .spare_multiprocessors = spare,
-                               .has_early_launch = kernels::has_early_launch(10 * properties.major + properties.minor),
-                               .has_fast_double = fp64_slowdown <= 2},
+                               .has_early_launch = kernels::has_early_launch(10 * properties.major + properties.minor)},
                     .memory_bytes = properties.totalGlobalMem,
                     .fp64_slowdown = fp64_slowdown});
     return "";

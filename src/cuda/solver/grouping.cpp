@@ -47,15 +47,18 @@ int border_below(Algorithm algorithm, int largest_n, std::size_t total, const co
   return border;
 }
 
-/// Whether a group is large enough to end, so that the host's work on the next overlaps its kernels.
-bool is_large_enough(const Tally& group, Algorithm algorithm, std::size_t total, const core::Settings& settings) {
+/// Whether a group is large enough to end, so that the next one can overlap it.
+bool is_large_enough(const Tally& group, Algorithm algorithm, std::size_t total, const core::Settings& settings,
+                     const runtime::Gpu& gpu) {
   const bool is_staged = group.staged_bytes > 0;
   if (is_staged && group.problems >= tuning::most_staged_tiny_problems) return true;
   if (group.problems * tuning::overlapping_groups < total) return false;
   if (settings.tridiagonal == Tridiagonal::host) return group.eigenpair_bytes >= tuning::host_stedc_group_bytes;
   if (is_staged) return group.staged_bytes >= tuning::staged_group_bytes && group.rows >= tuning::staged_group_rows;
-  return algorithm != Algorithm::tiny && group.problems >= tuning::overlapping_problems &&
-         group.entries >= tuning::overlapping_entries;
+  if (2 * group.problems < total) return false;
+  if (algorithm == Algorithm::on_chip) return group.entries >= tuning::entries_of_half_on_chip;
+  return algorithm == Algorithm::one_stage &&
+         static_cast<double>(total) >= tuning::halved_one_stage_problems * gpu.limits.multiprocessors;
 }
 
 /// The problems that a grid, and the list of stacks that goes with it, can hold.
@@ -71,10 +74,14 @@ core::GroupSize next_group(core::StackSpan waiting, std::size_t total, std::size
   most_bytes = std::min(most_bytes, tuning::group_bytes);
   const core::Stack first = waiting.front();
   waiting = within_grid(waiting, first.n <= kernels::tiny_limit ? tuning::most_tiny_problems : kernels::max_group_size);
-  const Method method = choose_method(waiting, settings, gpu);
+  core::Settings of_call = settings;
+  of_call.problems_on_device = total;
+  const Method method = choose_method(waiting, of_call, gpu);
   if (method.algorithm != Algorithm::tiny) waiting = waiting.first(kernels::max_group_size);
   const int border = border_below(method.algorithm, first.n, total, settings, gpu);
-  const auto is_enough = [&](const Tally& group) { return is_large_enough(group, method.algorithm, total, settings); };
+  const auto is_enough = [&](const Tally& group) {
+    return is_large_enough(group, method.algorithm, total, settings, gpu);
+  };
   const auto fits = [&](const Tally& group) { return group.problems <= 1 || group.size().bytes <= most_bytes; };
   const auto fits_twice = [&](const Tally& group) {
     return group.problems <= 1 || 2 * group.size().bytes <= most_bytes;

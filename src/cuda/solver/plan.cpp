@@ -106,6 +106,14 @@ bool takes_two_stages(core::StackSpan group, const core::Settings& settings, con
   return asked ? *asked : two_stages_are_faster(group, settings, gpu);
 }
 
+/// For tiny problems. Those of enqueue, which has no problems_on_device, are promised to need no workspace.
+bool end_sooner_on_chip(core::StackSpan group, const core::Settings& settings, const runtime::Gpu& gpu) {
+  namespace tuning = kernels::tuning;
+  const std::size_t crowd = tuning::crowded_problems * static_cast<std::size_t>(gpu.limits.multiprocessors);
+  return group.front().n >= tuning::least_order_of_few_on_chip && settings.type == ProblemType::ax_bx &&
+         settings.problems_on_device > 0 && std::max(group.size(), settings.problems_on_device) <= crowd;
+}
+
 }  // namespace
 
 int on_chip_limit(core::ScalarType scalar, const runtime::Gpu& gpu) {
@@ -126,8 +134,8 @@ Method general_method(core::StackSpan group, const core::Settings& settings, con
 }
 
 Method choose_method(core::StackSpan group, const core::Settings& settings, const runtime::Gpu& gpu) {
-  if (std::ranges::all_of(group, [&](const core::Stack& stack) { return is_tiny(stack, settings); })) return {};
-  return general_method(group, settings, gpu);
+  const bool are_tiny = std::ranges::all_of(group, [&](const core::Stack& stack) { return is_tiny(stack, settings); });
+  return are_tiny && !end_sooner_on_chip(group, settings, gpu) ? Method{} : general_method(group, settings, gpu);
 }
 
 const Footprint& FootprintMeter::operator()(const core::Stack& stack) {

@@ -116,23 +116,6 @@ Word shuffle_xor(Word value, int lane_mask, Site site = Site::here()) {
   return shuffle(value, emulation::lane() ^ lane_mask, site);
 }
 
-inline void mma_16x8x8(double& c0, double& c1, double& c2, double& c3, const double (&a)[4], const double (&b)[2],
-                       Site site = Site::here()) {
-  const std::array<double, 6> own{a[0], a[1], a[2], a[3], b[0], b[1]};
-  const emulation::Offers& offers = emulation::meet_warp(std::bit_cast<emulation::Offer>(own), site);
-  const auto held = [&](int lane, int index) { return std::bit_cast<double>(offers[lane][index]); };
-  const auto a_at = [&](int i, int k) { return held(4 * (i % 8) + k % 4, i / 8 + k / 4 * 2); };
-  const auto b_at = [&](int k, int j) { return held(4 * j + k % 4, 4 + k / 4); };
-  const int g = emulation::lane() / 4;
-  const int t = emulation::lane() % 4;
-  for (int k = 0; k < 8; ++k) {
-    c0 += a_at(g, k) * b_at(k, 2 * t);
-    c1 += a_at(g, k) * b_at(k, 2 * t + 1);
-    c2 += a_at(g + 8, k) * b_at(k, 2 * t);
-    c3 += a_at(g + 8, k) * b_at(k, 2 * t + 1);
-  }
-}
-
 template <class T>
 void copy_async(T* to_shared, const T* from_global, bool wanted, Site site = Site::here()) {
   static_assert(sizeof(T) == 4 || sizeof(T) == 8 || sizeof(T) == 16);
@@ -199,7 +182,7 @@ R rough_inverse_root(R x) {
 
 template <class... Parameters>
 int resident_blocks(void (* /*kernel*/)(Parameters...), const LaunchShape& /*shape*/, const Queue& queue) {
-  return emulation::blocks_per_multiprocessor * (queue.limits.multiprocessors - queue.limits.spare_multiprocessors);
+  return emulation::blocks_per_multiprocessor * queue.limits.cooperating_multiprocessors();
 }
 
 template <class... Parameters, class... Arguments>

@@ -5,6 +5,23 @@
 
 namespace batcheig::kernels::hw {
 
+inline void mma_16x8x8(double& c0, double& c1, double& c2, double& c3, const double (&a)[4], const double (&b)[2],
+                       Site site = Site::here()) {
+  const std::array<double, 6> own{a[0], a[1], a[2], a[3], b[0], b[1]};
+  const emulation::Offers& offers = emulation::meet_warp(std::bit_cast<emulation::Offer>(own), site);
+  const auto held = [&](int lane, int index) { return std::bit_cast<double>(offers[lane][index]); };
+  const auto a_at = [&](int i, int k) { return held(4 * (i % 8) + k % 4, i / 8 + k / 4 * 2); };
+  const auto b_at = [&](int k, int j) { return held(4 * j + k % 4, 4 + k / 4); };
+  const int g = emulation::lane() / 4;
+  const int t = emulation::lane() % 4;
+  for (int k = 0; k < 8; ++k) {
+    c0 += a_at(g, k) * b_at(k, 2 * t);
+    c1 += a_at(g, k) * b_at(k, 2 * t + 1);
+    c2 += a_at(g + 8, k) * b_at(k, 2 * t);
+    c3 += a_at(g + 8, k) * b_at(k, 2 * t + 1);
+  }
+}
+
 inline void mma_16x8x4(double& c0, double& c1, double& c2, double& c3, const double (&a)[2], double b,
                        Site site = Site::here()) {
   mma_16x8x8(c0, c1, c2, c3, {a[0], a[1], 0, 0}, {b, 0}, site);
