@@ -2,6 +2,7 @@
 // compute-sanitizer, once more with two stages forced, and names the kernels that they miss.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <complex>
 #include <vector>
 
@@ -34,7 +35,7 @@ class EveryKernel : public testing::TestWithParam<Scalar> {
 
   static Solver make_solver() { return Solver({Backend::cuda, Tridiagonal::device}); }
 
-  /// Device arrays keep a batch in one group, and let memcheck see accesses beyond them.
+  /// Device arrays let memcheck see accesses beyond them.
   std::vector<Case> cases(const std::vector<Index>& orders, Selection select = all()) {
     constexpr Storage on_device{.on_device = true};
     std::vector<Case> made;
@@ -50,6 +51,7 @@ class EveryKernel : public testing::TestWithParam<Scalar> {
     batch.expect_correct(batch.solve(solver));
   }
 
+  /// Unlike a blocking call, this is never cut in halves.
   void enqueue(Index count, Index n, Selection select = all()) {
     Solver solver = make_solver();
     StoredStack stack(GetParam(), {.count = count, .n = n, .select = select});
@@ -111,13 +113,12 @@ TEST_P(EveryKernel, SizesWithoutPairs) {
 TEST_P(EveryKernel, NarrowPanels) { solve(cases({panel_order}, lowest(5))); }
 
 /// In real types, each problem fills one wide column panel.
-TEST_P(EveryKernel, WidePanels) {
-  const std::size_t count = GetParam().is_complex ? 2 : 3;
-  solve(cases(std::vector(count, panel_order)));
-}
+TEST_P(EveryKernel, WidePanels) { enqueue(GetParam().is_complex ? 2 : 3, panel_order); }
 
 /// Delayed updates of potrf, blocks of rows, and merges that are spread over the device.
-TEST_P(EveryKernel, Products) { solve(cases({tuning::largest_merge_in_block + 3, product_order + 64}, lowest(5))); }
+TEST_P(EveryKernel, Products) {
+  enqueue(2, std::max<Index>(tuning::largest_merge_in_block + 3, product_order + 64), lowest(5));
+}
 
 /// With all its multiprocessors, a GPU spreads a problem over more blocks.
 TEST_P(EveryKernel, PanelsOnTheWholeGpu) {

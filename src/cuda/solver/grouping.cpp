@@ -56,7 +56,8 @@ bool is_large_enough(const Tally& group, Algorithm algorithm, std::size_t total,
   if (settings.tridiagonal == Tridiagonal::host) return group.eigenpair_bytes >= tuning::host_stedc_group_bytes;
   if (is_staged) return group.staged_bytes >= tuning::staged_group_bytes && group.rows >= tuning::staged_group_rows;
   if (2 * group.problems < total) return false;
-  if (algorithm == Algorithm::on_chip) return group.entries >= tuning::entries_of_half_on_chip;
+  const std::size_t entries_of_half = group.entries / group.problems * (total / 2);
+  if (algorithm == Algorithm::on_chip) return entries_of_half >= tuning::entries_of_half_on_chip;
   return algorithm == Algorithm::one_stage &&
          static_cast<double>(total) >= tuning::halved_one_stage_problems * gpu.limits.multiprocessors;
 }
