@@ -32,7 +32,6 @@ SETTINGS = {
     "OMPI_MCA_mpi_yield_when_idle": "1",
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "self,vader",
-    "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
 }
 
@@ -44,7 +43,9 @@ def test_three_ranks_solve_together() -> None:
     assert mpirun is not None
     # With -m mpi4py, an exception on one rank ends them all.
     command = [mpirun, "-n", "3", sys.executable, "-m", "mpi4py", __file__]
-    run = subprocess.run(command, env={**SETTINGS, **os.environ}, capture_output=True, text=True, timeout=300)
+    # The expected shares are those of ranks with one thread each.
+    environment = SETTINGS | os.environ | {"OMP_NUM_THREADS": "1"}
+    run = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
     assert run.returncode == 0, run.stdout + run.stderr
     assert run.stdout.count("passed") == 3
 
