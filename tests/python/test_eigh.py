@@ -179,6 +179,7 @@ def test_an_invalid_size_fails_its_problem(library: Library) -> None:
         (ValueError, r"a has shape \(2, 3\)", {"a": np.ones((2, 3))}),
         (ValueError, "do not broadcast", {"b": np.ones((3, 3, 3))}),
         (ValueError, "do not broadcast", {"b": np.ones((1, 1))}),
+        (ValueError, "in a differ in shape: use solve_batch", {"a": [np.eye(2), np.eye(3)]}),
         (ValueError, "sizes has shape", {"sizes": [1, 2, 3]}),
         (TypeError, "must hold integers", {"sizes": [1.5, 2]}),
         (ValueError, "0 <= lo <= hi < n = 3", {"subset_by_index": (0, 3)}),

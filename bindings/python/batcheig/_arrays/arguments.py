@@ -17,6 +17,8 @@ INT32, INT64, FLOAT64 = np.dtype(np.int32), np.dtype(np.int64), np.dtype(np.floa
 def read_matrices(fw: Framework, name: str, value: Any, like: Any) -> Array:
     if (library := library_of(value)) != fw.name:
         raise TypeError(f"{name} belongs to {library}, but the first array to {fw.name}: use one library for both")
+    if isinstance(value, (list, tuple)) and len({each.shape for each in value if hasattr(each, "shape")}) > 1:
+        raise ValueError(f"the arrays in {name} differ in shape: use solve_batch, or pad them and pass sizes")
     array = _on_host(name, value) if library == "NumPy" else value
     fw.check(name, array, like)
     shape = array.shape
